@@ -1,0 +1,1 @@
+"""The mathematics: arrays in, values out. Knows no HTTP, SQL, file or clock."""

@@ -1,0 +1,1 @@
+"""Files in and out: reading what people really save, and writing exports."""

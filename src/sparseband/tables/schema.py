@@ -1,0 +1,39 @@
+"""The description of a table: its columns, and the options that say how to read its file."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+# `answer` holds existing labels: it can seed a session, and is neither a feature nor shown.
+ColumnKind = Literal["id", "text", "number", "category", "date", "vector", "answer", "ignored"]
+FileFormat = Literal["csv", "excel", "json", "jsonl", "parquet", "text", "npy", "npz", "svmlight"]
+
+FEATURE_KINDS: frozenset[ColumnKind] = frozenset({"text", "number", "category", "date", "vector"})
+
+# A number is a finite int or float, a date is ISO 8601 text, and an empty cell is None.
+Cell: TypeAlias = str | int | float | bool | None
+
+
+class Column(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    kind: ColumnKind
+    width: int | None = Field(None, description="The length of each vector in a vector column.")
+    sparse: bool = Field(False, description="Whether a vector column is mostly zeros.")
+
+
+class ReadOptions(BaseModel):
+    """Each option settles something that is otherwise worked out from the file."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    format: FileFormat | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quotes: bool | None = Field(None, description="Whether double quotes enclose cells.")
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    header: int | None = Field(None, ge=0, description="The header's line number; 0 for none.")
+    sheet: str | None = None
+    columns: dict[str, ColumnKind] = Field({}, description="Kinds that override those recognised.")
