@@ -1,0 +1,39 @@
+"""The checks and the uniform draws that the strategies have in common."""
+
+import numpy as np
+
+from sparseband.arrays import Indices
+from sparseband.errors import InputError
+from sparseband.learner.contract import Band, Settings, Task
+
+FIRST_QUEUE = 300
+ONE_CLASS = "Every label so far is of one class, so it keeps drawing until it has seen both."
+
+
+def check_sparsity(settings: Settings, dimension: int) -> None:
+    if settings.sparsity is not None and not 1 <= settings.sparsity <= dimension:
+        raise InputError(
+            f"The sparsity is {settings.sparsity}, but the pool has {dimension} features. "
+            f"Choose a sparsity from 1 to {dimension}."
+        )
+
+
+def first_uniform_band(settings: Settings, size: int) -> Band:
+    rows = _shuffled(settings, size)[:FIRST_QUEUE]
+    return Band(rows, inside=len(rows))
+
+
+def next_uniform_band(task: Task, reason: str | None = None) -> Band | None:
+    """Carry on down the order that the first band began. None once the pool is used up."""
+    order = _shuffled(task.settings, task.pool.size)
+    rows = order[askable(task, order)][: task.queue_size]
+    return Band(rows, inside=len(rows), reason=reason) if len(rows) else None
+
+
+def askable(task: Task, rows: Indices) -> Indices:
+    """The positions in `rows` of those that are neither labeled nor excluded."""
+    return np.flatnonzero(~np.isin(rows, np.concatenate([task.labels.rows, task.excluded])))
+
+
+def _shuffled(settings: Settings, size: int) -> Indices:
+    return settings.stream("uniform").permutation(size)
