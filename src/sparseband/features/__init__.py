@@ -1,0 +1,1 @@
+"""Named features, fitted on unlabeled rows and stored as data."""

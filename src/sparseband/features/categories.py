@@ -1,0 +1,67 @@
+"""A category column, or a part of a date, as one feature for each common value."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sparseband.arrays import Matrix
+from sparseband.features.dates import DatePart, date_part
+from sparseband.features.encoder import Encoder, Feature
+from sparseband.learner.pool import GroupKind
+from sparseband.tables.batch import Batch
+from sparseband.tables.schema import Cell
+
+MOST_VALUES = 1000
+SMALL_SAMPLE = 200  # in a larger one, what occurs once is too rare to learn about
+
+
+class CategoryEncoder(Encoder):
+    type: Literal["category"] = "category"
+    column: str
+    part: DatePart | None
+    values: list[str | None]  # None is the empty cell
+    mark: float  # the feature of the value that a row has
+
+    @cached_property
+    def _places(self) -> dict[str | None, int]:
+        return {value: place for place, value in enumerate(self.values)}
+
+    def layout(self) -> list[tuple[GroupKind, int]]:
+        return [("category", len(self.values))]
+
+    def encode(self, batch: Batch) -> list[Matrix]:
+        values = _read(batch.cells[self.column], self.part)
+        places = np.array([self._places.get(value, -1) for value in values], dtype=np.int32)
+        known = places >= 0
+        marks = np.full(known.sum(), self.mark, dtype=np.float32)
+        starts = np.concatenate([[0], known.cumsum()], dtype=np.int32)
+        return [csr_array((marks, places[known], starts), shape=(len(batch), len(self.values)))]
+
+    def feature(self, kind: GroupKind, index: int) -> Feature:
+        subject = f"{self.column} ({self.part})" if self.part else self.column
+        value = self.values[index]
+        name = f"{subject} is empty" if value is None else f"{subject} = {value}"
+        return Feature(name, self.column, kind)
+
+
+def fit_category(
+    column: str, sample: Batch, mark: float, part: DatePart | None = None
+) -> CategoryEncoder | None:
+    counts = Counter(_read(sample.cells[column], part))
+    if part:
+        del counts[None]  # the date's own mark says that it is empty
+    least = 1 if len(sample) <= SMALL_SAMPLE else 2
+    common = [value for value, count in counts.most_common(MOST_VALUES) if count >= least]
+    if len(counts) < 2 or not common:
+        return None
+    return CategoryEncoder(column=column, part=part, values=common, mark=mark)
+
+
+def _read(cells: list[Cell], part: DatePart | None) -> Iterable[str | None]:
+    if part:
+        return (date_part(cell, part) for cell in cells)
+    return (None if cell is None else str(cell) for cell in cells)

@@ -1,0 +1,168 @@
+"""Fit features on a sample of the pool, then compute them for any rows."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Annotated, Self, get_args
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy.sparse import csr_array, hstack
+
+from sparseband.arrays import Matrix, dense
+from sparseband.errors import InputError
+from sparseband.features.archive import Format
+from sparseband.features.categories import CategoryEncoder, fit_category
+from sparseband.features.dates import DatePart
+from sparseband.features.embeddings import EmbeddingEncoder, fit_embedding
+from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
+from sparseband.features.numbers import NumberEncoder, fit_numbers
+from sparseband.features.text import TextEncoder, fit_text
+from sparseband.features.vectors import VectorEncoder, fit_vector
+from sparseband.learner.pool import FeatureGroup
+from sparseband.tables.batch import Batch
+from sparseband.tables.schema import FEATURE_KINDS, Column
+
+SAMPLE_ROWS = 10_000
+MARK = 0.5
+MOST_DENSE_CATEGORIES = 256
+_FORMAT = Format("sparseband featurizer", 1)
+
+AnyEncoder = VectorEncoder | NumberEncoder | CategoryEncoder | TextEncoder | EmbeddingEncoder
+
+
+class Featurizer(Stored):
+    columns: list[Column]  # those that rows must bring
+    encoders: list[Annotated[AnyEncoder, Field(discriminator="type")]]
+    spread: Floats  # each feature's standard deviation over the sample
+    warnings: list[str]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(bool(self.groups), "at least one feature")
+        require(self.spread.shape == (self.dimension,), "a spread for each feature")
+        return self
+
+    @cached_property
+    def _blocks(self) -> list[tuple[FeatureGroup, Encoder]]:
+        blocks: list[tuple[FeatureGroup, Encoder]] = []
+        start = 0
+        for encoder in self.encoders:
+            for kind, width in encoder.layout():
+                if width:
+                    blocks.append((FeatureGroup(kind, start, start + width), encoder))
+                    start += width
+        return blocks
+
+    @cached_property
+    def groups(self) -> list[FeatureGroup]:
+        return [group for group, _ in self._blocks]
+
+    @property
+    def dimension(self) -> int:
+        return self.groups[-1].stop
+
+    @property
+    def derived_columns(self) -> list[Column]:
+        """The vector columns that `enrich` adds."""
+        return [encoder.derived for encoder in self._embedders]
+
+    @property
+    def _embedders(self) -> list[EmbeddingEncoder]:
+        return [encoder for encoder in self.encoders if isinstance(encoder, EmbeddingEncoder)]
+
+    def feature(self, index: int) -> Feature:
+        place = bisect_right(self.groups, index, key=lambda group: group.stop)
+        group, encoder = self._blocks[place]
+        return encoder.feature(group.kind, int(index) - group.start)
+
+    def name(self, index: int) -> str:
+        return self.feature(index).name
+
+    def enrich(self, batch: Batch) -> Batch:
+        """Add what is too dear to compute twice. `transform` uses it where it is present."""
+        derived = {encoder.derived.name: encoder.embed(batch) for encoder in self._embedders}
+        return replace(batch, vectors=batch.vectors | derived)
+
+    def transform(self, batch: Batch) -> Matrix:
+        """Rows × features, as finite float32. A lone vector column passes through untouched."""
+        blocks = [block for encoder in self.encoders for block in encoder.encode(batch)]
+        if len(blocks) == 1 and self.groups[0].kind == "vector":
+            return blocks[0]
+        categories = sum(g.stop - g.start for g in self.groups if g.kind == "category")
+        if categories > MOST_DENSE_CATEGORIES or any(e.is_sparse() for e in self.encoders):
+            return hstack([csr_array(block) for block in blocks], format="csr")
+        return np.hstack([dense(block) for block in blocks])
+
+    def to_bytes(self) -> bytes:
+        return _FORMAT.pack(self.model_dump())
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return _FORMAT.unpack(data, cls.model_validate, "The stored featurizer")
+
+
+def fit_featurizer(
+    columns: Sequence[Column], sample: Batch, embedding_model: str | None = None
+) -> Featurizer:
+    """Raises InputError if no column tells any rows apart."""
+    columns = [column for column in columns if column.kind in FEATURE_KINDS]
+    encoders = [encoder for encoder in _fit_encoders(columns, sample, embedding_model) if encoder]
+    if not encoders:
+        raise InputError("No column can serve as a feature.")
+    used = {
+        name
+        for e in encoders
+        for name in (e.columns if isinstance(e, NumberEncoder) else [e.column])
+    }
+    spread = np.concatenate(
+        [
+            _spread(b)
+            for e in encoders
+            for b in e.encode(
+                sample.__class__(
+                    sample.ids[:2000],
+                    {k: v[:2000] for k, v in sample.cells.items()},
+                    {k: v[:2000] for k, v in sample.vectors.items()},
+                )
+            )
+        ]
+    )
+    return Featurizer(
+        columns=[c for c in columns if c.name in used],
+        encoders=encoders,
+        spread=spread,
+        warnings=[],
+    )
+
+
+def _spread(block: Matrix) -> Floats:
+    block = block.astype(np.float64)
+    return np.sqrt(np.maximum((block * block).mean(axis=0) - block.mean(axis=0) ** 2, 0)).astype(
+        np.float32
+    )
+
+
+def _fit_encoders(
+    columns: Sequence[Column], sample: Batch, embedding_model: str | None
+) -> Iterator[AnyEncoder | None]:
+    def of_kind(*kinds: str) -> list[Column]:
+        return [column for column in columns if column.kind in kinds]
+
+    # Vectors come first, so that a weight's index is its place in the user's own vector.
+    for column in of_kind("vector"):
+        yield fit_vector(column, sample)
+    if numbers := of_kind("number", "date"):
+        yield fit_numbers(numbers, sample, MARK)
+    for column in of_kind("category"):
+        yield fit_category(column.name, sample, MARK)
+    for column in of_kind("date"):
+        for part in get_args(DatePart):
+            yield fit_category(column.name, sample, MARK, part)
+    texts = of_kind("text")
+    for column in texts:
+        encoder = fit_text(column.name, sample, f"{column.name}: " if len(texts) > 1 else "")
+        yield encoder
+        if encoder and embedding_model:
+            yield fit_embedding(column.name, embedding_model)

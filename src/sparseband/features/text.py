@@ -1,0 +1,160 @@
+"""A text column as weighted words, character n-grams and topics of the pool."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import PositiveInt, model_validator
+
+from sparseband.arrays import Matrix
+from sparseband.features.categories import SMALL_SAMPLE
+from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
+from sparseband.features.grams import GramIndex, common_grams
+from sparseband.features.tokens import Counts, Tokens, count_terms, tokenize, words_of
+from sparseband.features.topics import Topics, fit_topics
+from sparseband.learner.pool import GroupKind
+from sparseband.tables.batch import Batch
+from sparseband.tables.schema import Cell
+
+MOST_WORDS = 15_000
+MOST_GRAMS = 15_000
+GRAM_SIZES = (2, 3, 4)
+GRAM_TOKENS = 40
+MOST_CHARACTERS = 20_000
+WORD_LENGTH = 1.0
+GRAM_LENGTH = 1.0
+
+
+class Vocabulary(Stored):
+    terms: list[str]
+    weights: Floats  # inverse document frequencies
+    length: float  # of each row that has any of the terms
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.weights.shape == (len(self.terms),), "a weight for each term")
+        require(bool((self.weights > 0).all()), "positive weights")
+        require(len(set(self.terms)) == len(self.terms), "distinct terms")
+        return self
+
+    def weigh(self, counts: Counts) -> Counts:
+        """Turn counts into (1 + ln count) · weight, in rows of a set length. Works in place."""
+        counts.sort_indices()  # sums then run in the same order whatever else is in the batch
+        values, sizes = counts.data, np.diff(counts.indptr)
+        np.log(values, out=values)
+        values += 1
+        values *= self.weights[counts.indices]
+        norms = np.sqrt(np.add.reduceat(np.square(values), counts.indptr[:-1][sizes > 0]))
+        values *= np.repeat(self.length / norms, sizes[sizes > 0])
+        return counts
+
+
+class TextEncoder(Encoder):
+    type: Literal["text"] = "text"
+    column: str
+    prefix: str  # of every feature's name
+    most_characters: PositiveInt  # what follows them in a text is not read
+    gram_tokens: PositiveInt  # n-grams come from this many leading tokens
+    words: Vocabulary
+    grams: Vocabulary
+    topics: Topics
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(len(self.topics.loadings) <= len(self.words.terms), "topics of known words")
+        return self
+
+    @cached_property
+    def _word_places(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.words.terms)}
+
+    @cached_property
+    def _gram_index(self) -> GramIndex:
+        return GramIndex(self.grams.terms)
+
+    def layout(self) -> list[tuple[GroupKind, int]]:
+        return [
+            ("word", len(self.words.terms)),
+            ("characters", len(self.grams.terms)),
+            ("topic", len(self.topics.names)),
+        ]
+
+    def encode(self, batch: Batch) -> list[Matrix]:
+        tokens = tokenize(_read(batch.cells[self.column], self.most_characters))
+        token_words = count_terms(list(map(words_of, tokens.distinct)), self._word_places)
+        words = self.words.weigh(tokens.counts() @ token_words)
+        token_grams = self._gram_index.count(tokens.distinct)
+        grams = self.grams.weigh(tokens.counts(self.gram_tokens) @ token_grams)
+        return [words, grams, self.topics.project(words)]
+
+    def feature(self, kind: GroupKind, index: int) -> Feature:
+        if kind == "word":
+            word = self.words.terms[index]
+            return Feature(self.prefix + word, self.column, kind, text=word)
+        if kind == "characters":
+            gram = self.grams.terms[index]
+            return Feature(self.prefix + _gram_name(gram), self.column, kind, text=gram.strip())
+        return Feature(self.prefix + self.topics.names[index], self.column, kind)
+
+    def is_sparse(self) -> bool:
+        return True
+
+
+def fit_text(column: str, sample: Batch, prefix: str) -> TextEncoder | None:
+    texts = list(dict.fromkeys(_read(sample.cells[column], MOST_CHARACTERS)))
+    tokens = tokenize(texts)
+    words, weighted_words = _fit_words(tokens)
+    grams = _fit_grams(tokens)
+    if not words.terms and not grams.terms:
+        return None
+    return TextEncoder(
+        column=column,
+        prefix=prefix,
+        most_characters=MOST_CHARACTERS,
+        gram_tokens=GRAM_TOKENS,
+        words=words,
+        grams=grams,
+        topics=fit_topics(weighted_words, words.terms),
+    )
+
+
+def _read(cells: list[Cell], most_characters: int) -> list[str]:
+    return ["" if cell is None else str(cell)[:most_characters] for cell in cells]
+
+
+def _fit_words(tokens: Tokens) -> tuple[Vocabulary, Counts]:
+    token_words = list(map(words_of, tokens.distinct))
+    seen = list(Counter(word for words in token_words for word in words))
+    places = {word: place for place, word in enumerate(seen)}
+    counts = tokens.counts() @ count_terms(token_words, places)
+    vocabulary, kept = _choose(seen, counts, MOST_WORDS, WORD_LENGTH)
+    return vocabulary, vocabulary.weigh(counts[:, kept])
+
+
+def _fit_grams(tokens: Tokens) -> Vocabulary:
+    leading = tokens.counts(GRAM_TOKENS)
+    seen = common_grams(tokens.distinct, leading.sum(axis=0), GRAM_SIZES, MOST_GRAMS)
+    counts = leading @ GramIndex(seen).count(tokens.distinct)
+    return _choose(seen, counts, MOST_GRAMS, GRAM_LENGTH)[0]
+
+
+def _choose(
+    terms: Sequence[str], counts: Counts, most: int, length: float
+) -> tuple[Vocabulary, list[int]]:
+    """The terms in the most texts, commonest first, but for those that tell no texts apart."""
+    texts = counts.shape[0]
+    frequencies = np.bincount(counts.indices, minlength=len(terms))
+    least = 1 if texts <= SMALL_SAMPLE else 2
+    useful = np.flatnonzero((frequencies >= least) & (frequencies < texts))
+    kept = useful[np.argsort(-frequencies[useful], kind="stable")[:most]].tolist()
+    weights = (1 + np.log((1 + texts) / (1 + frequencies[kept]))).astype(np.float32)
+    return Vocabulary(terms=[terms[place] for place in kept], weights=weights, length=length), kept
+
+
+def _gram_name(gram: str) -> str:
+    """`“fre…”` starts a token, `“…ree”` ends one, and `#` is any digit."""
+    before = "" if gram.startswith(" ") else "…"
+    after = "" if gram.endswith(" ") else "…"
+    return f"“{before}{gram.strip().replace('0', '#')}{after}”"

@@ -1,0 +1,91 @@
+"""Texts as the space-separated tokens they hold, and tokens as words.
+
+Tokens recur, so whatever is dear is done once for each distinct one and multiplied back in.
+The rules here are part of the stored format: changing one changes what saved models compute.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, repeat
+from typing import TypeAlias
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Counts: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
+
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cs}\p{Cc}--\s]+", regex.V1)
+_UNSPACED = (
+    r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+    r"\p{Tibetan}]&&\p{L}--\u02bc]"
+)
+_SPACED = rf"[\p{{L}}\p{{N}}--{_UNSPACED}]"
+_PIECE = regex.compile(
+    rf"{_SPACED}(?:{_SPACED}|\p{{M}}|'(?={_SPACED}))*"  # a word, with its marks and apostrophes
+    rf"|{_UNSPACED}\p{{M}}*"  # one character of a script that does not set its words apart
+    r"|\p{Regional_Indicator}{2}"  # a flag
+    r"|[\p{S}\p{P}]",
+    regex.V1,
+)
+_PAIR = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*){{2}}", regex.V1)
+
+
+def fold(text: str) -> str:
+    """One spelling for text that reads the same: no case, width, ligature or invisible mark."""
+    visible = _INVISIBLE.sub("", text).replace("’", "'")
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
+
+
+def words_of(token: str) -> list[str]:
+    """Words and single symbols. Where no spaces mark words: characters, and pairs of them."""
+    if not token.isascii():
+        return _PIECE.findall(token) + _PAIR.findall(token, overlapped=True)
+    return [token] if token.isalnum() else _PIECE.findall(token)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    distinct: list[str]  # folded
+    places: NDArray[np.int32]  # every token of every text in turn, as its place in `distinct`
+    starts: NDArray[np.int32]  # where in `places` each text starts, and where the last one ends
+
+    def counts(self, leading: int | None = None) -> Counts:
+        """Texts × distinct tokens, from all of each text or from its `leading` tokens."""
+        places, starts = self.places, self.starts
+        lengths = np.diff(starts)
+        if leading is not None and lengths.max(initial=0) > leading:
+            places = places[np.arange(len(places)) - np.repeat(starts[:-1], lengths) < leading]
+            starts = _starts(np.minimum(lengths, leading))
+        return _ones(places, starts, len(self.distinct))
+
+
+def tokenize(texts: Iterable[str]) -> Tokens:
+    numbering: defaultdict[str, int] = defaultdict(count().__next__)
+    rows = [list(map(numbering.__getitem__, text.split())) for text in texts]
+    places = np.fromiter(chain.from_iterable(rows), dtype=np.int32)
+    distinct = fold("\n".join(numbering)).split("\n") if numbering else []
+    return Tokens(distinct, places, _starts([len(row) for row in rows]))
+
+
+def count_terms(rows: Sequence[list[str]], vocabulary: Mapping[str, int]) -> Counts:
+    """Rows × vocabulary. Other terms are left out."""
+    places = np.fromiter(map(vocabulary.get, chain.from_iterable(rows), repeat(-1)), np.int32)
+    known = places >= 0
+    starts = _starts(known)[_starts([len(row) for row in rows])]
+    return _ones(places[known], starts, len(vocabulary))
+
+
+def _starts(lengths: Sequence[int] | NDArray[np.int32 | np.bool_]) -> NDArray[np.int32]:
+    starts = np.zeros(len(lengths) + 1, dtype=np.int32)
+    np.cumsum(lengths, dtype=np.int32, out=starts[1:])
+    return starts
+
+
+def _ones(places: NDArray[np.int32], starts: NDArray[np.int32], width: int) -> Counts:
+    # A place that recurs within a row is summed by the product that the matrix goes into.
+    ones = np.ones(len(places), dtype=np.float32)
+    return csr_array((ones, places, starts), shape=(len(starts) - 1, width))
