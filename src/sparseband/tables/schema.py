@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 # `answer` holds existing labels: it can seed a session, and is neither a feature nor shown.
 ColumnKind = Literal["id", "text", "number", "category", "date", "vector", "answer", "ignored"]
 FileFormat = Literal["csv", "excel", "json", "jsonl", "parquet", "text", "npy", "npz", "svmlight"]
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy"]
 
 FEATURE_KINDS: frozenset[ColumnKind] = frozenset({"text", "number", "category", "date", "vector"})
 
@@ -32,8 +34,9 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
     delimiter: str | None = None
     quotes: bool | None = Field(None, description="Whether double quotes enclose cells.")
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
     header: int | None = Field(None, ge=0, description="The header's line number; 0 for none.")
     sheet: str | None = None
+    first_index: int | None = Field(None, ge=0, le=1, description="SVMlight's first index.")
     columns: dict[str, ColumnKind] = Field({}, description="Kinds that override those recognised.")

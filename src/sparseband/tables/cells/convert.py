@@ -1,0 +1,85 @@
+"""The one way from raw values to a batch, which files and records share, so that they agree."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from sparseband.arrays import Matrix
+from sparseband.errors import InputError
+from sparseband.tables.batch import Batch
+from sparseband.tables.cells.dates import read_dates
+from sparseband.tables.cells.numbers import read_numbers
+from sparseband.tables.cells.values import CellError, as_text, as_word
+from sparseband.tables.cells.vectors import is_sparse_cell, read_vectors
+from sparseband.tables.limits import NESTING, check_limit
+from sparseband.tables.schema import Cell, Column, DateOrder, DecimalMark
+
+RawColumn: TypeAlias = "Sequence[Any] | Matrix"
+
+
+class Reading(NamedTuple):
+    """How to read one column. A notation left open admits whatever is unambiguous."""
+
+    column: Column
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+
+
+def convert(
+    ids: list[str],
+    raw: Mapping[str, Any],
+    readings: Sequence[Reading],
+    place: Callable[[int], str],
+) -> Batch:
+    """`raw` holds a `RawColumn` for each name, and `place` names a row for an error message."""
+    batch = Batch(ids, {}, {})
+    for reading in readings:
+        column = reading.column
+        try:
+            if column.kind == "vector":
+                batch.vectors[column.name] = read_vectors(
+                    raw[column.name], column.width or 0, sparse=column.sparse
+                )
+            elif column.kind != "id":
+                batch.cells[column.name] = _cells(raw[column.name], reading)
+        except CellError as error:
+            raise InputError(f"{place(error.index)}, column {column.name!r}: {error}.") from None
+    return batch
+
+
+def flatten(record: Mapping[Any, Any], depth: int = 1) -> dict[str, Any]:
+    """Spread nested objects into columns with dotted names."""
+    check_nesting(depth)
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and not is_sparse_cell(value):
+            flat |= {f"{key}.{name}": inner for name, inner in flatten(value, depth + 1).items()}
+            continue
+        if isinstance(value, list):
+            _check_list(value, depth + 1)
+        flat[str(key)] = value
+    return flat
+
+
+def check_nesting(depth: int) -> None:
+    check_limit(depth, NESTING, "The nesting of a row", "Flatten its values.")
+
+
+def _check_list(values: list[Any], depth: int) -> None:
+    check_nesting(depth)
+    if {list, dict}.isdisjoint(map(type, values)):
+        return
+    for value in values:
+        if isinstance(value, list | dict):
+            _check_list(list(value.values()) if isinstance(value, dict) else value, depth + 1)
+
+
+def _cells(values: Sequence[Any], reading: Reading) -> list[Cell]:
+    match reading.column.kind:
+        case "number":
+            return read_numbers(values, reading.decimal)
+        case "date":
+            return read_dates(values, reading.date_order)
+        case "category" | "answer":
+            return list(map(as_word, values))
+        case _:
+            return list(map(as_text, values))

@@ -1,0 +1,87 @@
+"""Numbers as people write them: either decimal mark, grouped digits, currency and percent."""
+
+import math
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from sparseband.tables.cells.values import EXACT_INTEGERS, is_missing, read_each, shown
+from sparseband.tables.schema import Cell, DecimalMark
+
+_NOT_PLAIN = re.compile(r"[^0-9eE.+\- ]")
+_INFINITE = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
+
+
+def _pattern(mark: str, other: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{other}\d\d)*{other}\d{{3}}|[ \xa0\u202f\u2009'’]\d{{3}})"
+    return re.compile(
+        rf"(?P<open>\()?(?P<sign>[-+−]?)(?:[$€£¥₹]\s?(?P<late_sign>[-−]?))?(?={mark}?\d)"
+        rf"(?P<whole>{grouped}(?:[{other} \xa0\u202f\u2009'’]\d{{3}})*|\d*)"
+        rf"(?:{mark}(?P<fraction>\d*))?(?:[eE](?P<exponent>[-+]?\d{{1,4}}))?"
+        r"\s?(?:(?P<percent>%)|[$€£¥₹])?(?(open)\))"
+    )
+
+
+_PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+
+
+def read_numbers(values: Sequence[Any], decimal: DecimalMark | None) -> list[Cell]:
+    """Whole numbers become ints, so that 1 and 1.0 are one cell. What is not finite is empty."""
+    plain = None if decimal == "," else plain_numbers(values)
+    if plain is None:
+        return read_each(partial(read_number, decimal=decimal), values)
+    cells = plain.astype(object)
+    whole = (plain == np.trunc(plain)) & (np.abs(plain) < EXACT_INTEGERS)
+    cells[whole] = plain[whole].astype(np.int64)
+    cells[~np.isfinite(plain)] = None
+    return list(cells.tolist())
+
+
+def plain_numbers(values: Sequence[Any]) -> np.ndarray[Any, np.dtype[np.float64]] | None:
+    """The fast path, for values that are all written as programs write them. Empty is NaN."""
+    types = set(map(type, values)) - {type(None)}
+    if types == {str}:
+        if _NOT_PLAIN.search("".join(filter(None, values))):
+            return None
+    elif not types <= {int, float}:
+        return None
+    try:
+        return np.array(values, dtype=np.float64)
+    except (ValueError, OverflowError):
+        return None
+
+
+def read_number(value: object, decimal: DecimalMark | None) -> int | float | None:
+    if is_missing(value):
+        return None
+    if isinstance(value, str):
+        number = _from_text(value.strip(), decimal)
+    elif isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        number = float(str(value) if isinstance(value, int) else value)  # a huge int is infinite
+    else:
+        raise ValueError(f"{shown(value)} is not a number")
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() and abs(number) < EXACT_INTEGERS else number
+
+
+def _from_text(text: str, decimal: DecimalMark | None) -> float:
+    if _INFINITE.fullmatch(text):
+        return math.inf
+    marks = [decimal] if decimal else [".", ","]
+    matches = [match for mark in marks if (match := _PATTERNS[mark].fullmatch(text))]
+    if not matches:
+        under = " with a decimal comma" if decimal == "," else ""
+        raise ValueError(f"{shown(text)} is not a number{under}")
+    if len(matches) > 1 and "," in text:
+        raise ValueError(f"the comma in {shown(text)} may mark decimals or thousands; leave it out")
+    parts = matches[0]
+    negative = parts["open"] or parts["late_sign"] or parts["sign"] in ("-", "−")
+    whole = re.sub(r"\D", "", parts["whole"])
+    exponent = int(parts["exponent"] or 0) - (2 if parts["percent"] else 0)
+    return float(f"{'-' if negative else ''}{whole}.{parts['fraction'] or 0}e{exponent}")

@@ -1,0 +1,51 @@
+"""How much sparseband reads. docs/files.md states the same figures."""
+
+from sparseband.errors import LimitError
+
+MIB = 2**20
+GIB = 2**30
+
+UPLOAD_BYTES = 4 * GIB
+ROWS = 10_000_000
+COLUMNS = 20_000
+CELLS = 500_000_000  # rows × columns; a vector is one cell
+CELL_CHARACTERS = 4_000_000
+LINE_CHARACTERS = 16_000_000
+ID_CHARACTERS = 500
+NAME_CHARACTERS = 1_000
+NESTING = 16
+DENSE_WIDTH = 100_000
+SPARSE_WIDTH = 2**22
+
+# A compressed file may always expand to the floor; above it, by the ratio, up to UPLOAD_BYTES.
+EXPANSION_FLOOR_BYTES = 256 * MIB
+EXPANSION_RATIO = 200
+
+# The readers of these formats hold the whole file in memory.
+JSON_BYTES = 256 * MIB
+JSON_VALUES = 20_000_000
+EXCEL_BYTES = 256 * MIB
+SPARSE_BYTES = GIB
+
+
+def check_limit(found: int, limit: int, what: str, remedy: str) -> None:
+    if found > limit:
+        raise LimitError(f"{what} is past the limit of {limit:,}. {remedy}")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    check_limit(rows, ROWS, "The number of rows", "Split the file or take a sample.")
+    check_limit(columns, COLUMNS, "The number of columns", "Give wide data as a vector or .npy.")
+    check_limit(rows * columns, CELLS, "The number of cells", "Split the file or take a sample.")
+
+
+def check_width(width: int, *, sparse: bool) -> None:
+    limit = SPARSE_WIDTH if sparse else DENSE_WIDTH
+    remedy = "Drop unused dimensions." if sparse else "Use a sparse format, such as SciPy's .npz."
+    check_limit(width, limit, f"A vector's width, {width:,},", remedy)
+
+
+def check_expansion(expanded: int, stored: int) -> None:
+    limit = min(UPLOAD_BYTES, max(EXPANSION_FLOOR_BYTES, EXPANSION_RATIO * stored))
+    remedy = "Send it uncompressed, or split it."
+    check_limit(expanded, limit, "The file's decompressed size in bytes", remedy)

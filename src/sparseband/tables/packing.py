@@ -1,0 +1,116 @@
+"""Rows as the database keeps them. This is a stored format: only a migration may change it.
+
+`cells` is a JSON array with a value for each column but the id and the vectors, in column order.
+`vectors` is the row's vectors end to end, in column order, little-endian: a dense one as float32
+values, a sparse one as an int32 count, then that many int32 indices and float32 values.
+"""
+
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from sparseband.arrays import Matrix, dense
+from sparseband.tables.batch import Batch
+from sparseband.tables.cells.vectors import from_sparse_rows, sparse_rows
+from sparseband.tables.names import is_own
+from sparseband.tables.schema import FEATURE_KINDS, Column
+
+
+class PackedRow(NamedTuple):
+    item_id: str
+    cells: str
+    vectors: bytes | None
+    search_text: str
+    fingerprint: bytes
+
+
+def pack_rows(batch: Batch, columns: Sequence[Column]) -> list[PackedRow]:
+    plain = _cell_columns(columns)
+    features = [column for column in plain if column.kind in FEATURE_KINDS]
+    cells = _json_rows(batch, plain)
+    feature_cells = cells if features == plain else _json_rows(batch, features)
+
+    vectors = {
+        column.name: _vector_bytes(batch.vectors[column.name], column)
+        for column in columns
+        if column.kind == "vector"
+    }
+    # Vectors that we derive follow from the cells, but for rounding that varies with the batch.
+    given = [rows for name, rows in vectors.items() if not is_own(name)]
+    fingerprints = (
+        sha256(b"".join(parts)).digest()[:16] for parts in zip(feature_cells, *given, strict=True)
+    )
+    joined: Iterable[bytes | None] = (
+        map(b"".join, zip(*vectors.values(), strict=True)) if vectors else repeat(None)
+    )
+
+    words = [batch.cells[column.name] for column in plain if column.kind in ("text", "category")]
+    search_texts = (
+        "\n".join(map(str, filter(None, row))).casefold().replace("\0", " ")
+        for row in zip(batch.ids, *words, strict=True)
+    )
+    texts = map(bytes.decode, cells)
+    return list(map(PackedRow, batch.ids, texts, joined, search_texts, fingerprints))
+
+
+def unpack_rows(
+    ids: Sequence[str],
+    cells: Sequence[str],
+    vectors: Sequence[bytes | None],
+    columns: Sequence[Column],
+) -> Batch:
+    """`columns` are those that were packed; the last vector columns, or all, may be left off."""
+    names = [column.name for column in _cell_columns(columns)]
+    rows = orjson.loads(f"[{','.join(cells)}]") if names else []
+    by_column = zip(*rows, strict=True) if rows else [()] * len(names)
+    batch = Batch(list(ids), dict(zip(names, map(list, by_column), strict=True)), {})
+
+    vector_columns = [column for column in columns if column.kind == "vector"]
+    rest = [memoryview(packed or b"") for packed in vectors] if vector_columns else []
+    for column in vector_columns:
+        take = _take_sparse if column.sparse else _take_dense
+        batch.vectors[column.name], rest = take(rest, column.width or 0)
+    return batch
+
+
+def _cell_columns(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if column.kind not in ("id", "vector")]
+
+
+def _json_rows(batch: Batch, columns: Sequence[Column]) -> list[bytes]:
+    if not columns:
+        return [b"[]"] * len(batch)
+    rows = zip(*(batch.cells[column.name] for column in columns), strict=True)
+    return list(map(orjson.dumps, rows))
+
+
+def _vector_bytes(matrix: Matrix, column: Column) -> list[bytes]:
+    if column.sparse:
+        return [
+            len(indices).to_bytes(4, "little")
+            + indices.astype("<i4", copy=False).tobytes()
+            + values.astype("<f4", copy=False).tobytes()
+            for indices, values in sparse_rows(matrix)
+        ]
+    rows = np.add(dense(matrix), 0, order="C").astype("<f4", copy=False)  # adding turns -0 into 0
+    return [row.tobytes() for row in rows]
+
+
+def _take_dense(rows: list[memoryview], width: int) -> tuple[Matrix, list[memoryview]]:
+    size = 4 * width
+    values = np.frombuffer(bytearray().join([row[:size] for row in rows]), "<f4")
+    return values.reshape(len(rows), width), [row[size:] for row in rows]
+
+
+def _take_sparse(rows: list[memoryview], width: int) -> tuple[Matrix, list[memoryview]]:
+    indices, values, rest = [], [], []
+    for row in rows:
+        count = int.from_bytes(row[:4], "little")
+        indices.append(np.frombuffer(row, "<i4", count, 4))
+        values.append(np.frombuffer(row, "<f4", count, 4 + 4 * count))
+        rest.append(row[4 + 8 * count :])
+    return from_sparse_rows(indices, values, width), rest

@@ -1,0 +1,67 @@
+"""Rows as JSON objects or dicts, to and from batches."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from sparseband.errors import InputError
+from sparseband.tables.batch import Batch
+from sparseband.tables.cells.convert import Reading, convert, flatten
+from sparseband.tables.cells.vectors import sparse_rows
+from sparseband.tables.limits import CELL_CHARACTERS, check_limit
+from sparseband.tables.names import NameIndex, listed
+from sparseband.tables.schema import FEATURE_KINDS, Column
+
+
+def batch_from_records(records: Sequence[Mapping[str, object]], columns: Sequence[Column]) -> Batch:
+    """Read the feature columns, which every record must name. The ids are "0", "1", …."""
+    features = [column for column in columns if column.kind in FEATURE_KINDS]
+    raw: dict[str, list[Any]] = {column.name: [] for column in features}
+    keys_by_layout: dict[tuple[str, ...], list[str]] = {}
+    for index, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            raise InputError(f"{_place(index)} must be an object with the keys {listed(raw)}.")
+        flat = flatten(record)
+        layout = tuple(flat)
+        if layout not in keys_by_layout:
+            keys_by_layout[layout] = _keys(layout, features, index)
+        for (name, values), key in zip(raw.items(), keys_by_layout[layout], strict=True):
+            values.append(value := flat[key])
+            if isinstance(value, str) and len(value) > CELL_CHARACTERS:
+                what = f"{_place(index)}, column {name!r}: the cell's length"
+                check_limit(len(value), CELL_CHARACTERS, what, "Shorten it.")
+    ids = [str(index) for index in range(len(records))]
+    return convert(ids, raw, [Reading(column) for column in features], _place)
+
+
+def records_from_batch(batch: Batch) -> list[dict[str, object]]:
+    """One JSON-ready record for each row, without its id."""
+    columns: dict[str, Sequence[object]] = dict(batch.cells)
+    for name, matrix in batch.vectors.items():
+        if isinstance(matrix, csr_array):
+            columns[name] = [
+                {"indices": indices.tolist(), "values": values.tolist()}
+                for indices, values in sparse_rows(matrix)
+            ]
+        else:
+            columns[name] = matrix.tolist()
+    return [{name: cells[row] for name, cells in columns.items()} for row in range(len(batch))]
+
+
+def _keys(layout: Sequence[str], features: Sequence[Column], index: int) -> list[str]:
+    names = NameIndex(layout)
+    keys = []
+    for column in features:
+        key = names.get(column.name)
+        if key is None:
+            raise InputError(
+                f"{_place(index)} has no column {column.name!r}; it has {listed(layout) or 'none'}."
+                " Give null for an empty cell."
+            )
+        keys.append(key)
+    return keys
+
+
+def _place(index: int) -> str:
+    return f"Row {index + 1}"
