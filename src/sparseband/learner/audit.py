@@ -16,7 +16,7 @@ from sparseband.arrays import Indices, Vector
 LEVEL = 0.95
 FEWEST_ANSWERS = 20  # below this, intervals are too wide to say anything
 _CUTS = (0.05, 0.25)  # on each side, the shares of rows nearest the boundary that are set apart
-_SIMULATIONS = 4000
+_SIMULATIONS = 2000
 
 # A drawn row's answer: whether it is positive, that it was skipped, or None while it waits.
 Answer: TypeAlias = bool | Literal["skipped"] | None
