@@ -1,0 +1,81 @@
+"""The inner loop of the hinge solver: min over v in two balls, max over 0 ≤ α ≤ caps, of α·(b − Av).
+
+It takes reflected primal-dual steps, pulled toward an anchor (Halpern's iteration) that is moved
+up at every restart. A step costs two products with A and one projection.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparseband.arrays import Matrix, Vector
+from sparseband.learner.projection import project, support
+
+CHECK_EVERY = 10  # steps between two measurements of the gap
+RESTART_SHARE = 0.4  # restart once the anchor is this share of all steps old
+STEP_SAFETY = 0.93  # power iteration can only underestimate the norm
+
+
+@dataclass(frozen=True, eq=False)
+class Saddle:
+    A: Matrix
+    b: Vector
+    caps: Vector
+    radii: tuple[float, float]  # ℓ2, then ℓ1
+
+    def gap(self, v: Vector, alpha: Vector) -> float:
+        loss = self.caps @ np.maximum(self.b - self.A @ v, 0)
+        return float(loss - max(alpha @ self.b - support(alpha @ self.A, *self.radii), 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Iterate:
+    v: Vector
+    alpha: Vector
+    balance: float  # how much longer a primal step is than a dual one, as a square root
+    steps: int
+
+
+def descend(saddle: Saddle, start: Iterate, target_gap: float, most_steps: int) -> Iterate:
+    """Step until the gap is down to `target_gap`, or `most_steps` have been taken in all."""
+    A, transposed, b, caps = saddle.A, saddle.A.T, saddle.b, saddle.caps
+    step = STEP_SAFETY / (_spectral_norm(A) or 1)
+    v = next_v = anchor_v = start.v
+    alpha = next_alpha = anchor_alpha = start.alpha
+    balance, age, taken = start.balance, 0, 0
+    for taken in range(1, most_steps - start.steps + 1):
+        next_v = project(v + step * balance * (transposed @ alpha), *saddle.radii)
+        reflected_v = 2 * next_v - v
+        next_alpha = np.minimum(np.maximum(alpha + step / balance * (b - A @ reflected_v), 0), caps)
+        if taken % CHECK_EVERY == 0 and saddle.gap(next_v, next_alpha) <= target_gap:
+            break
+        age += 1
+        if age > CHECK_EVERY + RESTART_SHARE * taken:
+            balance = _rebalance(balance, next_v - anchor_v, next_alpha - anchor_alpha)
+            v = anchor_v = next_v
+            alpha = anchor_alpha = next_alpha
+            age = 0
+        else:
+            v = (age * reflected_v + anchor_v) / (age + 1)
+            alpha = (age * (2 * next_alpha - alpha) + anchor_alpha) / (age + 1)
+    return Iterate(next_v, next_alpha, balance, start.steps + taken)
+
+
+def _rebalance(balance: float, primal_move: Vector, dual_move: Vector) -> float:
+    """Lengthen the steps of the side that had further to go, by a bounded factor."""
+    primal, dual = float(np.linalg.norm(primal_move)), balance * float(np.linalg.norm(dual_move))
+    if primal == dual == 0:
+        return balance
+    return balance * math.sqrt((primal + dual / 100) / (dual + primal / 100))
+
+
+def _spectral_norm(A: Matrix) -> float:
+    transposed = A.T
+    probe = np.random.default_rng(0).normal(size=A.shape[1])
+    length = 0.0
+    for _ in range(20):
+        probe = transposed @ (A @ probe)
+        length = math.sqrt(probe @ probe)
+        probe /= length or 1
+    return math.sqrt(length)
