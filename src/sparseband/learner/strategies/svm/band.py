@@ -1,0 +1,68 @@
+"""What the SVM asks next: rows near its boundary that are unlike those already asked."""
+
+import numpy as np
+
+from sparseband.arrays import Indices, Matrix, Vector
+from sparseband.learner.contract import Band, Task
+from sparseband.learner.decision import Decision, Halfspace
+from sparseband.learner.pool import Window
+from sparseband.learner.strategies.basics import ONE_CLASS, askable, next_uniform_band
+from sparseband.learner.strategies.svm.space import Space
+
+SCORED_ROWS = 5000  # by a kernel machine, which is much dearer than a halfspace
+SHORTLIST = 600
+SPREAD_OUT = 30  # the first rows of a band; a refit comes before the others are reached
+RECENT_LABELS = 500
+REACH = 0.5  # squared distance within which a row tells much the same as its neighbour
+NEARNESS = 0.3
+
+
+def around(decision: Decision, task: Task, window: Window, space: Space) -> Band | None:
+    free = askable(task, window.rows)
+    if not len(free):
+        return next_uniform_band(task)
+    if isinstance(decision, Halfspace):
+        distance = np.abs(decision.scores(window.features))[free]
+        known = task.labels.rows[:0]  # a flat boundary has no far parts left to discover
+    else:
+        free = task.settings.stream("scored", len(task.labels)).permutation(free)[:SCORED_ROWS]
+        distance = np.abs(decision.scores(window.features[free]))
+        known = task.labels.rows
+    nearest = np.argsort(distance, kind="stable")[: max(SHORTLIST, task.queue_size)]
+    free, distance = free[nearest], distance[nearest]
+    order = _spread_out(task, space, window.features[free], known, 1 / (distance + NEARNESS))
+    return Band(window.rows[free[order]], len(order), float(distance[order].max()))
+
+
+def exploring(task: Task, window: Window, space: Space) -> Band | None:
+    """With one class seen, the other is likelier far from every labeled row."""
+    free = askable(task, window.rows)
+    if not len(free):
+        return next_uniform_band(task, ONE_CLASS)
+    random = task.settings.stream("exploring", len(task.labels))
+    free = random.permutation(free)[: max(SHORTLIST, task.queue_size)]
+    order = _spread_out(task, space, window.features[free], task.labels.rows, np.ones(len(free)))
+    return Band(window.rows[free[order]], len(order), reason=ONE_CLASS)
+
+
+def _spread_out(
+    task: Task, space: Space, candidates: Matrix, known: Indices, worth: Vector
+) -> Indices:
+    """Order candidates by worth, marked down for lying near a known row or an earlier pick."""
+    from sklearn.metrics.pairwise import euclidean_distances
+
+    seen = space.see(candidates)
+
+    def novelty_beside(others: Matrix) -> Vector:
+        nearest = euclidean_distances(seen, others, squared=True).min(axis=1)
+        return np.asarray(-np.expm1(-nearest / REACH))
+
+    priority = worth.copy()
+    if len(known):
+        priority *= novelty_beside(space.see(task.pool.take(known[-RECENT_LABELS:])))
+    picks: list[int] = []
+    for _ in range(min(SPREAD_OUT, len(worth))):
+        picks.append(pick := int(priority.argmax()))
+        priority = np.minimum(priority, worth * novelty_beside(seen[[pick]]))
+        priority[pick] = -1
+    return np.concatenate([picks, np.setdiff1d(np.arange(len(worth)), picks)])[: task.queue_size]
