@@ -6,7 +6,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from tokenize import TokenError
+from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import ValidationError
@@ -20,16 +21,19 @@ _MANIFEST = "manifest.json"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    AttributeError,
     EOFError,
     LookupError,
     MemoryError,
     OSError,
     RuntimeError,
+    TokenError,
     TypeError,
     ValueError,
 )
 
 Built = TypeVar("Built")
+Builder: TypeAlias = Callable[[dict[str, Any]], Built]
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,13 @@ class Format:
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
         return packed.getvalue()
 
-    def unpack(
-        self, data: bytes, build: Callable[[dict[str, Any]], Built], source: str = "The data"
-    ) -> Built:
+    def unpack(self, data: bytes, build: Builder[Built], source: str) -> Built:
+        return self.read(io.BytesIO(data), build, source)
+
+    def read(self, file: IO[bytes], build: Builder[Built], source: str) -> Built:
         """Hand the document to `build`. Any fault of either is an InputError about `source`."""
         try:
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            with zipfile.ZipFile(file) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                     raise LimitError(f"{source} unpacks to more than the limit of 2 GiB.")
                 with archive.open(_MANIFEST) as member:

@@ -30,6 +30,9 @@ class CategoryEncoder(Encoder):
     def _places(self) -> dict[str | None, int]:
         return {value: place for place, value in enumerate(self.values)}
 
+    def reads(self) -> list[str]:
+        return [self.column]
+
     def layout(self) -> list[tuple[GroupKind, int]]:
         return [("category", len(self.values))]
 

@@ -1,25 +1,28 @@
 """Sentence embeddings of a text column, computed by ONNX Runtime."""
 
+import math
 from typing import Literal
 
+import numpy as np
 from pydantic import PositiveInt
 
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
-from sparseband.features.encoder import Encoder, Feature
+from sparseband.features.encoder import Encoder, Feature, Floats
 from sparseband.features.sentence_model import SentenceModel, open_sentence_model
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.schema import Column
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"  # the ONNX export of sentence-transformers' model
 EMBEDDING_LENGTH = 2.0
+_SPREAD_ROWS = 100
 
 
 class EmbeddingEncoder(Encoder):
     type: Literal["embedding"] = "embedding"
     column: str
-    model: str  # a name on the model hub, or a folder
+    model: str  # `owner/name@commit` on the model hub, or a folder
     digest: str  # of the model's files
     width: PositiveInt
     length: float
@@ -29,14 +32,22 @@ class EmbeddingEncoder(Encoder):
         """The column that keeps the embeddings, so that they are computed once."""
         return Column(name=f"sparseband_embedding_{self.column}", kind="vector", width=self.width)
 
+    def reads(self) -> list[str]:
+        return [self.column]
+
     def layout(self) -> list[tuple[GroupKind, int]]:
         return [("embedding", self.width)]
 
     def encode(self, batch: Batch) -> list[Matrix]:
-        return [self.embed(batch) * self.length]
+        return [self.embed(batch) * np.float32(self.length)]
 
     def feature(self, kind: GroupKind, index: int) -> Feature:
         return Feature(f"meaning of {self.column} [{index}]", self.column, kind)
+
+    def spread(self, sample: Batch) -> Floats:
+        # Embedding is dear, and a few rows give the spread of a dense feature well enough.
+        texts = sample.cells[self.column][:: math.ceil(len(sample) / _SPREAD_ROWS)]
+        return super().spread(Batch(sample.ids[: len(texts)], {self.column: texts}, {}))
 
     def embed(self, batch: Batch) -> Matrix:
         if self.derived.name in batch.vectors:
@@ -47,7 +58,10 @@ class EmbeddingEncoder(Encoder):
     def open(self) -> SentenceModel:
         model = open_sentence_model(self.model)
         if model.digest != self.digest:
-            raise InputError(f"{self.model} is not the embedding model that was used in training.")
+            raise InputError(
+                f"{self.model} is not the embedding model that these features were fitted with: "
+                f"its digest is {model.digest[:12]}, not {self.digest[:12]}."
+            )
         return model
 
 
@@ -55,7 +69,7 @@ def fit_embedding(column: str, model_name: str) -> EmbeddingEncoder:
     model = open_sentence_model(model_name)
     return EmbeddingEncoder(
         column=column,
-        model=model_name,
+        model=model.source,
         digest=model.digest,
         width=model.width,
         length=EMBEDDING_LENGTH,

@@ -22,6 +22,7 @@ from sparseband.features.text import TextEncoder, fit_text
 from sparseband.features.vectors import VectorEncoder, fit_vector
 from sparseband.learner.pool import FeatureGroup
 from sparseband.tables.batch import Batch
+from sparseband.tables.names import listed
 from sparseband.tables.schema import FEATURE_KINDS, Column
 
 SAMPLE_ROWS = 10_000
@@ -42,6 +43,7 @@ class Featurizer(Stored):
     def _check(self) -> Self:
         require(bool(self.groups), "at least one feature")
         require(self.spread.shape == (self.dimension,), "a spread for each feature")
+        require(_read_by(self.encoders) == {c.name for c in self.columns}, "the encoders' columns")
         return self
 
     @cached_property
@@ -66,10 +68,10 @@ class Featurizer(Stored):
     @property
     def derived_columns(self) -> list[Column]:
         """The vector columns that `enrich` adds."""
-        return [encoder.derived for encoder in self._embedders]
+        return [encoder.derived for encoder in self.embedders]
 
     @property
-    def _embedders(self) -> list[EmbeddingEncoder]:
+    def embedders(self) -> list[EmbeddingEncoder]:
         return [encoder for encoder in self.encoders if isinstance(encoder, EmbeddingEncoder)]
 
     def feature(self, index: int) -> Feature:
@@ -82,7 +84,7 @@ class Featurizer(Stored):
 
     def enrich(self, batch: Batch) -> Batch:
         """Add what is too dear to compute twice. `transform` uses it where it is present."""
-        derived = {encoder.derived.name: encoder.embed(batch) for encoder in self._embedders}
+        derived = {encoder.derived.name: encoder.embed(batch) for encoder in self.embedders}
         return replace(batch, vectors=batch.vectors | derived)
 
     def transform(self, batch: Batch) -> Matrix:
@@ -94,6 +96,16 @@ class Featurizer(Stored):
         if categories > MOST_DENSE_CATEGORIES or any(e.is_sparse() for e in self.encoders):
             return hstack([csr_array(block) for block in blocks], format="csr")
         return np.hstack([dense(block) for block in blocks])
+
+    def with_embedding_model(self, source: str) -> Self:
+        """The same features, with their embedding model looked for in another place."""
+        encoders = [
+            each.model_copy(update={"model": source})
+            if isinstance(each, EmbeddingEncoder)
+            else each
+            for each in self.encoders
+        ]
+        return self.model_copy(update={"encoders": encoders})
 
     def to_bytes(self) -> bytes:
         return _FORMAT.pack(self.model_dump())
@@ -107,41 +119,42 @@ def fit_featurizer(
     columns: Sequence[Column], sample: Batch, embedding_model: str | None = None
 ) -> Featurizer:
     """Raises InputError if no column tells any rows apart."""
-    columns = [column for column in columns if column.kind in FEATURE_KINDS]
-    encoders = [encoder for encoder in _fit_encoders(columns, sample, embedding_model) if encoder]
+    offered = [column for column in columns if column.kind in FEATURE_KINDS]
+    if not offered:
+        raise InputError(
+            f"There is nothing to learn from: none of the columns ({_names(columns)}) is read as "
+            "text, number, category, date or vector. Set the kind of one that should be."
+        )
+    fitted = _fit_encoders(offered, sample, embedding_model) if len(sample) else ()
+    encoders = [encoder for encoder in fitted if encoder is not None]
     if not encoders:
-        raise InputError("No column can serve as a feature.")
-    used = {
-        name
-        for e in encoders
-        for name in (e.columns if isinstance(e, NumberEncoder) else [e.column])
-    }
-    spread = np.concatenate(
-        [
-            _spread(b)
-            for e in encoders
-            for b in e.encode(
-                sample.__class__(
-                    sample.ids[:2000],
-                    {k: v[:2000] for k, v in sample.cells.items()},
-                    {k: v[:2000] for k, v in sample.vectors.items()},
-                )
-            )
-        ]
-    )
+        raise InputError(
+            f"There is nothing to learn from: no column ({_names(offered)}) gives a feature that "
+            "tells rows apart. A pool needs at least two rows that differ."
+        )
+    used = _read_by(encoders)
+    warnings = []
+    if unused := [column for column in offered if column.name not in used]:
+        warnings.append(
+            f"Not used for learning: {_names(unused)}. In the {len(sample):,} rows examined, each "
+            "is constant, or no value or word in it recurs."
+        )
+    if embedding_model and not any(isinstance(each, EmbeddingEncoder) for each in encoders):
+        warnings.append("No embeddings were computed, as there is no text column to use.")
     return Featurizer(
-        columns=[c for c in columns if c.name in used],
+        columns=[column for column in offered if column.name in used],
         encoders=encoders,
-        spread=spread,
-        warnings=[],
+        spread=np.concatenate([encoder.spread(sample) for encoder in encoders]),
+        warnings=warnings,
     )
 
 
-def _spread(block: Matrix) -> Floats:
-    block = block.astype(np.float64)
-    return np.sqrt(np.maximum((block * block).mean(axis=0) - block.mean(axis=0) ** 2, 0)).astype(
-        np.float32
-    )
+def _names(columns: Sequence[Column]) -> str:
+    return listed(column.name for column in columns)
+
+
+def _read_by(encoders: Sequence[Encoder]) -> set[str]:
+    return {name for encoder in encoders for name in encoder.reads()}
 
 
 def _fit_encoders(

@@ -50,6 +50,9 @@ class NumberEncoder(Encoder):
         require(self.knots.ndim == 2 and len(self.knots) == len(self.ranked), "knots for each rank")
         return self
 
+    def reads(self) -> list[str]:
+        return self.columns
+
     def layout(self) -> list[tuple[GroupKind, int]]:
         return [
             ("value", len(self.valued)),
@@ -106,7 +109,7 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
     knots, levels = np.reshape(list(ranked.values()), (-1, 2, KNOTS)).transpose(1, 0, 2)
     return NumberEncoder(
         columns=[names[place] for place in kept],
-        dates=dates,
+        dates=[names[place] for place in kept if names[place] in dates],
         centres=centres,
         units=units,
         valued=valued,

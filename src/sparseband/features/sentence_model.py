@@ -3,67 +3,121 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseband.errors import InputError
 
-MOST_TOKENS = 256
-_MOST_CHARACTERS = 20 * MOST_TOKENS  # spares the tokenizer the rest of a very long text
-_TOKENS_PER_RUN = 2048
+# Like the pooling, these two are part of the stored format.
+_MOST_TOKENS = 256
+_MOST_CHARACTERS = 20 * _MOST_TOKENS  # spares the tokenizer the rest of a very long text
+
+_TOKENS_PER_RUN = 1024
+_TEXTS_PER_PASS = 4096
 _TOKENIZER, _NETWORK = "tokenizer.json", "onnx/model.onnx"
+_EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
 
 
 class SentenceModel:
-    def __init__(self, tokenizer: Path, network: Path) -> None:
-        import onnxruntime
-        from tokenizers import Tokenizer
+    """The network is loaded at first use, so that its digest can be checked before it runs."""
 
-        with network.open("rb") as file:
-            self.digest = hashlib.file_digest(file, "sha256").hexdigest()
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MOST_TOKENS)
-        self._session = onnxruntime.InferenceSession(network, providers=["CPUExecutionProvider"])
-        self.width = self._run([self._tokenizer.encode("a").ids]).shape[1]
+    def __init__(self, folder: Path, source: str) -> None:
+        self.source = source  # what opens these very files again
+        self._folder = folder
+        digests = (_sha256(folder / name) for name in (_TOKENIZER, _NETWORK))
+        self.digest = hashlib.sha256(b"".join(digests)).hexdigest()
+
+    @cached_property
+    def width(self) -> int:
+        try:
+            return int(self._run([self._tokenizer.encode("a").ids]).shape[1])
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise InputError(f"{self.source} is not a usable embedding model: {error}") from error
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Unit vectors; zero for a blank text."""
-        encodings = self._tokenizer.encode_batch([text[:_MOST_CHARACTERS] for text in texts])
+        """The mean of each text's token vectors at unit length; zero for a blank text."""
+        vectors = np.zeros((len(texts), self.width), dtype=np.float32)
+        for start in range(0, len(texts), _TEXTS_PER_PASS):
+            some = slice(start, start + _TEXTS_PER_PASS)
+            self._fill(vectors[some], [text[:_MOST_CHARACTERS] for text in texts[some]])
+        return vectors
+
+    def _fill(self, vectors: NDArray[np.float32], texts: list[str]) -> None:
+        tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(texts)]
         # Texts of one length need no padding, which costs time and lets neighbours shift a result.
         by_length = defaultdict(list)
         for row, text in enumerate(texts):
-            if text.strip():
-                by_length[len(encodings[row].ids)].append(row)
-        vectors = np.zeros((len(texts), self.width), dtype=np.float32)
+            if text.strip() and tokens[row]:
+                by_length[len(tokens[row])].append(row)
         for length, rows in by_length.items():
             step = _TOKENS_PER_RUN // length
             for start in range(0, len(rows), step):
                 some = rows[start : start + step]
-                vectors[some] = self._run([encodings[row].ids for row in some])
-        return vectors
+                vectors[some] = self._run([tokens[row] for row in some])
 
     def _run(self, tokens: list[list[int]]) -> NDArray[np.float32]:
         ids = np.array(tokens, dtype=np.int64)
-        known = {
+        offered = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
+        inputs = {wanted.name: offered[wanted.name] for wanted in self._session.get_inputs()}
         means = self._session.run(None, inputs)[0].mean(axis=1)
         return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True), dtype=np.float32)
 
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer, Truncation
 
-@lru_cache(maxsize=2)
-def open_sentence_model(name: str) -> SentenceModel:
+        tokenizer = Tokenizer.from_file(self._folder / _TOKENIZER)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
+        return tokenizer.compile()
+
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        # Idle threads that spin would take the cores that serve people who are labeling.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 4  # its errors reach the user as ours
+        network = self._folder / _NETWORK
+        return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+
+
+@lru_cache(maxsize=4)
+def open_sentence_model(source: str) -> SentenceModel:
+    """`source` is a folder, or `owner/name` on the model hub with an optional `@revision`."""
+    if not all(map(find_spec, _EXTRA)):
+        raise InputError('Embeddings need an extra: pip install "sparseband[embeddings]".')
+    folder = Path(source).expanduser()
     try:
-        from huggingface_hub import hf_hub_download
-    except ImportError as error:
-        raise InputError("Embeddings need an extra: install sparseband[embeddings].") from error
-    if Path(name).is_dir():
-        return SentenceModel(Path(name, _TOKENIZER), Path(name, _NETWORK))
-    return SentenceModel(*(Path(hf_hub_download(name, file)) for file in (_TOKENIZER, _NETWORK)))
+        if folder.is_dir() or folder.is_absolute():
+            return SentenceModel(folder, str(folder.resolve()))
+        return _download(source)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The embedding model {source} cannot be opened. It must be on the model hub, or be a "
+            f"folder with {_TOKENIZER} and {_NETWORK}. {str(error).strip().splitlines()[0]}"
+        ) from error
+
+
+def _download(source: str) -> SentenceModel:
+    from huggingface_hub import hf_hub_download
+
+    name, _, revision = source.partition("@")
+    snapshot = Path(hf_hub_download(name, _TOKENIZER, revision=revision or None)).parent
+    hf_hub_download(name, _NETWORK, revision=snapshot.name)
+    # A snapshot is named for its commit. Pinned to it, later loads need no network.
+    return SentenceModel(snapshot, f"{name}@{snapshot.name}")
+
+
+def _sha256(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -11,8 +11,8 @@ from pydantic import PositiveInt, model_validator
 from sparseband.arrays import Matrix
 from sparseband.features.categories import SMALL_SAMPLE
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
-from sparseband.features.grams import GramIndex, common_grams
-from sparseband.features.tokens import Counts, Tokens, count_terms, tokenize, words_of
+from sparseband.features.grams import GramIndex, blur_digits, common_grams
+from sparseband.features.tokens import Counts, Tokens, count_terms, fold, tokenize, words_of
 from sparseband.features.topics import Topics, fit_topics
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
@@ -74,6 +74,9 @@ class TextEncoder(Encoder):
     def _gram_index(self) -> GramIndex:
         return GramIndex(self.grams.terms)
 
+    def reads(self) -> list[str]:
+        return [self.column]
+
     def layout(self) -> list[tuple[GroupKind, int]]:
         return [
             ("word", len(self.words.terms)),
@@ -95,7 +98,7 @@ class TextEncoder(Encoder):
             return Feature(self.prefix + word, self.column, kind, text=word)
         if kind == "characters":
             gram = self.grams.terms[index]
-            return Feature(self.prefix + _gram_name(gram), self.column, kind, text=gram.strip())
+            return Feature(self.prefix + _gram_name(gram), self.column, kind, text=gram)
         return Feature(self.prefix + self.topics.names[index], self.column, kind)
 
     def is_sparse(self) -> bool:
@@ -118,6 +121,16 @@ def fit_text(column: str, sample: Batch, prefix: str) -> TextEncoder | None:
         grams=grams,
         topics=fit_topics(weighted_words, words.terms),
     )
+
+
+def matched_text(feature: Feature, batch: Batch, row: int) -> str | None:
+    """What a word or n-gram matched in this row. An n-gram's zeros stand for the row's digits."""
+    if feature.text is None or feature.kind == "word" or "0" not in feature.text:
+        return feature.text and feature.text.strip()
+    cell = str(batch.cells[feature.column][row])[:MOST_CHARACTERS]
+    text = f" {fold(' '.join(cell.split()))} "
+    start = blur_digits(text).find(feature.text)
+    return text[start : start + len(feature.text)].strip() if start >= 0 else None
 
 
 def _read(cells: list[Cell], most_characters: int) -> list[str]:

@@ -4,9 +4,8 @@ from typing import Literal
 
 import numpy as np
 from pydantic import PositiveInt
-from scipy.sparse import csr_array
 
-from sparseband.arrays import Matrix, dense
+from sparseband.arrays import Matrix
 from sparseband.features.encoder import Encoder, Feature
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
@@ -18,6 +17,9 @@ class VectorEncoder(Encoder):
     column: str
     width: PositiveInt
     sparse: bool
+
+    def reads(self) -> list[str]:
+        return [self.column]
 
     def layout(self) -> list[tuple[GroupKind, int]]:
         return [("vector", self.width)]
@@ -34,11 +36,7 @@ class VectorEncoder(Encoder):
 
 def fit_vector(column: Column, sample: Batch) -> VectorEncoder | None:
     vectors = sample.vectors[column.name]
-    first = dense(vectors[:1])
-    if isinstance(vectors, csr_array):
-        varies = any((vectors[[row]] != vectors[:1]).nnz for row in range(1, len(sample)))
-    else:
-        varies = any((row != first).any() for row in vectors)
-    if not varies:
+    highest, lowest = vectors.max(axis=0), vectors.min(axis=0)
+    if not (highest != lowest).sum():
         return None
     return VectorEncoder(column=column.name, width=vectors.shape[1], sparse=column.sparse)

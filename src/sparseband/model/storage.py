@@ -3,12 +3,17 @@
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
+from scipy.sparse import csr_array
+
 from sparseband.arrays import Arrays
 from sparseband.features.archive import Format
+from sparseband.features.encoder import require
 from sparseband.learner.decision import Decision, Halfspace, KernelMachine
 
 _DECISION = Format("sparseband decision", 1)
 _ARRAYS = Format("sparseband state", 1)
+_KINDS: dict[str, type[Decision]] = {"halfspace": Halfspace, "kernel": KernelMachine}
 
 
 def decision_to_bytes(decision: Decision) -> bytes:
@@ -50,5 +55,24 @@ def decision_document(decision: Decision) -> dict[str, Any]:
 
 
 def decision_from_document(document: dict[str, Any]) -> Decision:
-    kind: type[Decision] = {"halfspace": Halfspace, "kernel": KernelMachine}[document["type"]]
+    kind = _KINDS[document["type"]]
     return kind(**{field.name: document[field.name] for field in fields(kind)})
+
+
+def check_decision(decision: Decision, dimension: int) -> None:
+    """Raise ValueError unless it gives finite scores to rows of this many features."""
+    if isinstance(decision, Halfspace):
+        indices = np.asarray(decision.indices)
+        require(indices.shape == np.shape(decision.values) == (len(indices),), "paired weights")
+        known = indices.dtype.kind in "iu" and ((indices >= 0) & (indices < dimension)).all()
+        require(bool(known), "weights of known features")
+        numbers: list[Any] = [decision.values]
+    else:
+        support = decision.support
+        require(decision.kernel in ("poly", "rbf"), "a known kernel")
+        require(isinstance(decision.degree, int) and decision.degree > 0, "a positive degree")
+        require(np.shape(decision.scale) == np.shape(decision.shift) == (dimension,), "a scale")
+        require(np.shape(support) == (len(decision.coefficients), dimension), "support vectors")
+        numbers = [decision.coefficients, decision.scale, decision.shift, decision.gamma]
+        numbers += [decision.coef0, support.data if isinstance(support, csr_array) else support]
+    require(all(np.isfinite(n).all() for n in [*numbers, decision.intercept]), "finite numbers")

@@ -1,0 +1,159 @@
+"""Score a partitioned Parquet data set, a file at a time, here or on a Dask cluster.
+
+The result has the same folders, files, rows and columns, with the predictions beside them.
+"""
+
+import secrets
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sparseband.errors import InputError
+from sparseband.model.classifier import Model
+from sparseband.model.predictions import prediction_columns, with_predictions
+from sparseband.tables.batch import Batch
+from sparseband.tables.cells.convert import Reading, convert
+from sparseband.tables.names import NameIndex, listed
+
+CONNECT_SECONDS = 10
+_BATCH_ROWS = 4096
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: bytes  # a model file, which any later release on a worker can read
+    source: Path
+    target: Path
+    explain: bool
+
+
+def score_data_set(
+    model: Model, source: Path, target: Path, *, explain: bool = False, scheduler: str | None = None
+) -> int:
+    """Create the folder `target`, whole or not at all, and return the number of rows scored."""
+    source, target = source.resolve(), target.resolve()
+    parts = _list_parts(source)
+    if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+        raise InputError(f"{target} already exists. Name a new or empty folder for the results.")
+    if target.is_relative_to(source):
+        raise InputError(f"{target} would become part of the data set. Name a folder outside it.")
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    draft.mkdir()
+    try:
+        job = _Job(model.to_bytes(), source, draft, explain)
+        if scheduler is None:
+            rows = sum(_score_part(part, job) for part in parts)
+        else:
+            rows = _score_on_cluster(parts, job, scheduler)
+        if missing := [str(part) for part in parts if not (draft / part).exists()]:
+            raise InputError(
+                f"The results for {listed(missing)} did not arrive. "
+                f"Every worker must share the folder {target.parent} with this machine."
+            )
+        draft.replace(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return rows
+
+
+def _list_parts(source: Path) -> list[Path]:
+    """Writers name their markers and checksums with a leading `_` or `.`, and parts as they like."""
+    files = (path.relative_to(source) for path in source.rglob("*") if path.is_file())
+    parts = sorted(file for file in files if not any(map(_is_hidden, file.parts)))
+    if not parts:
+        raise InputError(f"{source} holds no Parquet files.")
+    return parts
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+
+
+def _score_on_cluster(parts: list[Path], job: _Job, scheduler: str) -> int:
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError as error:
+        raise InputError(
+            'A Dask cluster needs an extra: pip install "sparseband[dask]".'
+        ) from error
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+    with client:
+        # As a task, the job is sent once, and survives the loss of any worker.
+        shared = client.submit(_keep, job, pure=False)
+        tasks = client.map(_score_part, parts, job=shared, pure=False)
+        try:
+            return sum(task.result() for task in as_completed(tasks, loop=client.loop))
+        except KilledWorker as error:
+            raise InputError(f"Dask workers died while scoring; see their logs. {error}") from error
+
+
+def _keep(job: _Job) -> _Job:
+    return job
+
+
+def _score_part(part: Path, job: _Job) -> int:
+    model, target = Model.from_bytes(job.model), job.target / part
+    try:
+        # Each level in turn, so that a task which outlives a failed run cannot revive its folder.
+        for folder in reversed(part.parents[:-1]):
+            (job.target / folder).mkdir(exist_ok=True)
+        with pq.ParquetFile(job.source / part) as file:
+            return _score_file(model, file, _folder_cells(part), target, job.explain)
+    except (InputError, OSError, pa.ArrowException) as error:
+        raise InputError(f"{job.source / part}: {error}") from None
+
+
+def _score_file(
+    model: Model, file: Any, constants: Mapping[str, str | None], target: Path, explain: bool
+) -> int:
+    added = {
+        column.name: pa.float64() if column.kind == "number" else pa.string()
+        for column in prediction_columns(explain)
+    }
+    kept = [field for field in file.schema_arrow if field.name not in added]
+    schema = pa.schema([*kept, *added.items()], file.schema_arrow.metadata)
+    done = 0
+    with pq.ParquetWriter(target, schema) as writer:
+        for rows in file.iter_batches(_BATCH_ROWS):
+            batch = _read_batch(model, rows, constants, done)
+            cells = with_predictions(model, batch, explain).cells
+            arrays = [*(rows[field.name] for field in kept), *(cells[name] for name in added)]
+            writer.write_batch(pa.record_batch(arrays, schema=schema))
+            done += len(rows)
+    return done
+
+
+def _folder_cells(part: Path) -> dict[str, str | None]:
+    """The columns that Hive partitioning keeps in folder names, as in `year=2024/`."""
+    pairs = (folder.split("=", 1) for folder in part.parent.parts if "=" in folder)
+    return {unquote(key): None if cell == _HIVE_NULL else unquote(cell) for key, cell in pairs}
+
+
+def _read_batch(model: Model, rows: Any, constants: Mapping[str, str | None], before: int) -> Batch:
+    columns = model.featurizer.columns
+    arrays = {name: pa.repeat(cell, len(rows)) for name, cell in constants.items()}
+    table = pa.table(rows)
+    arrays |= zip(table.column_names, table.columns, strict=True)
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()  # nested fields go by dotted names
+        arrays |= zip(table.column_names, table.columns, strict=True)
+    names = NameIndex(arrays)
+    raw = {column.name: _cells(arrays[names.require(column.name)]) for column in columns}
+    ids = [str(before + row) for row in range(len(rows))]
+    return convert(ids, raw, list(map(Reading, columns)), lambda row: f"Row {before + row + 1}")
+
+
+def _cells(array: Any) -> list[Any]:
+    if pa.types.is_nested(array.type) and not pa.types.is_struct(array.type):
+        return list(array.to_numpy())  # an array for each vector, not an object for each number
+    return list(array.to_pylist())

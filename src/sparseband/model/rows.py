@@ -1,0 +1,54 @@
+"""Rows in the forms that Python users hold them, as a batch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from sparseband.errors import InputError
+from sparseband.tables.batch import Batch
+from sparseband.tables.cells.convert import Reading, convert
+from sparseband.tables.names import NameIndex, listed
+from sparseband.tables.records import batch_from_records
+from sparseband.tables.schema import Column
+
+
+def as_batch(rows: Any, columns: Sequence[Column]) -> Batch:
+    """Frames are known by their methods, so that neither pandas nor polars is imported."""
+    if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
+        raise InputError("Give a list of rows. For one row, that is [row].")
+    lone = columns[0] if len(columns) == 1 else None
+    if lone and lone.kind == "vector" and (matrix := _as_matrix(rows, lone)) is not None:
+        ids = [str(row) for row in range(matrix.shape[0])]
+        return convert(ids, {lone.name: matrix}, [Reading(lone)], lambda row: f"Row {row + 1}")
+    if hasattr(rows, "to_dicts"):
+        rows = rows.to_dicts()
+    elif hasattr(rows, "columns") and hasattr(rows, "to_dict"):
+        rows = rows.to_dict("records")
+    elif isinstance(rows, np.ndarray) and rows.ndim == 2:
+        rows = _name_cells(rows, columns)
+    if lone:
+        rows = (row if isinstance(row, Mapping) else {lone.name: row} for row in rows)
+    return batch_from_records(list(rows), columns)
+
+
+def _as_matrix(rows: Any, column: Column) -> Any:
+    """`rows` if it is a matrix of numbers, or a frame that holds one; otherwise None."""
+    if hasattr(rows, "columns") and not NameIndex(map(str, rows.columns)).get(column.name):
+        rows = np.asarray(rows)
+    if not (issparse(rows) or (isinstance(rows, np.ndarray) and rows.dtype.kind in "biuf")):
+        return None
+    if rows.ndim != 2:
+        raise InputError(f"Give a matrix of rows × {column.width}, not one of shape {rows.shape}.")
+    return csr_array(rows) if issparse(rows) else np.asarray(rows)
+
+
+def _name_cells(rows: Any, columns: Sequence[Column]) -> list[dict[str, object]]:
+    names = [column.name for column in columns]
+    if rows.shape[1] != len(names):
+        raise InputError(
+            f"The array has {rows.shape[1]} columns, but the model reads {len(names)}: "
+            f"{listed(names)}. Give those in that order, or give dicts or a frame."
+        )
+    return [dict(zip(names, row, strict=True)) for row in rows.tolist()]
