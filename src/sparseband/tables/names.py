@@ -5,14 +5,21 @@ import unicodedata
 from collections.abc import Iterable
 
 from sparseband.errors import InputError
+from sparseband.tables.limits import NAME_CHARACTERS, check_limit
 
 OWN_PREFIX = "sparseband_"
 
 _ANSWER_WORDS = frozenset({"label", "labels", "class", "target"})
-_ANSWER_NAMES = frozenset(
-    {"classes", "targets", "truth", "gold", "outcome", "sentiment", "annotation", "is spam"}
-    | {"ground truth", "groundtruth", "y true", "class name", "class id", "class index"}
-    | {"target name", "target names", "target class", "target variable", "true class"}
+_ANSWER_NAMES = _ANSWER_WORDS | frozenset(
+    {"classes", "targets", "truth", "ground truth", "groundtruth", "y true", "true class"}
+    | {"class name", "class id", "class index", "target name", "target class", "target variable"}
+)
+# These name an answer in some files and a measurement in others.
+_POSSIBLE_ANSWER_NAMES = frozenset(
+    {"y", "gold", "outcome", "sentiment", "annotation", "answer", "spam", "is spam", "included"}
+)
+_ROW_NUMBER = re.compile(
+    r"unnamed: \d+|__index_level_\d+__|index|idx|row|row[ _]?n\w*|#|no\.?|nr\.?"
 )
 _TEXT_NAMES = frozenset(
     {"text", "message", "body", "content", "title", "abstract", "subject", "summary", "sentence"}
@@ -42,6 +49,25 @@ class NameIndex:
         return found
 
 
+def clean_name(name: str) -> str:
+    check_limit(len(name), NAME_CHARACTERS, "A column name's length", "Check the option `header`.")
+    return " ".join(name.replace("\0", " ").replace("\ufeff", "").split())
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Clean names, where one that is empty or taken is made from the column's position."""
+    wanted = [clean_name(name) for name in names]
+    reserved = set(wanted)
+    result: dict[str, None] = {}
+    for position, name in enumerate(wanted, 1):
+        if not name or name in result:
+            name = f"{name or 'column'}_{position}"
+            while name in reserved or name in result:
+                name += "_"
+        result[name] = None
+    return list(result)
+
+
 def listed(names: Iterable[str], most: int = 12) -> str:
     quoted = [repr(name[:60]) for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
@@ -56,8 +82,15 @@ def is_answer_name(name: str) -> bool:
     words = _words(name.rpartition(".")[2] or name)
     if words and words[-1].isdigit():  # the second of two columns with one name
         words.pop()
-    phrase = " ".join(words)
-    return phrase in _ANSWER_WORDS | _ANSWER_NAMES or "label" in words[:1] + words[-1:]
+    return " ".join(words) in _ANSWER_NAMES or "label" in words[:1] + words[-1:]
+
+
+def may_name_answer(name: str) -> bool:
+    return " ".join(_words(name)) in _POSSIBLE_ANSWER_NAMES
+
+
+def is_row_number_name(name: str) -> bool:
+    return _ROW_NUMBER.fullmatch(name_key(name)) is not None
 
 
 def is_text_name(name: str) -> bool:

@@ -1,9 +1,10 @@
 """The one way from raw values to a batch, which files and records share, so that they agree."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from sparseband.arrays import Matrix
+from scipy.sparse import csr_array
+
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.dates import read_dates
@@ -12,8 +13,6 @@ from sparseband.tables.cells.values import CellError, as_text, as_word
 from sparseband.tables.cells.vectors import is_sparse_cell, read_vectors
 from sparseband.tables.limits import NESTING, check_limit
 from sparseband.tables.schema import Cell, Column, DateOrder, DecimalMark
-
-RawColumn: TypeAlias = "Sequence[Any] | Matrix"
 
 
 class Reading(NamedTuple):
@@ -30,7 +29,7 @@ def convert(
     readings: Sequence[Reading],
     place: Callable[[int], str],
 ) -> Batch:
-    """`raw` holds a `RawColumn` for each name, and `place` names a row for an error message."""
+    """`raw` holds values, or a matrix, by column name. `place` names a row in a message."""
     batch = Batch(ids, {}, {})
     for reading in readings:
         column = reading.column
@@ -73,7 +72,9 @@ def _check_list(values: list[Any], depth: int) -> None:
             _check_list(list(value.values()) if isinstance(value, dict) else value, depth + 1)
 
 
-def _cells(values: Sequence[Any], reading: Reading) -> list[Cell]:
+def _cells(values: Any, reading: Reading) -> list[Cell]:
+    if isinstance(values, csr_array):
+        raise CellError(0, "a sparse matrix can only be a vector column")
     match reading.column.kind:
         case "number":
             return read_numbers(values, reading.decimal)

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from sparseband.arrays import Vector
 from sparseband.tables.cells.values import EXACT_INTEGERS, is_missing, read_each, shown
 from sparseband.tables.schema import Cell, DecimalMark
 
-_NOT_PLAIN = re.compile(r"[^0-9eE.+\- ]")
+_NOT_PLAIN = {".": re.compile(r"[^0-9eE+\- .]"), ",": re.compile(r"[^0-9eE+\- ]")}
 _INFINITE = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -32,7 +33,7 @@ _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 
 def read_numbers(values: Sequence[Any], decimal: DecimalMark | None) -> list[Cell]:
     """Whole numbers become ints, so that 1 and 1.0 are one cell. What is not finite is empty."""
-    plain = None if decimal == "," else plain_numbers(values)
+    plain = plain_numbers(values, decimal or ".")
     if plain is None:
         return read_each(partial(read_number, decimal=decimal), values)
     cells = plain.astype(object)
@@ -42,11 +43,11 @@ def read_numbers(values: Sequence[Any], decimal: DecimalMark | None) -> list[Cel
     return list(cells.tolist())
 
 
-def plain_numbers(values: Sequence[Any]) -> np.ndarray[Any, np.dtype[np.float64]] | None:
+def plain_numbers(values: Sequence[Any], decimal: DecimalMark) -> Vector | None:
     """The fast path, for values that are all written as programs write them. Empty is NaN."""
     types = set(map(type, values)) - {type(None)}
     if types == {str}:
-        if _NOT_PLAIN.search("".join(filter(None, values))):
+        if _NOT_PLAIN[decimal].search("".join(filter(None, values))):
             return None
     elif not types <= {int, float}:
         return None

@@ -14,7 +14,8 @@ EXACT_INTEGERS = 2**53
 
 # What spreadsheets, R, pandas and SQL write for a number or a date that they do not have.
 _MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "nil", "missing", "\\n", "?"}
+    {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "nil", "missing", "unknown"}
+    | {"\\n", "?"}
     | {"-", "--", "–", "—", ".", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
 

@@ -29,6 +29,8 @@ def is_sparse_cell(value: object) -> bool:
 
 
 def read_vector(value: Any) -> VectorCell:
+    if isinstance(value, VectorCell):
+        return value
     if is_missing(value):
         raise ValueError("the vector is missing")
     try:
@@ -37,7 +39,7 @@ def read_vector(value: Any) -> VectorCell:
         raise ValueError(f"{shown(value)} is not a vector of numbers") from None
 
 
-def read_vectors(values: Sequence[Any] | Matrix, width: int, *, sparse: bool) -> Matrix:
+def read_vectors(values: "Sequence[Any] | Matrix", width: int, *, sparse: bool) -> Matrix:
     check_width(width, sparse=sparse)
     if isinstance(values, np.ndarray | csr_array):
         matrix = values

@@ -1,0 +1,1 @@
+"""Recognising what each column of a file holds."""

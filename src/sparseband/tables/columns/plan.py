@@ -1,0 +1,173 @@
+"""From the survey of a file to how each column is read, or to a message that says why not."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from sparseband.errors import InputError
+from sparseband.tables.cells.convert import Reading
+from sparseband.tables.columns.kinds import kind_by_name, recognise
+from sparseband.tables.columns.profile import Finding, Notations, Profile
+from sparseband.tables.columns.survey import Survey
+from sparseband.tables.formats.source import Notes, Source
+from sparseband.tables.limits import check_width
+from sparseband.tables.names import NameIndex, is_own, listed
+from sparseband.tables.schema import FEATURE_KINDS, Column, ColumnKind, DateOrder, DecimalMark
+
+Notation = TypeVar("Notation")
+
+_MOST_NOTES_OF_A_KIND = 5
+
+
+def plan_readings(
+    found: Survey,
+    source: Source,
+    overrides: Mapping[str, ColumnKind],
+    expected: Sequence[Column] | None,
+) -> dict[str, Reading]:
+    """The reading of each column, by its name in the file."""
+    index = NameIndex(found.profiles)
+    given = {index.require(name): kind for name, kind in overrides.items()}
+    if own := [name for name, kind in given.items() if kind in FEATURE_KINDS and is_own(name)]:
+        raise InputError(f"Column {own[0]!r} comes from an export and cannot be a feature.")
+    if found.id_name:
+        given[found.id_name] = "id"
+    profiles = {
+        name: profile
+        for name, profile in found.profiles.items()
+        if name not in source.unnamed or name in given or profile.is_filled
+    }
+    if expected is None:
+        kinds = recognise(profiles, given, source)
+        columns = {name: Column(name=name, kind=kind) for name, kind in kinds.items()}
+    else:
+        profiles = found.profiles
+        columns = _as_expected(profiles, given, source, expected)
+    if not any(column.kind in FEATURE_KINDS for column in columns.values()):
+        described = ", ".join(f"{c.name!r} is {c.kind}" for c in list(columns.values())[:8])
+        raise InputError(
+            f"The file has no column to learn from: {described or 'it is empty'}."
+            " Add one, or set a column's kind in `columns`."
+        )
+    return _readings(columns, profiles, source)
+
+
+def _as_expected(
+    profiles: Mapping[str, Profile],
+    given: Mapping[str, ColumnKind],
+    source: Source,
+    expected: Sequence[Column],
+) -> dict[str, Column]:
+    index = NameIndex(profiles)
+    features = [column for column in expected if column.kind in FEATURE_KINDS]
+    others = {name: given.get(name) or kind_by_name(name) or "ignored" for name in profiles}
+    columns = {
+        name: Column(name=name, kind="ignored" if kind in FEATURE_KINDS else kind)
+        for name, kind in others.items()
+    }
+    for column in features:
+        if len(features) == len(source.unnamed) == 1 and not index.get(column.name):
+            if not source.unnamed.isdisjoint({"text", "vector"}) or len(profiles) == 1:
+                columns[min(source.unnamed)] = column  # a matrix, or a text a line
+                continue
+        columns[index.require(column.name)] = column
+    return columns
+
+
+def _readings(
+    columns: Mapping[str, Column], profiles: Mapping[str, Profile], source: Source
+) -> dict[str, Reading]:
+    numbers = {n: profiles[n].numbers for n, column in columns.items() if column.kind == "number"}
+    dates = {n: profiles[n].dates for n, column in columns.items() if column.kind == "date"}
+    file_decimal, file_order = _agreed(numbers.values()), _agreed(dates.values())
+    readings = {}
+    for name, column in columns.items():
+        if column.kind == "number":
+            decimal = _decimal(name, numbers[name], file_decimal, source)
+            readings[name] = Reading(column, decimal=decimal)
+        elif column.kind == "date":
+            readings[name] = Reading(column, date_order=_order(name, dates[name], file_order))
+        elif column.kind == "vector":
+            readings[name] = Reading(_vector_column(column, profiles[name]))
+        else:
+            readings[name] = Reading(column)
+    _note_blanked(numbers | dates, source.notes)
+    return readings
+
+
+def _agreed(columns: Iterable[Notations[Notation]]) -> Notation | None:
+    """The notation of the columns that admit only one, if they all admit the same."""
+    proven = {column.possible[0] for column in columns if len(column.possible) == 1}
+    return proven.pop() if len(proven) == 1 else None
+
+
+def _decimal(
+    name: str, numbers: Notations[DecimalMark], in_file: DecimalMark | None, source: Source
+) -> DecimalMark:
+    if not numbers.possible:
+        raise _unreadable(name, numbers.failure, "number")
+    if len(numbers.possible) == 1 or numbers.disagreement is None:
+        return numbers.possible[0]
+    place, value = numbers.disagreement
+    if in_file == ",":
+        source.notes.add(
+            f"{place}, column {name!r}: {value} was read with a decimal comma, like the other"
+            " columns. If that is wrong, set `decimal`."
+        )
+    if in_file is None and ("," in value or source.semicolons):
+        raise InputError(
+            f"{place}, column {name!r}: the mark in {value} may set off decimals or thousands."
+            " Set `decimal` to the file's decimal mark, '.' or ','."
+        )
+    return in_file or "."
+
+
+def _order(name: str, dates: Notations[DateOrder], in_file: DateOrder | None) -> DateOrder:
+    if not dates.possible:
+        raise _unreadable(name, dates.failure, "date")
+    if len(dates.possible) == 1 or dates.disagreement is None:
+        return dates.possible[0]
+    if in_file is None:
+        place, value = dates.disagreement
+        raise InputError(
+            f"{place}, column {name!r}: {value} may have the day or the month first."
+            " Set `date_order` to dmy or mdy."
+        )
+    return in_file
+
+
+def _vector_column(column: Column, profile: Profile) -> Column:
+    vectors = profile.vectors
+    if finding := vectors.failure or vectors.fault:
+        raise _unreadable(column.name, finding, "vector")
+    if column.width is None:
+        if not vectors.width:
+            raise _unreadable(column.name, None, "vector")
+        check_width(vectors.width, sparse=vectors.sparse)
+        return column.model_copy(update={"width": vectors.width, "sparse": vectors.sparse})
+    if vectors.width > column.width or vectors.stated_width not in (None, column.width):
+        raise InputError(
+            f"Column {column.name!r} has vectors of width {vectors.width}, not {column.width}."
+        )
+    return column
+
+
+def _unreadable(name: str, finding: Finding | None, kind: ColumnKind) -> InputError:
+    if finding is None:
+        return InputError(f"Column {name!r} does not hold a {kind} in each row.")
+    return InputError(
+        f"{finding.place}, column {name!r}: {finding.detail}."
+        " Correct the file, or set the column's kind in `columns`."
+    )
+
+
+def _note_blanked(
+    columns: Mapping[str, Notations[DecimalMark] | Notations[DateOrder]], notes: Notes
+) -> None:
+    blanked = {name: each for name, each in columns.items() if each.first_blanked}
+    for name, each in list(blanked.items())[:_MOST_NOTES_OF_A_KIND]:
+        assert each.first_blanked
+        place, value = each.first_blanked
+        more = f", as do {each.blanked - 1:,} more cells" if each.blanked > 1 else ""
+        notes.add(f"{place}, column {name!r}: {value} counts as empty{more}.")
+    if rest := list(blanked)[_MOST_NOTES_OF_A_KIND:]:
+        notes.add(f"Such cells also count as empty in {listed(rest)}.")

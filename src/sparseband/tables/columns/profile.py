@@ -1,0 +1,191 @@
+"""Evidence about one column, gathered from every row so that no late cell can surprise."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sparseband.tables.cells.dates import read_dates
+from sparseband.tables.cells.numbers import plain_numbers, read_numbers
+from sparseband.tables.cells.values import (
+    EXACT_INTEGERS,
+    CellError,
+    as_word,
+    is_missing,
+    read_each,
+    shown,
+)
+from sparseband.tables.cells.vectors import read_vector, read_vectors
+from sparseband.tables.limits import SPARSE_WIDTH
+from sparseband.tables.schema import Cell, DateOrder, DecimalMark, ReadOptions
+
+Place: TypeAlias = Callable[[int], str]
+Notation = TypeVar("Notation")
+
+# Digits that are a name, not an amount: postcodes, phone numbers, and more than a float can hold.
+_CODE = re.compile(r"^ *(?:0\d+|\+\d{8,}|\d{16,}) *$", re.MULTILINE)
+_SAMPLED_CHARACTERS = 200
+
+
+class Finding(NamedTuple):
+    place: str
+    detail: str
+
+
+class Notations(Generic[Notation]):
+    """Tries each way of writing numbers, or dates, until a cell rules it out."""
+
+    def __init__(
+        self, read: Callable[[Sequence[Any], Notation], list[Cell]], notations: list[Notation]
+    ) -> None:
+        self._read = read
+        self.possible = notations
+        self.failure: Finding | None = None  # of the notation that lasted longest
+        self.disagreement: Finding | None = None
+        self.any_value = False
+        self.blanked = 0  # cells that are filled, but with "n/a", "inf" or the like
+        self.first_blanked: Finding | None = None
+
+    def observe(self, values: Sequence[Any], place: Place) -> None:
+        readings, errors = {}, []
+        for notation in self.possible:
+            try:
+                readings[notation] = self._read(values, notation)
+            except CellError as error:
+                errors.append((error.index, str(error)))
+        if errors and not readings:
+            index, reason = max(errors, key=lambda error: error[0])
+            self.failure = Finding(place(index), reason)
+        self.possible = list(readings)
+        if not readings:
+            return
+        first, last = readings[self.possible[0]], readings[self.possible[-1]]
+        if self.disagreement is None and first != last:
+            index = next(i for i, cell in enumerate(first) if cell != last[i])
+            self.disagreement = Finding(place(index), shown(values[index]))
+        self.observe_empty([i for i, cell in enumerate(first) if cell is None], values, place)
+
+    def observe_empty(self, empty: Sequence[int], values: Sequence[Any], place: Place) -> None:
+        self.any_value |= len(empty) < len(values)
+        blanked = [index for index in empty if as_word(values[index])]
+        if blanked and not self.blanked:
+            self.first_blanked = Finding(place(blanked[0]), shown(values[blanked[0]]))
+        self.blanked += len(blanked)
+
+    @property
+    def fits(self) -> bool:
+        return bool(self.possible) and self.any_value
+
+
+class Vectors:
+    """Whether the cells are vectors, and the first fault among them if they are."""
+
+    def __init__(self) -> None:
+        self.failure: Finding | None = None
+        self.fault: Finding | None = None
+        self.sparse = False
+        self.stated_width: int | None = None
+        self._width_used = 0
+
+    @property
+    def width(self) -> int:
+        return self._width_used if self.stated_width is None else self.stated_width
+
+    def observe(self, values: Any, place: Place) -> None:
+        if self.failure:
+            return
+        if isinstance(values, Sequence):
+            try:
+                values = read_each(lambda v: None if is_missing(v) else read_vector(v), values)
+            except CellError as error:
+                self.failure = Finding(place(error.index), str(error))
+                return
+            for cell in filter(None, values):
+                self.stated_width = self.stated_width or cell.width
+                if cell.indices is not None:
+                    self.sparse = True
+                    self._width_used = max(self._width_used, int(cell.indices.max(initial=-1)) + 1)
+        else:
+            self.stated_width = self.stated_width or values.shape[1]
+            self.sparse = isinstance(values, csr_array)
+        if self.fault is None:
+            width = self.stated_width or SPARSE_WIDTH
+            try:
+                read_vectors(values, width, sparse=self.sparse or not self.stated_width)
+            except CellError as error:
+                self.fault = Finding(place(error.index), str(error))
+
+
+class Profile:
+    def __init__(self, options: ReadOptions, sample_size: int) -> None:
+        marks: list[DecimalMark] = [options.decimal] if options.decimal else [".", ","]
+        orders: list[DateOrder] = [options.date_order] if options.date_order else ["dmy", "mdy"]
+        self.numbers = Notations(read_numbers, marks)
+        self.dates = Notations(read_dates, orders)
+        self.vectors = Vectors()
+        self.has_codes = False
+        self.counts_rows = True  # holds 0, 1, 2, … or 1, 2, 3, …
+        self.rows = 0
+        self._sample: list[Any] = []  # evenly spaced among the filled cells
+        self._sample_size = sample_size
+        self._filled = 0
+        self._stride = 1
+        self._first_count = 0.0
+
+    @property
+    def sample(self) -> list[str]:
+        return list(filter(None, map(as_word, self._sample)))
+
+    @property
+    def is_filled(self) -> bool:
+        return self.vectors.width > 0 or any(map(as_word, self._sample))
+
+    def observe(self, values: Any, place: Place) -> None:
+        if not isinstance(values, Sequence):
+            self.vectors.observe(values, place)
+            self.numbers.possible, self.dates.possible, self.counts_rows = [], [], False
+            return
+        self._observe_numbers(values, place)
+        self.dates.observe(values, place)
+        self.vectors.observe(values, place)
+        self._extend_sample([value for value in values if value is not None])
+        self.rows += len(values)
+
+    def _observe_numbers(self, values: Sequence[Any], place: Place) -> None:
+        possible = self.numbers.possible
+        # Plain under the stricter notation means the same under both, which spares reading twice.
+        plain = plain_numbers(values, possible[-1]) if possible else None
+        if plain is None:
+            self.numbers.observe(values, place)
+            self.counts_rows = False
+        else:
+            self.numbers.observe_empty(np.flatnonzero(~np.isfinite(plain)).tolist(), values, place)
+            if self.counts_rows:
+                self._first_count = self._first_count if self.rows else plain[0]
+                counted = self._first_count + self.rows + np.arange(len(plain))
+                self.counts_rows = self._first_count in (0, 1) and bool((plain == counted).all())
+        if self.numbers.possible and not self.has_codes:
+            self.has_codes = _has_codes(values)
+
+    def _extend_sample(self, filled: list[Any]) -> None:
+        while self._filled + len(filled) > self._stride * self._sample_size:
+            self._sample, self._stride = self._sample[::2], 2 * self._stride
+        for value in filled[-self._filled % self._stride :: self._stride]:
+            self._sample.append(
+                value[:_SAMPLED_CHARACTERS] if isinstance(value, str | list) else value
+            )
+        self._filled += len(filled)
+
+
+def _has_codes(values: Sequence[Any]) -> bool:
+    try:
+        return _CODE.search("\n".join(filter(None, values))) is not None
+    except TypeError:
+        return any(
+            _CODE.match(v)
+            if isinstance(v, str)
+            else isinstance(v, int) and abs(v) >= EXACT_INTEGERS
+            for v in values
+        )

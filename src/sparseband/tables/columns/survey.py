@@ -1,0 +1,105 @@
+"""The first pass over a file: it counts rows, checks ids and limits, and profiles the columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sparseband.errors import InputError
+from sparseband.tables.cells.values import EXACT_INTEGERS, as_word, shown
+from sparseband.tables.columns.profile import Profile
+from sparseband.tables.formats.source import EMPTY, Chunk, Source
+from sparseband.tables.limits import CELL_CHARACTERS, ID_CHARACTERS, check_limit, check_shape
+from sparseband.tables.names import NameIndex, name_key
+from sparseband.tables.schema import ColumnKind, ReadOptions
+
+_SAMPLED_CELLS = 500_000
+_ROW_NUMBERS = "or set the column's kind to `ignored` in `columns` to number the rows instead"
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: int
+    profiles: dict[str, Profile]
+    id_name: str | None
+
+
+def survey(source: Source, options: ReadOptions, kinds: Mapping[str, ColumnKind]) -> Survey:
+    """`kinds` are those already settled, by names as the user spelled them."""
+    profiles: dict[str, Profile] = {}
+    id_name, rows = None, 0
+    seen: dict[str, int] = {}
+    for chunk in source.chunks():
+        new = [name for name in chunk.columns if name not in profiles]
+        check_shape(rows + len(chunk), len(profiles) + len(new))
+        for name in new:
+            profiles[name] = Profile(options, min(2000, _SAMPLED_CELLS // len(chunk.columns)))
+            if rows:  # a key that the first records of a JSON file lack
+                profiles[name].observe([None], lambda _: "The first row")
+        if new and id_name is None:
+            id_name = _id_name(list(profiles), kinds)
+            if id_name and rows:
+                raise InputError(
+                    f"The first row has no id in {id_name!r}. Give it one, {_ROW_NUMBERS}."
+                )
+        for name, profile in profiles.items():
+            values = chunk.column(name)
+            _check_lengths(name, values, chunk)
+            if name == id_name:
+                _check_ids(name, chunk, seen)
+            else:
+                profile.observe(values, chunk.place)
+        rows += len(chunk)
+    if not rows:
+        raise InputError(EMPTY)
+    return Survey(rows, profiles, id_name)
+
+
+def _id_name(names: Sequence[str], kinds: Mapping[str, ColumnKind]) -> str | None:
+    index = NameIndex(names)
+    chosen = [name for name, kind in kinds.items() if kind == "id"]
+    if len(chosen) > 1:
+        raise InputError(
+            f"Only one column can be the id, not both {chosen[0]!r} and {chosen[1]!r}."
+        )
+    if chosen and (found := index.get(chosen[0])):
+        return found
+    return (
+        None
+        if "id" in map(name_key, kinds) and "id" not in map(name_key, chosen)
+        else index.get("id")
+    )
+
+
+def _check_lengths(name: str, values: Any, chunk: Chunk) -> None:
+    if not isinstance(values, Sequence):
+        return
+    try:
+        if max(map(len, filter(None, values)), default=0) <= CELL_CHARACTERS:
+            return
+    except TypeError:  # numbers have no length
+        if {str, bytes}.isdisjoint(map(type, values)):
+            return
+    for index, value in enumerate(values):
+        if isinstance(value, str | bytes) and len(value) > CELL_CHARACTERS:
+            what = f"{chunk.place(index)}, column {name!r}: the cell's length"
+            check_limit(len(value), CELL_CHARACTERS, what, "Shorten it.")
+
+
+def _check_ids(name: str, chunk: Chunk, seen: dict[str, int]) -> None:
+    values = chunk.column(name)
+    if not isinstance(values, Sequence):
+        raise InputError(f"Column {name!r} holds vectors, which cannot be ids.")
+    for index, (value, number) in enumerate(zip(values, chunk.numbers, strict=True)):
+        item_id = as_word(value)
+        if item_id is None:
+            fault = "is empty. Fill it in"
+        elif seen.setdefault(item_id, number) != number:
+            first = f"{chunk.unit.lower()} {seen[item_id]}"
+            fault = f"{shown(item_id)} is a duplicate of the one on {first}. Make the ids unique"
+        elif len(item_id) > ID_CHARACTERS or "\0" in item_id:
+            fault = f"has a NUL or is past the limit of {ID_CHARACTERS} characters. Change it"
+        elif isinstance(value, float) and abs(value) >= EXACT_INTEGERS:
+            fault = f"{value} was saved as a number and lost its last digits. Save ids as text"
+        else:
+            continue
+        raise InputError(f"{chunk.place(index)}, column {name!r}: the id {fault}, {_ROW_NUMBERS}.")

@@ -1,0 +1,150 @@
+"""Rows of cells, from a CSV file or a sheet, as a table with named columns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from sparseband.errors import InputError
+from sparseband.tables.cells.values import as_word, shown
+from sparseband.tables.formats.header import IsName, Row, Start, extent, find_start
+from sparseband.tables.formats.source import CHUNK_BYTES, EMPTY, Chunk, Notes, is_full
+from sparseband.tables.formulas import unescape_formula
+from sparseband.tables.limits import check_shape
+from sparseband.tables.names import clean_name, distinct_names, is_own
+
+_PREVIEW_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where the table lies among the rows, and what its columns are called."""
+
+    names: list[str]
+    header: Sequence[Any] | None
+    first_number: int
+    unit: str
+    unnamed: frozenset[str]
+
+    @property
+    def is_export(self) -> bool:
+        return any(map(is_own, self.names))
+
+    def chunks(self, rows: Iterator[Row], notes: Notes, too_wide_remedy: str) -> Iterator[Chunk]:
+        width = len(self.names)
+        numbers: list[int] = []
+        table: list[Sequence[Any]] = []
+        short: list[int] = []
+        repeated: list[int] = []
+        size = 0
+        for number, cells in rows:
+            if number < self.first_number + (self.header is not None):
+                continue
+            if cells == self.header and width > 1:
+                repeated.append(number)
+                continue
+            if len(cells) > width and extent(cells) > width:
+                raise InputError(
+                    f"{self.unit} {number} has {extent(cells)} cells, but the table has {width}"
+                    f" columns; the last is {shown(cells[extent(cells) - 1])}. {too_wide_remedy}"
+                )
+            if len(cells) < width and self.unit == "Line":  # sheets leave empty cells out
+                short.append(number)
+            numbers.append(number)
+            table.append(cells if len(cells) == width else [*cells, *[None] * width][:width])
+            size += _size(cells)
+            if is_full(len(table), width, size):
+                yield self._chunk(table, numbers)
+                numbers, table, size = [], [], 0
+        if table:
+            yield self._chunk(table, numbers)
+        message = f"fewer than {width} cells, so the last were taken as empty."
+        notes.add_for_rows(short, self.unit, message)
+        notes.add_for_rows(repeated, self.unit, "the header again, which is not a row.")
+
+    def _chunk(self, table: list[Sequence[Any]], numbers: list[int]) -> Chunk:
+        columns = [[None if c == "" else c for c in cells] for cells in zip(*table, strict=True)]
+        if self.is_export:
+            columns = [
+                [unescape_formula(cell) if isinstance(cell, str) else cell for cell in cells]
+                for cells in columns
+            ]
+        return Chunk(dict(zip(self.names, columns, strict=True)), numbers, self.unit)
+
+
+def filled(rows: Iterator[Row]) -> Iterator[Row]:
+    for row in rows:
+        for cell in row[1]:
+            if cell is not None and cell != "" and not (isinstance(cell, str) and cell.isspace()):
+                yield row
+                break
+
+
+def preview_of(rows: Iterator[Row], header: int | None) -> list[Row]:
+    preview: list[Row] = []
+    size = 0
+    for row in islice((row for row in rows if row[0] >= (header or 0)), _PREVIEW_ROWS):
+        preview.append(row)
+        size += _size(row[1]) + 8 * len(row[1])
+        if size > CHUNK_BYTES and len(preview) > 2:
+            break
+    if not preview:
+        raise InputError(
+            f"`header` is {header}, but the file ends before that." if header else EMPTY
+        )
+    return preview
+
+
+def find_grid(
+    rows: Callable[[], Iterator[Row]], header: int | None, is_name: IsName, unit: str, notes: Notes
+) -> Grid:
+    preview = preview_of(rows(), header)
+    check_shape(1, max(extent(cells) for _, cells in preview))
+    start = find_start(preview, header, is_name)
+    number, cells = preview[start.index]
+    _note_guesses(preview, start, unit, notes)
+
+    table = [row for _, row in preview[start.index :]]
+    if unit == "Line" and start.is_header:  # a longer line is a fault, not another column
+        width = max(extent(cells), min(len(cells), max(map(extent, table))))
+    elif unit == "Line":
+        width = min(max(map(len, table)), sorted(map(len, table))[len(table) // 2])
+    else:
+        width = max(map(extent, table))
+    check_shape(1, width)
+    typed = [clean_name(as_word(cell) or "") for cell in cells[:width]] if start.is_header else []
+    typed += [""] * (width - len(typed))
+    if any(map(is_own, typed)):
+        typed = list(map(unescape_formula, typed))
+    names = distinct_names(typed)
+    for old, new in zip(typed, names, strict=True):
+        if old and old != new:
+            notes.add(f"Two columns are named {old!r}; the later is now {new!r}.")
+    unnamed = frozenset(new for old, new in zip(typed, names, strict=True) if not old)
+    return Grid(names, cells if start.is_header else None, number, unit, unnamed)
+
+
+def _note_guesses(preview: Sequence[Row], start: Start, unit: str, notes: Notes) -> None:
+    number, place = preview[start.index][0], unit.lower()
+    notes.add_for_rows(
+        [above for above, _ in preview[: start.index]],
+        unit,
+        f"left out as a title above the table, which starts at {place} {number}."
+        " If that is wrong, set `header`.",
+    )
+    if start.sure:
+        return
+    if start.is_header:
+        notes.add(f"{unit} {number} was taken as the header. If it is data, set `header` to 0.")
+    else:
+        notes.add(
+            f"{unit} {number} looks like data, so the columns are named by their position."
+            f" If it is the header, set `header` to {number}."
+        )
+
+
+def _size(cells: Sequence[Any]) -> int:
+    try:
+        return len("".join(cells))
+    except TypeError:
+        return sum(len(cell) for cell in cells if isinstance(cell, str))

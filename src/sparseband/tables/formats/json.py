@@ -1,0 +1,147 @@
+"""JSON and JSON Lines. The standard library reads them, as it keeps long integers and takes NaN."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from sparseband.errors import InputError
+from sparseband.tables.cells.convert import check_nesting, flatten
+from sparseband.tables.cells.values import as_text, shown
+from sparseband.tables.formats.lines import TextFile
+from sparseband.tables.formats.source import Chunk, Notes, Source, is_full
+from sparseband.tables.limits import JSON_BYTES, JSON_VALUES, NESTING, check_limit, check_shape
+from sparseband.tables.names import clean_name, listed
+
+_USE_LINES = "Save it as JSON Lines, which is read a row at a time."
+
+
+def read_json(text: TextFile, notes: Notes) -> Source:
+    check_limit(text.path.stat().st_size, JSON_BYTES, "A JSON file's size in bytes", _USE_LINES)
+    content = text.read()
+    values = sum(map(content.count, ",[{"))
+    check_limit(values, JSON_VALUES, "The number of values in a JSON file", _USE_LINES)
+    records = _records(_parse(content, 1), notes)
+    size = len(content) // max(1, len(records))
+    return Source(
+        lambda: _chunks(((n, record, size) for n, record in enumerate(records, 1)), "Row"), notes
+    )
+
+
+def read_json_lines(text: TextFile, notes: Notes) -> Source:
+    def records() -> Iterator[tuple[int, Any, int]]:
+        for number, line in enumerate(text.lines(), 1):
+            if line := line.lstrip("\ufeff").strip():  # files joined end to end keep their marks
+                yield number, _parse(line, number), len(line)
+
+    return Source(lambda: _chunks(records(), "Line"), notes)
+
+
+def has_a_value_a_line(opening: str) -> bool:
+    first, _, rest = opening.strip().partition("\n")
+    try:
+        json.loads(first)
+    except (ValueError, RecursionError):
+        return False
+    return bool(rest)
+
+
+def _parse(content: str, first_line: int) -> Any:
+    try:
+        return json.loads(content, strict=False)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"Line {first_line + error.lineno - 1} is not valid JSON: {error.msg.removesuffix(' at')}"
+            f" at {shown(content[error.pos : error.pos + 50] or 'the end')}."
+        ) from None
+    except RecursionError:
+        check_nesting(NESTING + 1)
+    except ValueError:
+        raise InputError(
+            f"Line {first_line} or a later one has a number too long to read."
+        ) from None
+
+
+def _records(document: Any, notes: Notes) -> list[Any]:
+    """The rows of a list, of an object around one, or of an object of columns."""
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, dict):
+        raise InputError("A JSON file must hold a list of rows, not a single value.")
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    tables = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
+    if len(tables) > 1:
+        raise InputError(f"The file has several lists of rows: {listed(tables)}. Keep one.")
+    if tables:
+        if others := [key for key in document if key != tables[0]]:
+            notes.add(f"The rows are those under {tables[0]!r}; {listed(others)} was left out.")
+        return lists[tables[0]]
+    if {"columns", "data"} <= lists.keys():
+        return _named(list(map(str, lists["columns"])), lists["data"])
+    if len(lists) == len(document):
+        if len(set(map(len, lists.values()))) > 1:
+            raise InputError(f"The columns {listed(lists)} do not all have the same length.")
+        return _named(list(lists), list(map(list, zip(*lists.values(), strict=True))))
+    if all(isinstance(value, dict) for value in document.values()):
+        return _keyed(document)
+    return [document]
+
+
+def _named(names: list[str], rows: list[Any]) -> list[Any]:
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, list) or len(row) != len(names):
+            raise InputError(f"Row {number} does not have a value for each of {listed(names)}.")
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _keyed(document: dict[str, dict[str, Any]]) -> list[Any]:
+    """Columns of cells by row number, as pandas writes by default, or else rows by their id."""
+    inner = dict.fromkeys(key for cells in document.values() for key in cells)
+    if not all(map(str.isdigit, inner)):
+        return [{"id": key} | row for key, row in document.items()]
+    rows: dict[str, dict[str, Any]] = {key: {} for key in inner}
+    for name, cells in document.items():
+        for key, cell in cells.items():
+            rows[key][name] = cell
+    return list(rows.values())
+
+
+def _chunks(records: Iterable[tuple[int, Any, int]], unit: str) -> Iterator[Chunk]:
+    rows: list[dict[str, Any]] = []
+    numbers: list[int] = []
+    keys: dict[str, Any] = {}
+    size = 0
+    for number, record, length in records:
+        rows.append(_row(record, f"{unit} {number}"))
+        numbers.append(number)
+        keys |= rows[-1]
+        size += length
+        if is_full(len(rows), len(keys), size):
+            yield _chunk(rows, keys, numbers, unit)
+            rows, numbers, keys, size = [], [], {}, 0
+    if rows:
+        yield _chunk(rows, keys, numbers, unit)
+
+
+def _row(record: Any, place: str) -> dict[str, Any]:
+    if isinstance(record, str):
+        return {"text": record}
+    if isinstance(record, list) and all(isinstance(value, int | float) for value in record):
+        return {"vector": record}
+    if not isinstance(record, dict):
+        raise InputError(f"{place} must be an object, a text or a vector, not {shown(record)}.")
+    flat = flatten(record)
+    row = dict(zip(map(_name, flat), flat.values(), strict=True))
+    if len(row) < len(flat):
+        raise InputError(f"{place} has two keys that differ only in spaces: {listed(flat)}.")
+    return row
+
+
+@lru_cache(maxsize=2**15)
+def _name(key: str) -> str:
+    return clean_name(as_text(key) or "") or "unnamed"
+
+
+def _chunk(rows: list[dict[str, Any]], keys: Iterable[str], numbers: list[int], unit: str) -> Chunk:
+    check_shape(len(rows), len(list(keys)))
+    return Chunk({key: [row.get(key) for row in rows] for key in keys}, numbers, unit)

@@ -1,0 +1,83 @@
+"""Bytes into lines of text."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from sparseband.errors import InputError
+from sparseband.tables.formats.source import Notes
+from sparseband.tables.limits import LINE_CHARACTERS, MIB, check_limit
+
+# Short files do not hold enough to tell among all code pages, so only the usual ones compete.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_REMEDY = "Set `encoding` (such as utf-16-le, cp1251 or shift_jis), or save it as UTF-8."
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+
+    def lines(self, *, keep_ends: bool = False) -> Iterator[str]:
+        """Every kind of line end becomes a line feed, unless it is to be kept."""
+        with self.path.open(encoding=self.encoding, newline="" if keep_ends else None) as file:
+            try:
+                line = file.readline(LINE_CHARACTERS + 1).removeprefix("\ufeff")
+                number = 1
+                while line:
+                    if len(line) > LINE_CHARACTERS:
+                        what = f"Line {number}: its length"
+                        check_limit(len(line), LINE_CHARACTERS, what, "Put each row on a line.")
+                    yield line
+                    line, number = file.readline(LINE_CHARACTERS + 1), number + 1
+            except UnicodeError as error:
+                raise self._undecodable(error) from None
+
+    def read(self, characters: int = -1) -> str:
+        with self.path.open(encoding=self.encoding) as file:
+            try:
+                return file.read(characters).removeprefix("\ufeff")
+            except UnicodeError as error:
+                raise self._undecodable(error) from None
+
+    def _undecodable(self, error: UnicodeError) -> InputError:
+        where = ""
+        if isinstance(error, UnicodeDecodeError):
+            where = f" near {error.object[max(0, error.start - 30) : error.end + 10]!r}"
+        return InputError(f"The file is not valid {self.encoding} text{where}. {_REMEDY}")
+
+
+def open_text(path: Path, encoding: str | None, notes: Notes) -> TextFile:
+    if encoding is None:
+        # A high threshold, since odd text such as spam is no sign of a wrong encoding.
+        match = from_bytes(
+            _telling_block(path), cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise InputError(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {_REMEDY}")
+        encoding = match.encoding
+        if encoding == "cp1252":
+            notes.add("The file was read as Windows-1252. If letters look wrong, set `encoding`.")
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"There is no text encoding {encoding!r}. {_REMEDY}") from None
+    text = TextFile(path, encoding)
+    if "\0" in text.read(4096).partition("\n")[0]:
+        raise InputError(f"The file holds NUL bytes: it is not text, or not {encoding}. {_REMEDY}")
+    return text
+
+
+def _telling_block(path: Path) -> bytes:
+    """The first stretch that is not plain ASCII, in whole lines so that no character is cut."""
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, MIB), b""):
+            if not block.isascii():
+                block += file.read(MIB)
+                end = max(block.rfind(mark, MIB) for mark in (b"\n", b"\r", b" ", b",")) + 1
+                return block[: end - end % 2] if end and file.read(1) else block
+    return b""

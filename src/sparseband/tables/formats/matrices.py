@@ -1,0 +1,121 @@
+"""NumPy's .npy, SciPy's .npz and SVMlight. Nothing here unpickles."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+from scipy.sparse import csr_array, load_npz
+
+from sparseband.errors import InputError
+from sparseband.tables.formats.source import (
+    CHUNK_BYTES,
+    CHUNK_ROWS,
+    EMPTY,
+    Chunk,
+    Notes,
+    Source,
+    unreadable_as,
+)
+from sparseband.tables.limits import (
+    SPARSE_BYTES,
+    check_expansion,
+    check_limit,
+    check_shape,
+    check_width,
+)
+
+_UNNAMED = frozenset({"vector"})
+
+
+def read_npy(path: Path) -> Source:
+    def mapped() -> Any:
+        with unreadable_as("a NumPy matrix of numbers"):
+            return np.load(path, mmap_mode="r", allow_pickle=False)
+
+    rows, width = _checked_shape(mapped(), sparse=False)
+
+    def chunks() -> Iterator[Chunk]:
+        step = max(1, min(CHUNK_ROWS, CHUNK_BYTES // (4 * width)))
+        for start in range(0, rows, step):
+            # Mapped afresh each time, so that pages already read do not stay in our memory.
+            block = np.array(mapped()[start : start + step], order="C")
+            yield Chunk({"vector": block}, range(start + 1, start + 1 + len(block)))
+
+    return Source(chunks, unnamed=_UNNAMED)
+
+
+def read_npz(path: Path) -> Source:
+    with unreadable_as("a SciPy sparse matrix"):
+        with ZipFile(path) as archive:
+            expanded = sum(member.file_size for member in archive.infolist())
+        check_limit(expanded, SPARSE_BYTES, "The matrix's decompressed size", "Take a sample.")
+        check_expansion(expanded, path.stat().st_size)
+        matrix = load_npz(path)
+        _checked_shape(matrix, sparse=True)
+        if hasattr(matrix, "check_format"):
+            matrix.check_format(full_check=True)  # SciPy's routines trust the indices
+        return _sparse_source(csr_array(matrix), None, Notes())
+
+
+def read_svmlight(path: Path, first_index: int | None, width: int | None) -> Source:
+    """`width` is that of a model's vectors: a file says only which indices it uses."""
+    from sklearn.datasets import load_svmlight_file  # slow to import
+
+    check_limit(path.stat().st_size, SPARSE_BYTES, "An SVMlight file's size", "Take a sample.")
+    with unreadable_as("SVMlight (`label index:value …`)"), path.open("rb") as file:
+        if file.read(3) != b"\xef\xbb\xbf":
+            file.seek(0)
+        matrix, targets = load_svmlight_file(file, dtype=np.float32, zero_based=True)
+    notes = Notes()
+    uses_zero = bool((matrix.indices == 0).any())
+    if first_index is None:
+        first_index = 0 if uses_zero else 1
+        if first_index and width and matrix.shape[1] <= width:
+            raise InputError(
+                "The file uses neither index 0 nor the last, so it does not show where its"
+                " indices start. Set `first_index` to 0 or 1, as in the file that was labeled."
+            )
+        if first_index and not width:
+            notes.add("No row uses index 0, so indices count from 1; else set `first_index` to 0.")
+    if first_index and uses_zero:
+        raise InputError("`first_index` is 1, but the file uses index 0.")
+    shape = matrix.shape[0], max(matrix.shape[1] - first_index, width or 0)
+    vectors = csr_array((matrix.data, matrix.indices - first_index, matrix.indptr), shape=shape)
+    _checked_shape(vectors, sparse=True)
+    return _sparse_source(vectors, targets, notes)
+
+
+def _checked_shape(matrix: Any, *, sparse: bool) -> tuple[int, int]:
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"The matrix must hold real numbers, not {matrix.dtype}.")
+    if 0 in matrix.shape:
+        raise InputError(
+            EMPTY if matrix.shape[0] == 0 else "The matrix is empty: it has no columns."
+        )
+    if matrix.ndim != 2:
+        raise InputError(
+            f"The array has shape {matrix.shape}, but must have two dimensions, a row for each item."
+        )
+    rows, width = matrix.shape
+    check_shape(rows, 1)
+    check_width(width, sparse=sparse)
+    return rows, width
+
+
+def _sparse_source(matrix: Any, targets: Any, notes: Notes) -> Source:
+    matrix.sum_duplicates()
+
+    def chunks() -> Iterator[Chunk]:
+        start, rows = 0, matrix.shape[0]
+        while start < rows:
+            full = int(matrix.indptr.searchsorted(int(matrix.indptr[start]) + CHUNK_BYTES // 8))
+            stop = min(full, start + CHUNK_ROWS, rows)
+            columns = {"vector": matrix[start:stop]}
+            if targets is not None:
+                columns["label"] = targets[start:stop].tolist()
+            yield Chunk(columns, range(start + 1, stop + 1))
+            start = stop
+
+    return Source(chunks, notes, _UNNAMED)

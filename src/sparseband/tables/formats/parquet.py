@@ -1,0 +1,117 @@
+"""Parquet, by pyarrow, a few rows at a time."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from sparseband.tables import limits
+from sparseband.tables.cells.convert import check_nesting
+from sparseband.tables.formats.source import (
+    CHUNK_BYTES,
+    CHUNK_CELLS,
+    CHUNK_ROWS,
+    Chunk,
+    Source,
+    unreadable_as,
+)
+from sparseband.tables.names import distinct_names
+
+# The least that a value takes once decoded, whatever run-length coding made of it.
+_VALUE_BYTES = 4
+
+
+def read_parquet(path: Path) -> Source:
+    with unreadable_as("Parquet"), pq.ParquetFile(path) as file:
+        limits.check_shape(file.metadata.num_rows, len(file.schema))
+        for column in file.schema:
+            check_nesting(column.max_definition_level // 2)
+        steps = _rows_at_a_time(path, file)
+
+    def chunks() -> Iterator[Chunk]:
+        done = expanded = 0
+        with (
+            unreadable_as("Parquet"),
+            pq.ParquetFile(path, buffer_size=limits.MIB, pre_buffer=False) as file,
+        ):
+            for group, step in enumerate(steps):
+                for batch in file.iter_batches(step, [group], use_threads=False):
+                    expanded += batch.nbytes
+                    limits.check_expansion(expanded, path.stat().st_size)
+                    yield Chunk(_columns(batch), range(done + 1, done + 1 + len(batch)))
+                    done += len(batch)
+
+    return Source(chunks)
+
+
+def _rows_at_a_time(path: Path, file: Any) -> list[int]:
+    """For each row group, a batch size that is safe however well its values were compressed."""
+    steps, expanded = [], 0
+    for index in range(file.num_row_groups):
+        group = file.metadata.row_group(index)
+        rows, row_bytes = max(1, group.num_rows), 1
+        for position in range(group.num_columns):
+            column = group.column(position)
+            size = max(column.total_uncompressed_size, _VALUE_BYTES * column.num_values)
+            expanded += size
+            limits.check_expansion(expanded, path.stat().st_size)
+            what = f"Column {column.path_in_schema!r}: the size of a cell in bytes"
+            limits.check_limit(size // rows, limits.LINE_CHARACTERS, what, "Leave it out.")
+            row_bytes += size // rows
+            if column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page:
+                longest = _longest_repeated(path, file.metadata, index, column)
+                row_bytes += longest * max(1, column.num_values // rows) // 16
+        step = min(CHUNK_ROWS, CHUNK_CELLS // max(1, group.num_columns), CHUNK_BYTES // row_bytes)
+        steps.append(max(1, step))
+    return steps
+
+
+def _longest_repeated(path: Path, metadata: Any, group: int, column: Any) -> int:
+    """A dictionary holds a long text once, however many rows it is to be copied into."""
+    name = column.path_in_schema
+    if column.total_uncompressed_size < 2**14:
+        return int(column.total_uncompressed_size)
+    with pq.ParquetFile(
+        path, metadata=metadata, read_dictionary=[name], buffer_size=limits.MIB, pre_buffer=False
+    ) as file:
+        for batch in file.iter_batches(1, [group], [name], use_threads=False):
+            if batch.num_columns and pa.types.is_dictionary(batch.column(0).type):
+                return pc.max(pc.binary_length(batch.column(0).dictionary)).as_py() or 0
+    return min(int(column.total_uncompressed_size), limits.MIB)
+
+
+def _columns(batch: Any) -> dict[str, Any]:
+    leaves = [
+        leaf
+        for name, array in zip(batch.schema.names, batch.columns, strict=True)
+        for leaf in _leaves(name, array)
+    ]
+    names = distinct_names(name for name, _ in leaves)
+    return {name: _values(array) for name, (_, array) in zip(names, leaves, strict=True)}
+
+
+def _leaves(name: str, array: Any) -> Iterator[tuple[str, Any]]:
+    fields = [field.name for field in array.type] if pa.types.is_struct(array.type) else []
+    if not fields or {"indices", "values"} <= set(fields):
+        yield name, array
+        return
+    for field, inner in zip(fields, array.flatten(), strict=True):
+        yield from _leaves(f"{name}.{field}", inner)
+
+
+def _values(array: Any) -> Any:
+    kind = array.type
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        widths = pc.list_value_length(array).unique().to_pylist()
+        numeric = pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type)
+        if numeric and len(widths) == 1 and widths[0]:
+            return np.array(array.flatten().to_numpy(zero_copy_only=False)).reshape(-1, widths[0])
+    elif pa.types.is_float32(kind):
+        array = array.cast(pa.string()).cast(pa.float64())  # 0.1, not 0.10000000149
+    elif pa.types.is_timestamp(kind) and kind.unit == "ns":
+        array = array.cast(pa.timestamp("us", kind.tz), safe=False)
+    return array.to_pylist()

@@ -1,0 +1,87 @@
+"""What every reader gives: raw values in chunks, and what it noticed about the file."""
+
+import errno
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from sparseband.errors import InputError
+from sparseband.tables.limits import MIB
+
+EMPTY = "The file is empty: it has no rows."
+
+CHUNK_ROWS = 10_000
+CHUNK_CELLS = 600_000
+CHUNK_BYTES = 4 * MIB
+
+
+@dataclass(frozen=True)
+class Chunk:
+    columns: dict[str, Any]  # a sequence of values, or a matrix; a column left out is empty
+    numbers: Sequence[int]  # where each row is in the file, counted from 1
+    unit: str = "Row"
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def place(self, index: int) -> str:
+        return f"{self.unit} {self.numbers[index]}"
+
+    def column(self, name: str) -> Any:
+        return self.columns[name] if name in self.columns else [None] * len(self)
+
+    def take(self, rows: Sequence[int]) -> "Chunk":
+        columns = {
+            name: [values[row] for row in rows] if isinstance(values, Sequence) else values[rows]
+            for name, values in self.columns.items()
+        }
+        return Chunk(columns, [self.numbers[row] for row in rows], self.unit)
+
+
+class Notes:
+    """Warnings. A file is read several times, and each warning is kept once."""
+
+    def __init__(self) -> None:
+        self._messages: dict[str, None] = {}
+
+    def add(self, message: str) -> None:
+        self._messages[message] = None
+
+    def add_for_rows(self, numbers: Sequence[int], unit: str, message: str) -> None:
+        if numbers:
+            more = f" and {len(numbers) - 1:,} more" if len(numbers) > 1 else ""
+            self.add(f"{unit} {numbers[0]}{more}: {message}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._messages)
+
+
+@dataclass(frozen=True)
+class Source:
+    chunks: Callable[[], Iterator[Chunk]]
+    notes: Notes = field(default_factory=Notes)
+    unnamed: frozenset[str] = frozenset()  # columns whose names the file does not give
+    headerless: bool = False
+    semicolons: bool = False  # as saved where the decimal mark is a comma
+
+
+def is_full(rows: int, columns: int, size: int) -> bool:
+    return rows >= CHUNK_ROWS or rows * columns >= CHUNK_CELLS or size >= CHUNK_BYTES
+
+
+@contextmanager
+def unreadable_as(format: str) -> Iterator[None]:
+    """Libraries report a damaged file with errors of every type."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the disk's fault, not the file's
+        reason = re.sub(r"'/[^']*'", "the file", str(error))[:200].rstrip(". \n")
+        raise InputError(
+            f"The file cannot be read as {format}: {reason}. Save it again, or set `format`."
+        ) from error

@@ -1,0 +1,106 @@
+"""Opening a file of any supported format as a table."""
+
+import os
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from sparseband.errors import InputError
+from sparseband.tables.batch import Batch, concatenate
+from sparseband.tables.cells.convert import Reading, convert
+from sparseband.tables.cells.values import as_word
+from sparseband.tables.columns.plan import plan_readings
+from sparseband.tables.columns.survey import survey
+from sparseband.tables.formats.archives import expand
+from sparseband.tables.formats.choosing import is_compressed, open_source
+from sparseband.tables.formats.source import Chunk, Source
+from sparseband.tables.limits import UPLOAD_BYTES, check_limit
+from sparseband.tables.names import is_familiar, name_key
+from sparseband.tables.schema import Column, ReadOptions
+
+_MOST_WARNINGS = 50
+
+
+class Table:
+    """A file that has been checked from end to end. Its rows are read again on each request."""
+
+    def __init__(self, source: Source, readings: dict[str, Reading], rows: int) -> None:
+        self._source = source
+        self._readings = readings
+        self.rows = rows
+        self.columns: list[Column] = [reading.column for reading in readings.values()]
+        self.warnings: list[str] = list(source.notes)
+        if len(self.warnings) > _MOST_WARNINGS:
+            self.warnings[_MOST_WARNINGS:] = [f"And {len(self.warnings) - _MOST_WARNINGS:,} more."]
+
+    def batches(self) -> Iterator[Batch]:
+        start = 0
+        for chunk in self._source.chunks():
+            yield self._batch(chunk, range(start, start + len(chunk)))
+            start += len(chunk)
+
+    def sample(self, count: int) -> Batch:
+        """The same uniform sample on every call, in the file's order."""
+        chosen = np.random.default_rng(0).choice(self.rows, min(count, self.rows), replace=False)
+        chosen.sort()
+        parts, start = [], 0
+        for chunk in self._source.chunks():
+            first, last = chosen.searchsorted([start, start + len(chunk)])
+            rows = chosen[first:last]
+            if len(rows) or not parts:
+                taken = chunk if len(rows) == len(chunk) else chunk.take((rows - start).tolist())
+                parts.append(self._batch(taken, rows.tolist()))
+            start += len(chunk)
+        return concatenate(parts)
+
+    def _batch(self, chunk: Chunk, rows: Sequence[int]) -> Batch:
+        raw = {each.column.name: chunk.column(name) for name, each in self._readings.items()}
+        id_values = next((raw[column.name] for column in self.columns if column.kind == "id"), rows)
+        ids = [as_word(value) or "" for value in id_values]
+        return convert(ids, raw, list(self._readings.values()), chunk.place)
+
+
+def open_table(
+    path: Path,
+    name: str | None = None,
+    options: ReadOptions | None = None,
+    expected: Sequence[Column] | None = None,
+) -> Table:
+    """Read and check the whole file, so that every fault in it is raised here.
+
+    `name` is the user's name for the file when `path` is a temporary one. With `expected`, the
+    feature columns are exactly those, and the file's other columns are carried along.
+    """
+    name = name or path.name
+    if not path.is_file():
+        raise InputError(f"There is no file {str(path)!r}.")
+    check_limit(path.stat().st_size, UPLOAD_BYTES, "The file's size in bytes", "Split it.")
+    with ExitStack() as cleanup:
+        if is_compressed(path):
+            descriptor, expanded = tempfile.mkstemp(prefix="sparseband-")
+            os.close(descriptor)
+            cleanup.callback(Path(expanded).unlink, missing_ok=True)
+            name, path = expand(path, name, Path(expanded)), Path(expanded)
+            if is_compressed(path):
+                raise InputError("The file is compressed twice over. Unpack it first.")
+        table = _open(path, name, options or ReadOptions(), expected)
+        weakref.finalize(table, cleanup.pop_all().close)
+    return table
+
+
+def _open(path: Path, name: str, options: ReadOptions, expected: Sequence[Column] | None) -> Table:
+    kinds = {column.name: column.kind for column in expected or ()}
+    if "id" in options.columns.values():
+        kinds = {name: kind for name, kind in kinds.items() if kind != "id"}
+    kinds |= options.columns
+    known = set(map(name_key, kinds))
+    width = next((column.width for column in expected or () if column.width), None)
+    source = open_source(
+        path, name, options, lambda cell: is_familiar(cell) or name_key(cell) in known, width
+    )
+    found = survey(source, options, kinds)
+    return Table(source, plan_readings(found, source, options.columns, expected), found.rows)
