@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 Vector: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
-Matrix: TypeAlias = "NDArray[np.floating[Any]] | csr_array[Any, tuple[int, int]]"
+Matrix: TypeAlias = NDArray[np.floating[Any]] | csr_array[Any, tuple[int, int]]
 # Anything stored is a flat mapping of plain arrays, so that nothing needs pickle.
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 

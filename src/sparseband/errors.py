@@ -11,3 +11,19 @@ class InputError(SparsebandError, ValueError):
 
 class LimitError(InputError):
     """The input is past a stated limit."""
+
+
+class ApiError(SparsebandError):
+    """The server turned a request down, or kept failing at it."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(status, detail)
+        self.status = status
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class UnreachableError(SparsebandError):
+    """The server did not answer, however often it was asked."""

@@ -1,0 +1,93 @@
+"""The entry point of the client: pools, and the sessions on them."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+from sparseband.client.session import Session
+from sparseband.client.transport import Transport
+from sparseband.errors import InputError
+from sparseband.wire.pools import Item, ItemPage, Pool, PoolPage
+from sparseband.wire.sessions import SessionInfo, SessionPage
+
+
+class Client:
+    """A connection to a server. It may be shared between threads.
+
+    While the server is away or busy, each request is repeated for up to `patience` seconds. A
+    repeat never stores anything twice.
+    """
+
+    def __init__(
+        self, url: str = "http://127.0.0.1:8765", *, token: str | None = None, patience: float = 60
+    ) -> None:
+        self._transport = Transport(url, token, patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def upload(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        on_progress: Callable[[float], object] | None = None,
+        **options: Any,
+    ) -> Pool:
+        """Import a file and wait until it is ready. `options` are those of POST /v1/pools."""
+        fields = {
+            option: value if isinstance(value, str) else json.dumps(value)
+            for option, value in options.items()
+            if value is not None
+        }
+        with Path(path).open("rb") as file:
+            form = {"files": {"file": (name or Path(path).name, file)}, "data": fields}
+            pool = self._transport.call(Pool, "POST", "/v1/pools", params={"wait": 0}, **form)
+        while pool.status == "processing":
+            if on_progress:
+                on_progress(pool.progress)
+            pool = self._transport.call(Pool, "GET", _pool_path(pool.id), params={"wait": 0.5})
+        if pool.status == "failed":
+            self.delete_pool(pool.id)
+            raise InputError(pool.error)
+        return pool
+
+    def pool(self, pool_id: str) -> Pool:
+        return self._transport.call(Pool, "GET", _pool_path(pool_id))
+
+    def pools(self) -> Iterator[Pool]:
+        for page in self._transport.pages(PoolPage, "/v1/pools"):
+            yield from page.pools
+
+    def items(self, pool_id: str, search: str = "") -> Iterator[Item]:
+        """The pool's items, or those that contain all the words of `search`."""
+        for page in self._transport.pages(ItemPage, f"{_pool_path(pool_id)}/items", q=search):
+            yield from page.items
+
+    def delete_pool(self, pool_id: str) -> None:
+        self._transport.delete(_pool_path(pool_id))
+
+    def create_session(self, pool_id: str, classes: Sequence[str], **settings: Any) -> Session:
+        """`classes` has the negative one first. `settings` are those of POST /v1/sessions."""
+        body = {"pool_id": pool_id, "classes": list(classes), **settings}
+        return self.session(self._transport.call(SessionInfo, "POST", "/v1/sessions", json=body).id)
+
+    def session(self, session_id: str) -> Session:
+        return Session(self._transport, session_id)
+
+    def sessions(self) -> Iterator[SessionInfo]:
+        for page in self._transport.pages(SessionPage, "/v1/sessions"):
+            yield from page.sessions
+
+
+def _pool_path(pool_id: str) -> str:
+    return f"/v1/pools/{quote(pool_id, safe='')}"

@@ -1,0 +1,164 @@
+"""One session, from the client's side."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import quote
+
+from sparseband.client.transport import Transport
+from sparseband.wire.common import MOST_BATCH, Source
+from sparseband.wire.labeling import Agreement, Event, EventPage, Label, LabelPage, Offer, Receipt
+from sparseband.wire.models import ModelInfo, ModelPage, ModelSummary, Prediction, Predictions
+from sparseband.wire.pools import Item
+from sparseband.wire.sessions import SessionInfo
+
+WAIT = 30
+
+
+class Session:
+    """Get one from `Client.create_session` or `Client.session`.
+
+    On a server with tokens the annotator is the token's holder, whatever is passed here.
+    """
+
+    def __init__(self, transport: Transport, session_id: str) -> None:
+        self.id = session_id
+        self._transport = transport
+        self._path = f"/v1/sessions/{quote(session_id, safe='')}"
+
+    def info(self) -> SessionInfo:
+        return self._transport.call(SessionInfo, "GET", self._path)
+
+    def set_budget(self, budget: int | None) -> SessionInfo:
+        return self._transport.call(SessionInfo, "PATCH", self._path, json={"budget": budget})
+
+    def delete(self) -> None:
+        self._transport.delete(self._path)
+
+    def next(
+        self, count: int = 1, *, annotator: str | None = None, wait: float = 0, audit: bool = False
+    ) -> Offer:
+        """Lease up to `count` items, after waiting up to `wait` seconds for a fit that is due."""
+        ask = {"annotator": annotator, "count": count, "wait": wait, "audit": audit}
+        return self._transport.call(Offer, "POST", f"{self._path}/next", json=ask)
+
+    def label(
+        self, labels: Mapping[str, str], *, annotator: str | None = None, source: Source = "human"
+    ) -> Receipt:
+        """Store labels, given by item id. All or nothing."""
+        given = [{"item_id": item_id, "label": label} for item_id, label in labels.items()]
+        body = {"annotator": annotator, "source": source, "labels": given}
+        return self._transport.call(Receipt, "POST", f"{self._path}/labels", json=body)
+
+    def skip(
+        self, item_ids: Iterable[str], *, annotator: str | None = None, source: Source = "human"
+    ) -> Receipt:
+        ids = [item_ids] if isinstance(item_ids, str) else list(item_ids)
+        body = {"annotator": annotator, "source": source, "item_ids": ids}
+        return self._transport.call(Receipt, "POST", f"{self._path}/skips", json=body)
+
+    def correct(
+        self,
+        item_id: str,
+        label: str,
+        *,
+        annotator: str | None = None,
+        source: Source = "human",
+        final: bool = False,
+    ) -> Receipt:
+        """Change the annotator's label. With `final`, it also overrules everyone else's."""
+        body = {"annotator": annotator, "source": source, "label": label, "final": final}
+        return self._transport.call(Receipt, "PUT", self._label_path(item_id), json=body)
+
+    def undo(self, item_id: str, *, annotator: str | None = None) -> Receipt:
+        query = {"annotator": annotator}
+        return self._transport.call(Receipt, "DELETE", self._label_path(item_id), params=query)
+
+    def run(
+        self,
+        oracle: Callable[[Sequence[Item]], Sequence[str | None]],
+        *,
+        labels: int | None = None,
+        batch: int = 10,
+        annotator: str = "oracle",
+        audit: bool = False,
+    ) -> int:
+        """Let an oracle answer until it has given `labels` labels or nothing is left to ask it.
+
+        Where it answers None, the item is skipped. Returns the number of labels given.
+        """
+        given = 0
+        while labels is None or given < labels:
+            count = batch if labels is None else min(batch, labels - given)
+            offer = self.next(count, annotator=annotator, wait=WAIT, audit=audit)
+            if not offer.items:
+                if offer.status == "fitting" and not self.info().fit_error:
+                    continue
+                break
+            answers = dict(zip([i.id for i in offer.items], oracle(offer.items), strict=True))
+            known = {item_id: label for item_id, label in answers.items() if label is not None}
+            if abstained := [item_id for item_id in answers if item_id not in known]:
+                self.skip(abstained, annotator=annotator, source="automated")
+            if known:
+                self.label(known, annotator=annotator, source="automated")
+            given += len(known)
+        return given
+
+    def labels(self) -> Iterator[Label]:
+        """The labels in force."""
+        for page in self._transport.pages(LabelPage, f"{self._path}/labels"):
+            yield from page.labels
+
+    def history(self) -> Iterator[Event]:
+        for page in self._transport.pages(EventPage, f"{self._path}/history"):
+            yield from page.events
+
+    def agreement(self) -> Agreement:
+        return self._transport.call(Agreement, "GET", f"{self._path}/agreement")
+
+    def model(self, *, wait: float = WAIT, model_id: str | None = None) -> ModelInfo:
+        """The current model, after waiting for a fit that is due, or the one named."""
+        query = {"wait": 0 if model_id else wait, "model_id": model_id}
+        return self._transport.call(ModelInfo, "GET", f"{self._path}/model", params=query)
+
+    def models(self) -> Iterator[ModelSummary]:
+        for page in self._transport.pages(ModelPage, f"{self._path}/models"):
+            yield from page.models
+
+    def predict(
+        self,
+        rows: Sequence[Mapping[str, Any]],
+        *,
+        model_id: str | None = None,
+        explain: bool = False,
+    ) -> list[Prediction]:
+        """Score any number of rows, all with the same model."""
+        predictions: list[Prediction] = []
+        for start in range(0, len(rows), MOST_BATCH):
+            part = [dict(row) for row in rows[start : start + MOST_BATCH]]
+            body = {"rows": part, "model_id": model_id, "explain": explain}
+            reply = self._transport.call(Predictions, "POST", f"{self._path}/predict", json=body)
+            predictions += reply.predictions
+            model_id = reply.model_id
+        return predictions
+
+    def save_model(self, path: str | os.PathLike[str], *, model_id: str | None = None) -> Path:
+        """Write the file that `sparseband.load_model` and `sparseband predict` open."""
+        return self._transport.download(f"{self._path}/model/file", Path(path), model_id=model_id)
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: Literal["csv", "jsonl", "parquet"] | None = None,
+        model_id: str | None = None,
+    ) -> Path:
+        """Write every row with its label and prediction. The format defaults to the suffix."""
+        chosen = format or Path(path).suffix.lstrip(".").lower()
+        route = f"{self._path}/export"
+        return self._transport.download(route, Path(path), format=chosen, model_id=model_id)
+
+    def _label_path(self, item_id: str) -> str:
+        # Dots too, or the ids "." and ".." would be taken for steps in the path.
+        return f"{self._path}/labels/{quote(item_id, safe='').replace('.', '%2E')}"

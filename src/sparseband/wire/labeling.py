@@ -1,0 +1,121 @@
+"""Asking for items, answering them, and reading the answers back."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from sparseband.wire.common import MOST_BATCH, MOST_ITEMS, Id, Name, Page, Request, Source, Wait
+from sparseband.wire.pools import Item
+
+EventKind = Literal["label", "correction", "undo", "skip"]
+
+
+class Signed(Request):
+    annotator: Name | None = Field(None, description="With a token, always the token's holder.")
+
+
+class Ask(Signed):
+    count: int = Field(1, ge=1, le=MOST_ITEMS, description="A ceiling.")
+    wait: Wait = 0
+    audit: bool = Field(False, description="Ask for the audit's rows instead of the band's.")
+
+
+class LeasedItem(Item):
+    lease_expires_at: datetime
+    in_band: bool
+
+
+class Offer(BaseModel):
+    status: Literal["ok", "fitting", "all_leased", "finished"]
+    reason: str | None
+    epoch: int
+    band: float | None
+    items: list[LeasedItem]
+
+
+class NewLabel(Request):
+    item_id: Id
+    label: Name
+
+
+class NewLabels(Signed):
+    source: Source = "human"
+    labels: list[NewLabel] = Field(min_length=1, max_length=MOST_BATCH)
+
+
+class Correction(Signed):
+    source: Source = "human"
+    label: Name
+    final: bool = Field(False, description="Settle the item, whatever others said. Admins only.")
+
+
+class NewSkips(Signed):
+    source: Source = "human"
+    item_ids: list[Id] = Field(min_length=1, max_length=MOST_BATCH)
+
+
+class Receipt(BaseModel):
+    recorded: int = Field(description="New entries in the history; a repeat makes none.")
+    labeled: int = Field(description="The session's labeled items, after this request.")
+
+
+class Label(BaseModel):
+    item_id: str
+    label: str
+    annotator: str
+    source: Source
+    audit: bool = Field(description="Gathered by an audit, and so never trained on.")
+
+
+class LabelPage(Page):
+    labels: list[Label]
+
+
+class Event(BaseModel):
+    number: int
+    kind: EventKind
+    item_id: str
+    label: str | None
+    annotator: str
+    source: Source
+    audit: bool
+    at: datetime
+
+
+class EventPage(Page):
+    events: list[Event]
+
+
+class AnsweredItem(Item):
+    label: str | None = Field(description="The named annotator's, or else the one in force.")
+
+
+class AnsweredItemPage(Page):
+    items: list[AnsweredItem]
+
+
+class Disagreement(BaseModel):
+    item_id: str
+    label: str | None = Field(description="The label in force; null for a tie.")
+    votes: list[Label]
+
+
+class DisagreementPage(Page):
+    disagreements: list[Disagreement]
+
+
+class AnnotatorTally(BaseModel):
+    annotator: str
+    source: Source
+    labels: int
+    skips: int
+    compared: int = Field(description="Their labels on items that other people decided.")
+    agreement: float | None = Field(description="The share of those that match.")
+
+
+class Agreement(BaseModel):
+    classes: dict[str, int] = Field(description="Labels in force, by class.")
+    ties: int
+    alpha: float | None = Field(description="Krippendorff's alpha among people.")
+    annotators: list[AnnotatorTally]

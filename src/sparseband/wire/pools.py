@@ -1,0 +1,36 @@
+"""Pools and their items."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from sparseband.tables.schema import Column
+from sparseband.wire.common import Page
+
+
+class Pool(BaseModel):
+    id: str
+    name: str
+    status: Literal["processing", "ready", "failed"]
+    error: str | None
+    progress: float = Field(description="From 0 to 1.")
+    rows: int
+    duplicates: int = Field(description="Rows that repeat an earlier one, and so are not asked.")
+    features: int
+    columns: list[Column]
+    warnings: list[str]
+    created_at: datetime
+
+
+class PoolPage(Page):
+    pools: list[Pool]
+
+
+class Item(BaseModel):
+    id: str
+    data: dict[str, Any]
+
+
+class ItemPage(Page):
+    items: list[Item]
