@@ -1,0 +1,3 @@
+"""Alembic migrations: the only way that a schema comes to exist."""
+
+VERSION_TABLE = "sparseband_version"

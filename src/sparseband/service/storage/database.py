@@ -1,0 +1,116 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from sparseband.errors import InputError
+
+LOCK_PATIENCE = 30  # seconds
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            self._reader = _sqlite_engine(self.url, LOCK_PATIENCE, pool_size=4, max_overflow=-1)
+            # SQLite has one writer, so threads queue for one connection instead of for the lock.
+            self._writer = _sqlite_engine(self.url, 0.003, pool_size=1, max_overflow=0)
+        else:
+            self._writer = _engine(
+                self.url,
+                pool_size=10,
+                max_overflow=5,
+                pool_pre_ping=True,
+                connect_args={"connect_timeout": 5},
+            )
+            self._reader = self._writer.execution_options(isolation_level="AUTOCOMMIT")
+
+    def read(self) -> AbstractContextManager[sa.Connection]:
+        """A connection on which each statement sees all that was committed before it."""
+        return self._reader.connect()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        """A connection on which all statements see the same moment. It blocks no writer."""
+        with self._reader.connect() as db:
+            if self.is_sqlite:
+                db.exec_driver_sql("BEGIN")
+            else:
+                db.execution_options(isolation_level="REPEATABLE READ")
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """One transaction, durable once the block ends."""
+        with self._writer.begin() as db:
+            if self.is_sqlite:
+                _take_write_lock(db)
+            yield db
+
+    def close(self) -> None:
+        self._reader.dispose()
+        self._writer.dispose()
+
+
+def upsert(db: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that takes ON CONFLICT, which SQLAlchemy offers only per dialect."""
+    return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _parse(url: str) -> sa.URL:
+    remedy = "Give sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
+    try:
+        parsed = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError(f"The database is not a URL. {remedy}") from None
+    if parsed.get_backend_name() in ("postgres", "postgresql"):
+        return parsed.set(drivername="postgresql+psycopg")
+    if parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):
+        raise InputError(f"The database must be a SQLite file or PostgreSQL. {remedy}")
+    return parsed
+
+
+def _engine(url: sa.URL, **options: Any) -> sa.Engine:
+    return sa.create_engine(
+        url,
+        hide_parameters=True,  # or errors would quote users' rows
+        json_deserializer=orjson.loads,
+        pool_timeout=LOCK_PATIENCE,
+        **options,
+    )
+
+
+def _sqlite_engine(url: sa.URL, timeout: float, **options: Any) -> sa.Engine:
+    engine = _engine(url, connect_args={"timeout": LOCK_PATIENCE}, **options)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None  # we say when a transaction begins, not the driver
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
+        connection.execute(f"PRAGMA busy_timeout = {round(1000 * timeout)}")
+
+    return engine
+
+
+def _take_write_lock(db: sa.Connection) -> None:
+    # SQLite's own wait backs off to 100 ms, so a busy process would starve every other one.
+    deadline = time.monotonic() + LOCK_PATIENCE
+    while True:
+        try:
+            db.exec_driver_sql("BEGIN IMMEDIATE")
+        except sa.exc.OperationalError as error:
+            busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+            if not busy or time.monotonic() > deadline:
+                raise
+        else:
+            return

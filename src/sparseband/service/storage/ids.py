@@ -1,0 +1,11 @@
+"""Public ids."""
+
+import hashlib
+import secrets
+
+
+def new_id(idempotency_key: str | None = None) -> str:
+    """A random id, or the same one for each retry of a request, which then finds its own work."""
+    if idempotency_key is None:
+        return secrets.token_hex(8)
+    return hashlib.sha256(idempotency_key.encode()).hexdigest()[:16]
