@@ -1,0 +1,3 @@
+from sparseband.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""`sparseband serve` and `sparseband worker`."""
+
+from typing import Annotated
+
+from typer import Option
+
+# None leaves a setting to its SPARSEBAND_* variable, and then to its default in `service.config`.
+DatabaseOption = Annotated[
+    str | None,
+    Option(help="sqlite:///FILE or postgresql://…", show_default="sqlite:///sparseband.db"),
+]
+PortOption = Annotated[int | None, Option(help="0 takes any free one.", show_default="8765")]
+LogLevelOption = Annotated[
+    str | None, Option(help="debug, info, warning or error.", show_default="info")
+]
+
+
+def serve(
+    host: Annotated[
+        str | None, Option(help="Any but loopback needs tokens.", show_default="127.0.0.1")
+    ] = None,
+    port: PortOption = None,
+    database: DatabaseOption = None,
+    worker: Annotated[
+        bool | None, Option(help="Also run imports and fits.", show_default="worker")
+    ] = None,
+    auth: Annotated[
+        bool | None, Option("--auth", help="Need tokens on loopback too, as behind a proxy.")
+    ] = None,
+    root_path: Annotated[str | None, Option(help="The path prefix behind a proxy.")] = None,
+    log_level: LogLevelOption = None,
+) -> None:
+    """Migrate the database, then serve the API and the page.
+
+    Every option has a variable, such as SPARSEBAND_PORT.
+    """
+    from sparseband.service import server
+    from sparseband.service.config import load_config
+
+    config = load_config(
+        host=host,
+        port=port,
+        database=database,
+        worker=worker,
+        auth=auth,
+        root_path=root_path,
+        log_level=log_level,
+    )
+    server.serve(config)
+
+
+def worker(database: DatabaseOption = None, log_level: LogLevelOption = None) -> None:
+    """Run imports and fits for servers that were started with --no-worker."""
+    from sparseband.service import server
+    from sparseband.service.config import load_config
+
+    server.work(load_config(database=database, log_level=log_level))

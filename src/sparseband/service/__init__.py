@@ -1,0 +1,1 @@
+"""The server. Imports point one way: routes, then plain functions, then storage."""

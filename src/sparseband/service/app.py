@@ -1,0 +1,37 @@
+"""The FastAPI application."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from sparseband.service.access import routes as access
+from sparseband.service.context import Context
+from sparseband.service.labeling import routes as labeling
+from sparseband.service.models import routes as models
+from sparseband.service.pools import routes as pools
+from sparseband.service.sessions import routes as sessions
+from sparseband.service.web import problems
+from sparseband.service.web import routes as operation
+from sparseband.service.web.gate import Gate
+from sparseband.service.web.metrics import Metrics
+from sparseband.service.web.waiting import WaitingRoom
+
+
+def create_app(context: Context) -> FastAPI:
+    app = FastAPI(
+        title="sparseband",
+        version=version("sparseband"),
+        root_path=context.config.root_path,
+        responses=problems.DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+        docs_url=None,  # FastAPI's pages load their scripts from a CDN
+        redoc_url=None,
+    )
+    app.state.context = context
+    app.state.metrics = Metrics(context)
+    app.state.waiting_room = WaitingRoom(context)
+    for part in (labeling, pools, sessions, models, access, operation):
+        app.include_router(part.router)
+    problems.install(app)
+    app.add_middleware(Gate, context=context, metrics=app.state.metrics)
+    return app

@@ -1,0 +1,35 @@
+"""Keeping immutable things in memory, within a stated size."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
+
+T = TypeVar("T")
+
+
+class Cache:
+    def __init__(self, most_bytes: int) -> None:
+        self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(most_bytes, lambda e: e[1])
+        self._lock = threading.Lock()
+        self._loading: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
+
+    @property
+    def bytes(self) -> int:
+        return int(self._entries.currsize)
+
+    def get(self, key: Hashable, load: Callable[[], tuple[T, int]]) -> T:
+        """The cached value. On a miss, one thread calls `load` for it and its size in bytes."""
+        with self._lock:
+            loading = self._loading.setdefault(key, threading.Lock())
+        with loading:
+            with self._lock:
+                entry = self._entries.get(key)
+            if entry is None:
+                entry = load()
+                if entry[1] <= self._entries.maxsize:
+                    with self._lock:
+                        self._entries[key] = entry
+        return cast(T, entry[0])

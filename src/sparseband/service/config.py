@@ -1,0 +1,63 @@
+"""The operator's settings. Each comes from a flag or from its SPARSEBAND_* variable."""
+
+import ipaddress
+from typing import Any, Literal
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from sparseband.errors import InputError
+
+MEGABYTE = 2**20
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SPARSEBAND_", env_ignore_empty=True)
+
+    database: str = "sqlite:///sparseband.db"
+    host: str = "127.0.0.1"
+    port: int = Field(8765, ge=0, le=65535)
+    root_path: str = ""
+    worker: bool = True
+    auth: bool = False
+    admin_token: SecretStr | None = Field(None, min_length=20)
+    lease_seconds: float = Field(600, gt=0)
+    predict_mb: int = Field(256, ge=1)
+    waiting_requests: int = Field(200, ge=0)
+    requests_per_minute: int | None = Field(None, ge=0)
+    cache_mb: int = Field(2048, ge=1)
+    fit_threads: int = Field(2, ge=1)
+    embedding_model: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("root_path")
+    @classmethod
+    def _one_leading_slash(cls, path: str) -> str:
+        return f"/{path.strip('/')}".rstrip("/")
+
+    @property
+    def needs_login(self) -> bool:
+        return self.auth or self.admin_token is not None or not is_loopback(self.host)
+
+    @property
+    def rate_limit(self) -> int:
+        """Requests a minute for each caller; 0 for no limit."""
+        if self.requests_per_minute is not None:
+            return self.requests_per_minute
+        return 0 if is_loopback(self.host) else 6000
+
+
+def load_config(**flags: Any) -> Config:
+    """Flags that were given win over the environment."""
+    try:
+        return Config(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        faults = (f"SPARSEBAND_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
+        raise InputError(" ".join(faults)) from None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,1 @@
+"""Work that is done outside a request, by worker processes."""

@@ -1,0 +1,135 @@
+"""The job table. A job is asked for in the same transaction as the change that needs it.
+
+Asking again for a job that exists only counts up `wanted`, so a backlog becomes one run. A worker
+holds a job by a token and a short lease, and writes its results only while the token holds.
+"""
+
+import secrets
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import sqlalchemy as sa
+
+from sparseband.service.storage.database import Database, upsert
+from sparseband.service.storage.tables import jobs
+
+JobKind = Literal["fit", "import", "audit", "purge_upload", "purge_pool", "purge_session"]
+
+LEASE_SECONDS = 5.0
+LONGEST_BACKOFF = 30.0
+SUSPICIOUS_ATTEMPTS = 5  # so many starts with no end suggest that the job kills its worker
+
+
+class ClaimLostError(Exception):
+    """The job was cancelled, or passed to another worker, so this run's work is void."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    key: int
+    kind: JobKind
+    target: int
+    wanted: int
+    attempts: int
+    token: str
+
+    @property
+    def held(self) -> sa.ColumnElement[bool]:
+        return (jobs.c.key == self.key) & (jobs.c.token == self.token)
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A job as someone who waits for it sees it."""
+
+    key: int
+    wanted: int
+    done: int
+    error: str | None
+    died_often: bool
+
+
+def enqueue(db: sa.Connection, kind: JobKind, target: int, delay: float = 0) -> None:
+    due_at = time.time() + delay
+    job = upsert(db, jobs).values(kind=kind, target=target, due_at=due_at, waiting_since=due_at)
+    db.execute(
+        job.on_conflict_do_update(
+            index_elements=["kind", "target"], set_={"wanted": jobs.c.wanted + 1}
+        )
+    )
+
+
+def cancel(db: sa.Connection, kind: JobKind, target: int) -> None:
+    db.execute(jobs.delete().where(jobs.c.kind == kind, jobs.c.target == target))
+
+
+_PENDING = sa.select(jobs).where(
+    jobs.c.kind == sa.bindparam("kind"), jobs.c.target == sa.bindparam("target")
+)
+
+
+def pending(db: sa.Connection, kind: JobKind, target: int) -> Pending | None:
+    job = db.execute(_PENDING, {"kind": kind, "target": target}).first()
+    if job is None:
+        return None
+    error = job.error
+    if died_often := error is None and job.attempts > SUSPICIOUS_ATTEMPTS:
+        error = f"The worker died {job.attempts - 1} times during this job. It may lack memory."
+    return Pending(job.key, job.wanted, job.done, error, died_often)
+
+
+_MOST_OVERDUE = (
+    sa.select(jobs.c.key)
+    .where(jobs.c.kind.in_(sa.bindparam("kinds")), jobs.c.due_at <= sa.bindparam("now"))
+    .order_by(jobs.c.due_at)
+    .limit(1)
+)
+_CLAIM = (
+    jobs.update()
+    .where(jobs.c.key == _MOST_OVERDUE.with_for_update(skip_locked=True).scalar_subquery())
+    .values(attempts=jobs.c.attempts + 1)
+    .returning(jobs.c.key, jobs.c.kind, jobs.c.target, jobs.c.wanted, jobs.c.attempts, jobs.c.token)
+)
+
+
+def claim_next(database: Database, kinds: Collection[JobKind]) -> Claim | None:
+    due = {"kinds": list(kinds), "now": time.time()}
+    with database.read() as db:  # so that an idle worker never takes the write lock
+        if db.execute(_MOST_OVERDUE, due).first() is None:
+            return None
+    with database.write() as db:
+        lease = {"token": secrets.token_hex(8), "due_at": time.time() + LEASE_SECONDS}
+        job = db.execute(_CLAIM, due | lease).first()
+    return Claim(*job) if job else None
+
+
+def renew(db: sa.Connection, claim: Claim) -> bool:
+    """Extend the lease and lock the job until commit. Says whether it was asked for again."""
+    renewal = jobs.update().where(claim.held).values(due_at=time.time() + LEASE_SECONDS)
+    wanted = db.scalar(renewal.returning(jobs.c.wanted))
+    if wanted is None:
+        raise ClaimLostError
+    return bool(wanted > claim.wanted)
+
+
+def finish(db: sa.Connection, claim: Claim) -> None:
+    """Call this in the transaction that stores the results, which a lost claim then undoes."""
+    if renew(db, claim):
+        now = time.time()
+        again = {"done": claim.wanted, "attempts": 0, "token": None, "error": None}
+        db.execute(jobs.update().where(claim.held).values(due_at=now, waiting_since=now, **again))
+    else:
+        db.execute(jobs.delete().where(claim.held))
+
+
+def release(db: sa.Connection, claim: Claim) -> None:
+    """Give the job back unfinished, for another worker or another go."""
+    unclaimed = {"token": None, "due_at": time.time(), "attempts": claim.attempts - 1}
+    db.execute(jobs.update().where(claim.held).values(unclaimed))
+
+
+def postpone(db: sa.Connection, claim: Claim, error: str) -> None:
+    due_at = time.time() + min(2.0 ** min(claim.attempts - 1, 10), LONGEST_BACKOFF)
+    db.execute(jobs.update().where(claim.held).values(token=None, due_at=due_at, error=error))

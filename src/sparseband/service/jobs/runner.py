@@ -1,0 +1,71 @@
+"""Claiming jobs and running them on a few threads, with a heartbeat for those in hand."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+import structlog
+from sqlalchemy.exc import SQLAlchemyError
+
+from sparseband.service.context import Context
+from sparseband.service.jobs import queue
+from sparseband.service.jobs.queue import Claim, ClaimLostError, JobKind
+from sparseband.service.storage.faults import storage_fault
+
+Handler = Callable[[Context, Claim], None]
+
+POLL_SECONDS = 0.03
+log = structlog.get_logger()
+
+
+class Runner:
+    def __init__(self, context: Context, handlers: Mapping[JobKind, Handler], threads: int) -> None:
+        self._context = context
+        self._handlers = handlers
+        self._threads = threads
+        self._running: set[Claim] = set()
+
+    def run_until(self, stop: threading.Event) -> None:
+        """Work until told to stop, then give back the jobs in hand."""
+        renewed = time.monotonic()
+        while not stop.wait(POLL_SECONDS):
+            try:
+                if time.monotonic() - renewed > queue.LEASE_SECONDS / 4:
+                    self._for_each_claim(queue.renew)
+                    renewed = time.monotonic()
+                self._fill_threads()
+            except SQLAlchemyError as error:
+                log.warning("database unavailable", cause=type(error).__name__)
+                stop.wait(1)
+        with suppress(SQLAlchemyError):  # the leases run out anyway
+            self._for_each_claim(queue.release)
+
+    def run(self, claim: Claim) -> None:
+        job_log = log.bind(job=claim.kind, target=claim.target, attempt=claim.attempts)
+        started = time.perf_counter()
+        try:
+            self._handlers[claim.kind](self._context, claim)
+            job_log.info("job done", seconds=round(time.perf_counter() - started, 3))
+        except ClaimLostError:
+            job_log.info("job taken away")
+        except Exception as error:  # noqa: BLE001 (one failing job must not end the others)
+            job_log.exception("job failed", exc_info=error)
+            cause = storage_fault(error) or f"{type(error).__name__}: {error}"
+            with suppress(SQLAlchemyError), self._context.database.write() as db:
+                queue.postpone(db, claim, cause)
+        finally:
+            self._running.discard(claim)
+
+    def _fill_threads(self) -> None:
+        while len(self._running) < self._threads:
+            claim = queue.claim_next(self._context.database, self._handlers)
+            if claim is None:
+                return
+            self._running.add(claim)
+            threading.Thread(target=self.run, args=[claim], daemon=True).start()
+
+    def _for_each_claim(self, action: Callable[..., object]) -> None:
+        for claim in self._running.copy():
+            with suppress(ClaimLostError), self._context.database.write() as db:
+                action(db, claim)

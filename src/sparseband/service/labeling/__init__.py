@@ -1,0 +1,1 @@
+"""Handing out items and recording the answers."""

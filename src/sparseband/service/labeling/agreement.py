@@ -1,0 +1,60 @@
+"""How far annotators agree: people among themselves, and each annotator with the people."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from sparseband.service.context import Context
+from sparseband.service.labeling.votes import Vote, by_item, decide, load_votes
+from sparseband.service.sessions.records import find_session
+from sparseband.wire.common import Source
+from sparseband.wire.labeling import Agreement, AnnotatorTally
+
+
+def measure_agreement(context: Context, session_id: str) -> Agreement:
+    with context.database.read() as db:
+        session = find_session(db, session_id)
+        votes = load_votes(db, session.key)
+    labeled = by_item(vote for vote in votes if vote.label is not None)
+    in_force = [vote.label if (vote := decide(cast)) else None for cast in labeled.values()]
+    people = {row: [v for v in cast if v.source == "human"] for row, cast in labeled.items()}
+    by_annotator: dict[tuple[str, Source], list[Vote]] = defaultdict(list)
+    for vote in votes:
+        by_annotator[vote.annotator, vote.source].append(vote)
+    return Agreement(
+        classes={name: in_force.count(name) for name in session.classes},
+        ties=in_force.count(None),
+        alpha=_alpha(people.values(), session.classes),
+        annotators=[_tally(cast, people) for _, cast in sorted(by_annotator.items())],
+    )
+
+
+def _tally(cast: Sequence[Vote], people: dict[int, list[Vote]]) -> AnnotatorTally:
+    labels = [vote for vote in cast if vote.label is not None]
+    matches = [
+        vote.label == theirs.label
+        for vote in labels
+        if (theirs := decide([other for other in people[vote.row] if other != vote]))
+    ]
+    return AnnotatorTally(
+        annotator=cast[0].annotator,
+        source=cast[0].source,
+        labels=len(labels),
+        skips=len(cast) - len(labels),
+        compared=len(matches),
+        agreement=sum(matches) / len(matches) if matches else None,
+    )
+
+
+def _alpha(items: Iterable[Sequence[Vote]], classes: Sequence[str]) -> float | None:
+    import krippendorff
+
+    # A final word is given with the other votes in view, so it is no independent opinion.
+    counts = np.array(
+        [[sum(v.label == name and not v.final for v in cast) for name in classes] for cast in items]
+    ).reshape(-1, len(classes))
+    counts = counts[counts.sum(axis=1) > 1]
+    if np.count_nonzero(counts.sum(axis=0)) < 2:
+        return None  # alpha is undefined until both classes occur on items with several votes
+    return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))

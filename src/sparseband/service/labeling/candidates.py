@@ -1,0 +1,88 @@
+"""Rows that could be handed out, best first. Nothing here scores the pool."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from sparseband.service.labeling.bands import current_draw
+from sparseband.service.labeling.votes import Vote, by_original, load_votes
+from sparseband.service.sessions.records import SessionRecord, learner_settings
+from sparseband.service.storage.tables import held_out, items, queue, votes
+from sparseband.wire.common import MOST_BATCH
+
+
+class Candidate(NamedTuple):
+    original: int
+    in_band: bool
+    votes: Sequence[Vote] = ()
+
+
+def _absent_from(table: sa.Table, row: sa.Column[int]) -> sa.ColumnElement[bool]:
+    return ~sa.exists().where(table.c.session_key == _SESSION, table.c.original == row)
+
+
+_SESSION = sa.bindparam("session", type_=sa.Integer)
+_MOST = sa.bindparam("most", type_=sa.Integer)
+_QUEUED = (
+    sa.select(queue.c.original, queue.c.in_band)
+    .where(queue.c.session_key == _SESSION, queue.c.epoch == sa.bindparam("epoch"))
+    .where(_absent_from(votes, queue.c.original), _absent_from(held_out, queue.c.original))
+    .order_by(queue.c.position)
+    .limit(_MOST)
+)
+_UNANSWERED = (
+    sa.select(items.c.row)
+    .where(items.c.pool_key == sa.bindparam("pool"), items.c.row == items.c.original)
+    .where(items.c.row >= sa.bindparam("start"), items.c.row < sa.bindparam("stop"))
+    .where(_absent_from(votes, items.c.row), _absent_from(held_out, items.c.row))
+    .order_by(items.c.row)
+    .limit(_MOST)
+)
+_HELD_OUT = (
+    sa.select(held_out.c.original)
+    .where(held_out.c.session_key == _SESSION, _absent_from(votes, held_out.c.original))
+    .order_by(held_out.c.position)
+    .limit(_MOST)
+)
+
+
+def half_voted(db: sa.Connection, session: SessionRecord, audit: bool) -> list[Candidate]:
+    """Rows that have some of their votes. They come first, so that none stays unfinished."""
+    if session.votes == 1 or (session.opened == session.closed and not audit):
+        return []
+    short = (
+        sa.select(votes.c.original)
+        .where(votes.c.session_key == session.key, votes.c.audit == audit)
+        .group_by(votes.c.original)
+        .having(sa.func.count(votes.c.annotator.distinct()) < session.votes)
+        .having(sa.func.count().filter(votes.c.final) == 0)
+        .order_by(sa.func.min(votes.c.event))
+    )
+    rows = db.scalars(short).all()
+    groups = by_original(load_votes(db, session.key, rows if len(rows) <= MOST_BATCH else None))
+    return [Candidate(row, False, groups[row]) for row in rows]
+
+
+def from_quota(db: sa.Connection, session: SessionRecord) -> list[Candidate]:
+    return [Candidate(row, True, cast) for row, cast in current_draw(db, session).waiting.items()]
+
+
+def from_audit(db: sa.Connection, session: SessionRecord, most: int) -> Iterator[Candidate]:
+    for row in db.scalars(_HELD_OUT, {"session": session.key, "most": most}).all():
+        yield Candidate(row, False)
+
+
+def from_band(
+    db: sa.Connection, session: SessionRecord, pool_rows: int, most: int
+) -> Iterator[Candidate]:
+    """The last fit's band and reserve and then, so that nobody waits, any unanswered rows."""
+    query = {"session": session.key, "most": most}
+    for row, in_band in db.execute(_QUEUED, query | {"epoch": session.epoch}).all():
+        yield Candidate(row, in_band)
+    stream = learner_settings(session.settings).stream("last resort", session.last_event)
+    middle = int(stream.integers(pool_rows))
+    for start, stop in ((middle, pool_rows), (0, middle)):
+        stretch = {"pool": session.pool_key, "start": start, "stop": stop}
+        for row in db.scalars(_UNANSWERED, query | stretch).all():
+            yield Candidate(row, False)

@@ -1,0 +1,135 @@
+"""The one place where answers are written: the history, the votes and the session's counts."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from sparseband.errors import InputError
+from sparseband.service.labeling import leases
+from sparseband.service.labeling.holdout import held_among
+from sparseband.service.labeling.votes import Vote, by_original, free_seats, load_votes, verdicts
+from sparseband.service.pools.items import Place
+from sparseband.service.refusals import ConflictError, NotFoundError
+from sparseband.service.sessions.records import SessionRecord, update_session
+from sparseband.service.storage.bulk import insert_many
+from sparseband.service.storage.tables import events, votes
+from sparseband.wire.common import Source
+from sparseband.wire.labeling import EventKind
+
+
+class Answer(NamedTuple):
+    kind: EventKind
+    place: Place
+    annotator: str
+    source: Source
+    label: str | None = None
+    final: bool = False
+
+
+@dataclass(frozen=True)
+class Recorded:
+    session: SessionRecord  # with its new counts
+    events: int
+    corrected: set[int]  # rows on which a label that fits may have used is no longer in force
+
+
+_DELETE_VOTE = votes.delete().where(
+    *(column == sa.bindparam(column.name) for column in votes.primary_key.columns)
+)
+
+
+def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer]) -> Recorded:
+    """Apply the answers in order, all or none. The caller holds the session's lock."""
+    originals = {answer.place.original for answer in answers}
+    held = held_among(db, session, originals)
+    before = by_original(load_votes(db, session.key, originals))
+    after = {original: list(before[original]) for original in originals}
+    history, now = [], time.time()
+    for answer in answers:
+        number, audit = session.last_event + len(history) + 1, answer.place.original in held
+        if kind := _apply(session, after[answer.place.original], answer, audit, number):
+            signed = (answer.annotator, answer.source, answer.final, audit, now)
+            history.append((session.key, number, kind, answer.place.item_id, answer.label, *signed))
+    if not history:
+        return Recorded(session, 0, set())
+
+    insert_many(db, events, history)
+    _store_votes(db, session, before, after)
+    leases.end_answered(db, session, after)
+    counts = Counter(labeled=session.labeled, opened=session.opened, closed=session.closed)
+    for original in originals - held:
+        counts.update(_counts(after[original], session.votes))
+        counts.subtract(_counts(before[original], session.votes))
+    corrected = {row for row in originals - held if _overturned(before[row], after[row])}
+    session = update_session(db, session, last_event=session.last_event + len(history), **counts)
+    return Recorded(session, len(history), corrected)
+
+
+def _apply(
+    session: SessionRecord, group: list[Vote], answer: Answer, audit: bool, number: int
+) -> EventKind | None:
+    """Change one row's votes. Returns what to call it in the history, or None for a repeat."""
+    item_id, row, original = answer.place
+    if answer.label is not None and answer.label not in session.classes:
+        known = " and ".join(repr(name) for name in session.classes)
+        raise InputError(f"{answer.label!r} is not a class of this session, which has {known}.")
+    own = next((v for v in group if v.row == row and v.annotator == answer.annotator), None)
+    if answer.kind == "undo":
+        if own is None:
+            raise NotFoundError(f"{answer.annotator!r} has no answer on item {item_id!r} to undo.")
+        group.remove(own)
+        return "undo"
+    if own and own.label == answer.label and not _adds_authority(answer, own, group):
+        return None
+    replaces_label = own is not None and own.label is not None
+    if own and replaces_label and answer.kind != "correction":
+        raise ConflictError(
+            f"{answer.annotator!r} already labeled item {item_id!r} as {own.label!r}. To correct "
+            f"it, PUT /v1/sessions/{session.id}/labels/{quote(item_id, safe='')}; to undo it, "
+            "DELETE the same."
+        )
+    if own:
+        group.remove(own)
+    signed = (answer.label, answer.source, answer.final, audit, number)
+    group.append(Vote(original, row, answer.annotator, item_id, *signed))
+    return "skip" if answer.label is None else "correction" if replaces_label else "label"
+
+
+def _adds_authority(answer: Answer, own: Vote, group: Sequence[Vote]) -> bool:
+    """Whether the same label, given again as the final word, says anything new."""
+    last_word = max((vote.event for vote in group if vote.final), default=None)
+    return answer.final and own.event != last_word
+
+
+def _store_votes(
+    db: sa.Connection,
+    session: SessionRecord,
+    before: dict[int, list[Vote]],
+    after: dict[int, list[Vote]],
+) -> None:
+    old = {vote for group in before.values() for vote in group}
+    new = {vote for group in after.values() for vote in group}
+    if gone := old - new:
+        db.execute(_DELETE_VOTE, [{"session_key": session.key, **vote._asdict()} for vote in gone])
+    insert_many(db, votes, [(session.key, *vote) for vote in sorted(new - old)])
+
+
+def _counts(group: Sequence[Vote], seats: int) -> dict[str, int]:
+    return {
+        "labeled": len({vote.row for vote in group if vote.label is not None}),
+        "opened": int(bool(group)),
+        "closed": int(free_seats(group, seats) == 0),
+    }
+
+
+def _overturned(before: Sequence[Vote], after: Sequence[Vote]) -> bool:
+    """Whether a label in force was changed or withdrawn, or a tie was settled."""
+    if not before:
+        return False
+    was, now = ({vote.row: vote.label for vote in verdicts(group)} for group in (before, after))
+    return any(was.get(v.row) != now.get(v.row) for v in before if v.label is not None)

@@ -1,0 +1,161 @@
+"""`next`: leasing rows to an annotator."""
+
+import itertools
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from sparseband.service.context import Context
+from sparseband.service.jobs import queue as jobs
+from sparseband.service.labeling import candidates, leases
+from sparseband.service.labeling.candidates import Candidate
+from sparseband.service.labeling.leases import Lease
+from sparseband.service.labeling.votes import free_seats
+from sparseband.service.pools.items import fetch_rows, to_items
+from sparseband.service.pools.records import ReadyPool, ready_pool
+from sparseband.service.sessions.records import SessionRecord, lock_session
+from sparseband.wire.labeling import Ask, LeasedItem, Offer
+
+_ALL_LEASED = (
+    "Every item that still needs an answer is with another annotator, or needs another's vote. "
+    "Ask again soon: unanswered leases expire."
+)
+
+
+def make_offer(context: Context, session_id: str, annotator: str, ask: Ask) -> Offer:
+    with context.database.write() as db:
+        session = lock_session(db, session_id)
+        pool = ready_pool(context, db, session.pool_key)
+        held: list[Lease] = []
+        if ask.audit or not session.finish_reason:
+            held = _lease(db, session, pool, annotator, ask, context.config.lease_seconds)
+        if not held:
+            return _empty_offer(db, session, ask.audit)
+        stored = fetch_rows(db, pool.key, [lease.original for lease in held])
+    items = [
+        LeasedItem(
+            id=item.id,
+            data=item.data,
+            lease_expires_at=datetime.fromtimestamp(lease.expires_at, UTC),
+            in_band=lease.in_band,
+        )
+        for item, lease in zip(to_items(pool, stored), held, strict=True)
+    ]
+    reason = None if ask.audit else session.band_reason
+    return Offer(
+        status="ok", reason=reason, epoch=session.epoch, band=session.half_width, items=items
+    )
+
+
+def _lease(
+    db: sa.Connection,
+    session: SessionRecord,
+    pool: ReadyPool,
+    annotator: str,
+    ask: Ask,
+    seconds: float,
+) -> list[Lease]:
+    """The annotator's unanswered rows, and then new ones up to the count."""
+    now = time.time()
+    live = [lease for lease in leases.live_leases(db, session, now) if lease.audit == ask.audit]
+    most = ask.count + len(live)
+    fresh: Iterable[Candidate] = ()
+    if session.quota is not None and not ask.audit:
+        listed = candidates.from_quota(db, session)
+        needed = {candidate.original for candidate in listed}
+        leases.end(db, session, [lease for lease in live if lease.original not in needed])
+        live = [lease for lease in live if lease.original in needed]
+    else:
+        listed = candidates.half_voted(db, session, ask.audit)
+        fresh = (
+            candidates.from_audit(db, session, most)
+            if ask.audit
+            else candidates.from_band(db, session, pool.rows, most)
+        )
+
+    own = [lease for lease in live if lease.annotator == annotator]
+    kept = own[: ask.count]
+    if ageing := [lease for lease in kept if lease.expires_at < now + seconds / 2]:
+        leases.end(db, session, ageing)
+        kept = [
+            held._replace(expires_at=now + seconds) if held in ageing else held for held in kept
+        ]
+        leases.grant(db, session, [lease._replace(expires_at=now + seconds) for lease in ageing])
+    if len(kept) == ask.count:
+        return kept
+
+    room = math.inf if ask.audit else _budget_room(session, live, listed)
+    seats = _free_seats(session, annotator, live, itertools.chain(listed, fresh), room)
+    first = own[-1].position + 1 if own else 0
+    new = [
+        Lease(row.original, seat, annotator, position, now + seconds, row.in_band, ask.audit)
+        for position, (row, seat) in enumerate(
+            itertools.islice(seats, ask.count - len(kept)), first
+        )
+    ]
+    leases.grant(db, session, new)
+    return kept + new
+
+
+def _budget_room(
+    session: SessionRecord, live: Sequence[Lease], listed: Sequence[Candidate]
+) -> float:
+    """How many more rows may be started, if every row that is out comes back labeled."""
+    if session.budget is None:
+        return math.inf
+    counted = {row.original for row in listed if any(vote.label for vote in row.votes)}
+    return session.budget - session.labeled - len({lease.original for lease in live} - counted)
+
+
+def _free_seats(
+    session: SessionRecord,
+    annotator: str,
+    live: Sequence[Lease],
+    rows: Iterable[Candidate],
+    room: float,
+) -> Iterable[tuple[Candidate, int]]:
+    on_row = defaultdict(list)
+    for lease in live:
+        on_row[lease.original].append(lease)
+    seen = set()
+    for row in rows:
+        others = on_row[row.original]
+        starts_a_row = not others and not row.votes
+        involved = {lease.annotator for lease in others} | {vote.annotator for vote in row.votes}
+        if row.original in seen or annotator in involved or (starts_a_row and room <= 0):
+            continue
+        if len(others) < free_seats(row.votes, session.votes):
+            seen.add(row.original)
+            room -= starts_a_row
+            yield row, leases.free_seat(others)
+
+
+def _empty_offer(db: sa.Connection, session: SessionRecord, audit: bool) -> Offer:
+    offer = Offer(
+        status="all_leased",
+        reason=_ALL_LEASED,
+        epoch=session.epoch,
+        band=session.half_width,
+        items=[],
+    )
+    if audit:
+        if job := jobs.pending(db, "audit", session.key):
+            offer.status, offer.reason = (
+                "fitting",
+                job.error or "The audit's sample is being drawn.",
+            )
+        elif not (
+            any(True for _ in candidates.from_audit(db, session, 1))
+            or candidates.half_voted(db, session, audit=True)
+        ):
+            offer.status, offer.reason = "finished", "No row is waiting for an audit label."
+    elif session.finish_reason:
+        offer.status, offer.reason = "finished", session.finish_reason
+    elif session.quota is not None and (job := jobs.pending(db, "fit", session.key)):
+        offer.status = "fitting"
+        offer.reason = job.error or "This epoch's quota is full and its fit is running. Ask again."
+    return offer

@@ -1,0 +1,147 @@
+from typing import Literal
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter
+
+from sparseband.service.labeling import agreement, answering, offers, review
+from sparseband.service.web.dependencies import (
+    Admin,
+    IdempotencyKey,
+    ItemIds,
+    Labeler,
+    Pages,
+    Service,
+    Waiter,
+    Words,
+)
+from sparseband.wire.common import Name
+from sparseband.wire.labeling import (
+    Agreement,
+    AnsweredItemPage,
+    Ask,
+    Correction,
+    DisagreementPage,
+    EventPage,
+    LabelPage,
+    NewLabels,
+    NewSkips,
+    Offer,
+    Receipt,
+)
+
+router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["labeling"])
+
+
+# `next` and `labels` are async to spare the second thread hop that FastAPI gives a plain route.
+@router.post("/next")
+async def next_items(
+    session_id: str, caller: Labeler, context: Service, waiter: Waiter, body: Ask | None = None
+) -> Offer:
+    """Lease items. Asking again gives the unanswered ones first, so a retry is safe."""
+    ask = body or Ask()
+    annotator = caller.signature(ask.annotator) or answering.ANONYMOUS
+    await waiter.for_session_job("audit" if ask.audit else "fit", session_id, ask.wait)
+    return await run_sync(offers.make_offer, context, session_id, annotator, ask)
+
+
+@router.post("/labels")
+async def add_labels(
+    session_id: str,
+    body: NewLabels,
+    caller: Labeler,
+    context: Service,
+    idempotency_key: IdempotencyKey = None,
+) -> Receipt:
+    """All or nothing, and durable before the answer."""
+    body.annotator = caller.signature(body.annotator)
+    return await run_sync(answering.add_labels, context, session_id, body, idempotency_key)
+
+
+@router.post("/skips")
+def add_skips(
+    session_id: str,
+    body: NewSkips,
+    caller: Labeler,
+    context: Service,
+    idempotency_key: IdempotencyKey = None,
+) -> Receipt:
+    body.annotator = caller.signature(body.annotator)
+    return answering.add_skips(context, session_id, body, idempotency_key)
+
+
+@router.put("/labels/{item_id:path}")
+def correct_label(
+    session_id: str,
+    item_id: str,
+    body: Correction,
+    caller: Labeler,
+    context: Service,
+    idempotency_key: IdempotencyKey = None,
+) -> Receipt:
+    """Set the annotator's label on an item, whatever it was."""
+    if body.final:
+        caller.require("admin")
+    body.annotator = caller.signature(body.annotator)
+    return answering.correct_label(context, session_id, item_id, body, idempotency_key)
+
+
+@router.delete("/labels/{item_id:path}")
+def undo_answer(
+    session_id: str,
+    item_id: str,
+    caller: Labeler,
+    context: Service,
+    annotator: Name | None = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Receipt:
+    """Withdraw the annotator's label or skip. The item is the next that they are offered."""
+    annotator = caller.signature(annotator)
+    return answering.undo_answer(context, session_id, item_id, annotator, idempotency_key)
+
+
+@router.get("/labels")
+def list_labels(
+    session_id: str, caller: Labeler, context: Service, paging: Pages, annotator: Name | None = None
+) -> LabelPage:
+    """The labels in force or, with `annotator`, one annotator's."""
+    return review.list_labels(context, session_id, caller.view(annotator), paging)
+
+
+@router.get("/history")
+def list_history(
+    session_id: str,
+    caller: Labeler,
+    context: Service,
+    paging: Pages,
+    annotator: Name | None = None,
+    order: Literal["oldest", "newest"] = "oldest",
+) -> EventPage:
+    return review.list_history(
+        context, session_id, caller.view(annotator), order == "newest", paging
+    )
+
+
+@router.get("/items")
+def list_answered_items(
+    session_id: str,
+    caller: Labeler,
+    context: Service,
+    paging: Pages,
+    ids: ItemIds,
+    q: Words = "",
+    annotator: Name | None = None,
+) -> AnsweredItemPage:
+    """Search the pool, or fetch items by id, and see how each is labeled."""
+    return review.search_with_labels(context, session_id, caller.view(annotator), q, ids, paging)
+
+
+@router.get("/disagreements")
+def list_disagreements(
+    session_id: str, _: Admin, context: Service, paging: Pages
+) -> DisagreementPage:
+    return review.list_disagreements(context, session_id, paging)
+
+
+@router.get("/agreement")
+def show_agreement(session_id: str, _: Admin, context: Service) -> Agreement:
+    return agreement.measure_agreement(context, session_id)

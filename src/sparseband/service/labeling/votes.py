@@ -1,0 +1,90 @@
+"""Each annotator's last word on an item, and the rule that turns several into one label."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from sparseband.service.storage.tables import votes as vote_table
+from sparseband.wire.common import Source
+
+
+class Vote(NamedTuple):
+    original: int
+    row: int
+    annotator: str
+    item_id: str
+    label: str | None  # None is a skip
+    source: Source
+    final: bool
+    audit: bool
+    event: int
+
+
+VOTES = sa.select(*(vote_table.c[name] for name in Vote._fields)).where(
+    vote_table.c.session_key == sa.bindparam("session")
+)
+_VOTES_ON = VOTES.where(vote_table.c.original.in_(sa.bindparam("originals")))
+
+
+def load_votes(
+    db: sa.Connection, session_key: int, originals: Collection[int] | None = None
+) -> list[Vote]:
+    """The votes on these rows and their duplicates, or all of the session's."""
+    if originals is None:
+        found = db.execute(VOTES, {"session": session_key})
+    else:
+        found = db.execute(_VOTES_ON, {"session": session_key, "originals": list(originals)})
+    return [Vote(*vote) for vote in found]
+
+
+def by_original(votes: Iterable[Vote]) -> defaultdict[int, list[Vote]]:
+    groups = defaultdict(list)
+    for vote in votes:
+        groups[vote.original].append(vote)
+    return groups
+
+
+def by_item(votes: Iterable[Vote]) -> defaultdict[int, list[Vote]]:
+    groups = defaultdict(list)
+    for vote in votes:
+        groups[vote.row].append(vote)
+    return groups
+
+
+def decide(votes: Sequence[Vote]) -> Vote | None:
+    """The vote that stands for the label in force; None if there are only skips, or a tie.
+
+    The latest final word wins. Otherwise people outrank programs, and then the majority decides.
+    """
+    labels = [vote for vote in votes if vote.label is not None]
+    if len(labels) < 2:
+        return labels[0] if labels else None
+    labels.sort(key=lambda vote: vote.event)
+    if final := [vote for vote in labels if vote.final]:
+        return final[-1]
+    electorate = [vote for vote in labels if vote.source == "human"] or labels
+    (leader, lead), *others = Counter(vote.label for vote in electorate).most_common()
+    if others and others[0][1] == lead:
+        return None
+    return next(vote for vote in electorate if vote.label == leader)
+
+
+def verdicts(votes: Iterable[Vote]) -> list[Vote]:
+    """The label in force on each item that has one, oldest first."""
+    decided = (decide(item_votes) for item_votes in by_item(votes).values())
+    return sorted((vote for vote in decided if vote), key=lambda vote: vote.event)
+
+
+def verdict_for(row: int, group: Sequence[Vote]) -> Vote | None:
+    """An item's own label or else its duplicates', given the votes on all of them."""
+    own = [vote for vote in group if vote.row == row and vote.label is not None]
+    return decide(own or group)
+
+
+def free_seats(group: Sequence[Vote], wanted: int) -> int:
+    """How many more annotators a row is to be given to. A skip takes a seat too."""
+    if any(vote.final for vote in group):
+        return 0
+    return max(0, wanted - len({vote.annotator for vote in group}))

@@ -1,0 +1,82 @@
+"""What is stored about a fit besides its decision function."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sparseband.arrays import Vector
+from sparseband.learner.contract import Band, Fit, Task
+from sparseband.learner.decision import Halfspace
+from sparseband.model.storage import decision_to_bytes
+from sparseband.service.labeling.votes import Vote
+from sparseband.service.storage.ids import new_id
+from sparseband.wire.models import Doubt, FitReport, Histogram, SupportVector
+
+HISTOGRAM_BINS = 40
+MOST_DOUBTS = 50
+MOST_SCORED_ROWS = 5000
+
+
+def model_record(
+    task: Task, fit: Fit, band: Band | None, labels: Mapping[int, Vote]
+) -> dict[str, Any]:
+    """A row of the table of models. `labels` is keyed by the learner's row numbers."""
+    decision = fit.decision
+    features = task.pool.window(len(task.labels)).features
+    if isinstance(decision, Halfspace):
+        size = len(decision.indices)
+    else:  # a kernel is dear to evaluate
+        size = len(decision.coefficients)
+        features = features[:: 1 + features.shape[0] // MOST_SCORED_ROWS]
+    scores = decision.scores(features)
+    if not np.isfinite(scores).all():
+        raise ArithmeticError("the fit diverged, so the last model stays in place")
+    movement = None
+    if task.previous is not None:
+        movement = float(np.mean((scores > 0) != (task.previous.scores(features) > 0)))
+    return {
+        "id": new_id(),
+        "labels_used": fit.labels_used,
+        "size": size,
+        "movement": movement,
+        "positive_share": float(np.mean(scores > 0)),
+        "band": band.half_width if band else None,
+        "guide": fit.guide,
+        "created_at": time.time(),
+        "report": _report(fit, scores, labels).model_dump(mode="json"),
+        "decision": decision_to_bytes(decision),
+    }
+
+
+def _report(fit: Fit, scores: Vector, labels: Mapping[int, Vote]) -> FitReport:
+    worst_first = sorted(fit.doubts.items(), key=lambda doubt: -doubt[1])[:MOST_DOUBTS]
+    report = FitReport(
+        noise_rate=fit.noise_rate,
+        sparsity_cost=fit.sparsity_cost,
+        doubts=[
+            Doubt(item_id=labels[row].item_id, label=str(labels[row].label), chance_wrong=chance)
+            for row, chance in worst_first
+        ],
+        scores=_histogram(scores),
+        notes=list(fit.notes),
+    )
+    if solved := fit.certificate:
+        report.objective, report.duality_gap = float(solved.objective), float(solved.duality_gap)
+        report.converged = bool(solved.converged)
+        report.support_vectors = [
+            SupportVector(item_id=labels[row].item_id, coefficient=coefficient)
+            for row, coefficient in zip(
+                solved.support_rows.tolist(), solved.dual_coefficients.tolist(), strict=True
+            )
+        ]
+    return report
+
+
+def _histogram(scores: Vector) -> Histogram:
+    """The range takes in the boundary, and the outer bins take in the outliers."""
+    low, high = np.quantile(scores, [0.002, 0.998])
+    low, high = min(low, 0.0), max(high, 0.0)
+    counts, edges = np.histogram(np.clip(scores, low, high), HISTOGRAM_BINS, (low, high))
+    return Histogram(edges=edges.tolist(), counts=counts.tolist())

@@ -1,0 +1,1 @@
+"""Pools: the unlabeled rows."""

@@ -1,0 +1,102 @@
+"""A stored pool as the learner sees it.
+
+Features are not stored. They are computed from the items by the same featurizer that scores new
+rows, for a window of the pool at a time, and cached.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import sqlalchemy as sa
+from scipy import sparse
+
+from sparseband.arrays import Indices, Matrix
+from sparseband.features.featurizer import Featurizer
+from sparseband.learner.pool import WINDOW_ROWS, FeatureGroup, Window, window_rows, window_turn
+from sparseband.service.context import Context
+from sparseband.service.pools.items import block_rows, fetch_rows, scan_items, to_batch
+from sparseband.service.pools.numbering import original_rows
+from sparseband.service.pools.records import ReadyPool
+from sparseband.service.storage.tables import featurizers
+
+WINDOW_BYTES = 2**30
+_FEATURIZER_EXPANSION = 6  # its size in memory over its size as stored
+
+
+def load_featurizer(context: Context, pool_key: int) -> Featurizer:
+    def load() -> tuple[Featurizer, int]:
+        stored = sa.select(featurizers.c.content).where(featurizers.c.pool_key == pool_key)
+        with context.database.read() as db:
+            content = db.execute(stored).scalar_one()
+        return Featurizer.from_bytes(content), _FEATURIZER_EXPANSION * len(content)
+
+    return context.cache.get(("featurizer", pool_key), load)
+
+
+def affordable_window_rows(sample: Matrix) -> int:
+    bytes_per_row = max(1, _bytes_of(sample) // sample.shape[0])
+    return max(100, min(WINDOW_ROWS, WINDOW_BYTES // bytes_per_row))
+
+
+class StoredPool:
+    """Satisfies `learner.pool.Pool`. The learner's row i is the file's row `originals[i]`."""
+
+    def __init__(self, context: Context, pool: ReadyPool) -> None:
+        self._context = context
+        self._pool = pool
+        self._featurizer = load_featurizer(context, pool.key)
+        self.originals = original_rows(context, pool)
+        self.size = pool.distinct_rows
+        self.dimension = pool.dimension
+        self.groups: Sequence[FeatureGroup] = self._featurizer.groups
+
+    def numbers_of(self, originals: Sequence[int]) -> Indices:
+        return np.searchsorted(self.originals, originals)
+
+    def take(self, rows: Indices) -> Matrix:
+        if self.size <= self._pool.window_rows or not len(rows):
+            return self.window(0).features[rows]
+        return self._compute(rows)
+
+    def scan(self) -> Iterator[Matrix]:
+        if self.size <= self._pool.window_rows:
+            yield self.window(0).features
+            return
+        for stored in scan_items(self._context.database, self._pool):
+            if distinct := [item for item in stored if item.row == item.original]:
+                yield self._featurizer.transform(to_batch(self._pool, distinct))
+
+    def window(self, labels: int) -> Window:
+        turn, windows = window_turn(self.size, labels, self._pool.window_rows)
+
+        def load() -> tuple[Window, int]:
+            rows = window_rows(self.size, turn, windows)
+            features = self._compute(rows)
+            return Window(rows, features), _bytes_of(features)
+
+        return self._context.cache.get(("window", self._pool.key, turn), load)
+
+    def _compute(self, rows: Indices) -> Matrix:
+        blocks = self._blocks(rows)
+        first = next(blocks)
+        if isinstance(first, sparse.csr_array):
+            return sparse.csr_array(sparse.vstack([first, *blocks], format="csr"))
+        features = np.empty((len(rows), self.dimension), first.dtype)  # filled in place: it is big
+        features[: len(first)] = first
+        for number, block in enumerate(blocks, start=1):
+            features[number * len(first) :][: block.shape[0]] = block
+        return features
+
+    def _blocks(self, rows: Indices) -> Iterator[Matrix]:
+        step = block_rows(self._pool)
+        for start in range(0, len(rows), step):
+            wanted = self.originals[rows[start : start + step]].tolist()
+            with self._context.database.read() as db:
+                stored = fetch_rows(db, self._pool.key, wanted)
+            yield self._featurizer.transform(to_batch(self._pool, stored))
+
+
+def _bytes_of(matrix: Matrix) -> int:
+    if isinstance(matrix, sparse.csr_array):
+        return matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes
+    return matrix.nbytes

@@ -1,0 +1,121 @@
+"""Reading a pool's rows back."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from sparseband.errors import InputError
+from sparseband.service.context import Context
+from sparseband.service.paging import Paging
+from sparseband.service.pools.records import ReadyPool, find_ready_pool
+from sparseband.service.storage.database import Database
+from sparseband.service.storage.tables import items
+from sparseband.tables.batch import Batch
+from sparseband.tables.names import is_own
+from sparseband.tables.packing import unpack_rows
+from sparseband.tables.records import records_from_batch
+from sparseband.wire.pools import Item, ItemPage
+
+StoredItem = sa.Row[*tuple[Any, ...]]
+
+_BLOCK_BYTES = 16 * 2**20
+_MOST_BLOCK_ROWS = 5000
+_IN_POOL = items.c.pool_key == sa.bindparam("pool")
+_ITEMS = sa.select(
+    items.c.row, items.c.original, items.c.item_id, items.c.cells, items.c.vectors
+).where(_IN_POOL)
+_AT_ROWS = _ITEMS.where(items.c.row.in_(sa.bindparam("rows")))
+_PLACES = sa.select(items.c.item_id, items.c.row, items.c.original).where(
+    _IN_POOL, items.c.item_id.in_(sa.bindparam("ids"))
+)
+
+
+class Place(NamedTuple):
+    item_id: str
+    row: int
+    original: int
+
+
+def places_of(db: sa.Connection, pool_key: int, item_ids: Collection[str]) -> dict[str, Place]:
+    """Where these items are. Unknown ids are left out."""
+    found = db.execute(_PLACES, {"pool": pool_key, "ids": list(item_ids)})
+    return {place.item_id: Place(*place) for place in found}
+
+
+def locate(db: sa.Connection, pool_key: int, item_ids: Sequence[str]) -> list[Place]:
+    places = places_of(db, pool_key, item_ids)
+    for item_id in item_ids:
+        if item_id not in places:
+            raise InputError(f"The pool has no item {item_id[:200]!r}. Ids are kept as typed.")
+    return [places[item_id] for item_id in item_ids]
+
+
+def fetch_rows(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[StoredItem]:
+    """The items at these rows, in this order."""
+    found = {item.row: item for item in db.execute(_AT_ROWS, {"pool": pool_key, "rows": rows})}
+    return [found[row] for row in rows]
+
+
+def block_rows(pool: ReadyPool) -> int:
+    """How many rows to handle at a time, so that wide ones take no more memory than narrow."""
+    width = sum(1 if column.sparse else column.width or 8 for column in pool.stored_columns)
+    return max(1, min(_MOST_BLOCK_ROWS, _BLOCK_BYTES // (4 * width)))
+
+
+def scan_items(database: Database, pool: ReadyPool) -> Iterator[Sequence[StoredItem]]:
+    """All items in file order. No connection is held between blocks, however slow the reader."""
+    step = block_rows(pool)
+    for start in range(0, pool.rows, step):
+        block = _ITEMS.where(items.c.row.between(start, start + step - 1)).order_by(items.c.row)
+        with database.read() as db:
+            stored = db.execute(block, {"pool": pool.key}).all()
+        if len(stored) < min(step, pool.rows - start):
+            raise LookupError("the pool was deleted while it was being read")
+        yield stored
+
+
+def search_items(
+    db: sa.Connection, pool: ReadyPool, words: str, item_ids: Sequence[str], paging: Paging
+) -> tuple[Sequence[StoredItem], str | None]:
+    """Items that contain all of the words, in any case, and have one of the ids if any is given."""
+    query = _ITEMS.params(pool=pool.key)
+    for word in words.casefold().split():
+        query = query.where(items.c.search_text.contains(word, autoescape=True))
+    if item_ids:
+        places = places_of(db, pool.key, item_ids).values()
+        query = query.where(items.c.row.in_([place.row for place in places]))
+    return paging.fetch(db, query, items.c.row)
+
+
+def list_items(
+    context: Context, pool_id: str, words: str, item_ids: Sequence[str], paging: Paging
+) -> ItemPage:
+    with context.database.read() as db:
+        pool = find_ready_pool(context, db, pool_id)
+        stored, cursor = search_items(db, pool, words, item_ids, paging)
+    return ItemPage(items=to_items(pool, stored), next_cursor=cursor)
+
+
+def to_batch(pool: ReadyPool, stored: Sequence[StoredItem]) -> Batch:
+    _, _, ids, cells, vectors = zip(*stored, strict=True)
+    return unpack_rows(ids, cells, vectors, pool.stored_columns)
+
+
+def to_items(pool: ReadyPool, stored: Sequence[StoredItem]) -> list[Item]:
+    """Items as a labeler may see them: without answers, or what an earlier model made of them."""
+    if not stored:
+        return []
+    batch = to_batch(pool, stored)
+    shown = {
+        column.name
+        for column in pool.columns
+        if column.kind != "answer" and not is_own(column.name)
+    }
+    visible = Batch(
+        batch.ids,
+        {name: cells for name, cells in batch.cells.items() if name in shown},
+        {name: vectors for name, vectors in batch.vectors.items() if name in shown},
+    )
+    records = records_from_batch(visible)
+    return [Item(id=item_id, data=data) for item_id, data in zip(batch.ids, records, strict=True)]

@@ -1,0 +1,128 @@
+"""Finding, listing and deleting pools."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from sparseband.service.context import Context
+from sparseband.service.jobs import queue
+from sparseband.service.paging import Paging
+from sparseband.service.refusals import ConflictError, ForbiddenError, NotFoundError
+from sparseband.service.storage.tables import pools, sessions
+from sparseband.tables.schema import Column
+from sparseband.wire.pools import Pool, PoolPage
+
+PoolRow = sa.Row[*tuple[Any, ...]]
+_BYTES_PER_COLUMN = 600
+
+
+@dataclass(frozen=True)
+class ReadyPool:
+    """What is known of an imported pool, none of which can change."""
+
+    key: int
+    name: str
+    rows: int
+    distinct_rows: int
+    dimension: int
+    window_rows: int
+    columns: list[Column]
+    derived_columns: list[Column]  # stored with each row, but not the user's
+
+    @property
+    def stored_columns(self) -> list[Column]:
+        return self.columns + self.derived_columns
+
+
+def find_pool(db: sa.Connection, pool_id: str, lock: bool = False) -> PoolRow:
+    query = sa.select(pools).where(pools.c.id == pool_id)
+    pool = db.execute(query.with_for_update() if lock else query).first()
+    if pool is None:
+        raise NotFoundError(f"There is no pool {pool_id!r}. GET /v1/pools lists them.")
+    return pool
+
+
+def find_ready_pool(context: Context, db: sa.Connection, pool_id: str) -> ReadyPool:
+    pool = find_pool(db, pool_id)
+    if pool.status == "processing":
+        raise ConflictError("The pool is still being imported. Wait until its status is `ready`.")
+    if pool.status == "failed":
+        raise ConflictError(f"The pool could not be imported: {pool.error}")
+    return ready_pool(context, db, pool.key)
+
+
+def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
+    def load() -> tuple[ReadyPool, int]:
+        pool = db.execute(sa.select(pools).where(pools.c.key == key)).one()
+        ready = ReadyPool(
+            key=key,
+            name=pool.name,
+            rows=pool.rows,
+            distinct_rows=pool.distinct_rows,
+            dimension=pool.dimension,
+            window_rows=pool.window_rows,
+            columns=[Column(**column) for column in pool.columns],
+            derived_columns=[Column(**column) for column in pool.derived_columns],
+        )
+        return ready, _BYTES_PER_COLUMN * len(ready.columns)
+
+    return context.cache.get(("pool", key), load)
+
+
+def check_pool_access(context: Context, pool_id: str, allowed: Collection[str] | None) -> None:
+    """Someone who is limited to given sessions may see those sessions' pools."""
+    if allowed is None:
+        return
+    through = sa.select(sessions.c.key).join(pools).where(sessions.c.id.in_(allowed))
+    with context.database.read() as db:
+        if db.execute(through.where(pools.c.id == pool_id)).first() is None:
+            raise ForbiddenError("The token is for no session of this pool.")
+
+
+def show_pool(context: Context, pool_id: str) -> Pool:
+    with context.database.read() as db:
+        return _describe(db, find_pool(db, pool_id))
+
+
+def list_pools(context: Context, paging: Paging) -> PoolPage:
+    visible = sa.select(pools).where(pools.c.id.is_not(None))
+    with context.database.read() as db:
+        page, cursor = paging.fetch(db, visible, pools.c.key, newest_first=True)
+        return PoolPage(pools=[_describe(db, pool) for pool in page], next_cursor=cursor)
+
+
+def delete_pool(context: Context, pool_id: str) -> None:
+    with context.database.write() as db:
+        pool = find_pool(db, pool_id, lock=True)
+        users = sa.select(sessions.c.id).where(
+            sessions.c.pool_key == pool.key, sessions.c.id.is_not(None)
+        )
+        if session_ids := db.scalars(users).all():
+            raise ConflictError(
+                f"The pool has sessions, whose labels would be lost: {', '.join(session_ids)}. "
+                "Delete those first."
+            )
+        db.execute(pools.update().where(pools.c.key == pool.key).values(id=None))
+        queue.cancel(db, "import", pool.key)
+        queue.enqueue(db, "purge_pool", pool.key)
+
+
+def _describe(db: sa.Connection, pool: PoolRow) -> Pool:
+    job = queue.pending(db, "import", pool.key) if pool.status == "processing" else None
+    delays = [f"The import will be tried again. {job.error}"] if job and job.error else []
+    return Pool(
+        id=pool.id,
+        name=pool.name,
+        status=pool.status,
+        error=pool.error,
+        progress=pool.progress,
+        rows=pool.rows,
+        duplicates=pool.rows - pool.distinct_rows,
+        features=pool.dimension,
+        columns=pool.columns,
+        warnings=pool.warnings + delays,
+        created_at=datetime.fromtimestamp(pool.created_at, UTC),
+    )

@@ -1,0 +1,94 @@
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Form, Query, UploadFile
+from pydantic import Field, Json
+
+from sparseband.errors import InputError
+from sparseband.service.config import MEGABYTE
+from sparseband.service.pools import items, records
+from sparseband.service.pools.uploading import ImportOptions, receive_upload
+from sparseband.service.web.dependencies import (
+    Admin,
+    IdempotencyKey,
+    ItemIds,
+    Labeler,
+    Pages,
+    Service,
+    Waiter,
+    WaitSeconds,
+    Words,
+)
+from sparseband.tables.schema import ColumnKind
+from sparseband.wire.common import MOST_WAIT
+from sparseband.wire.pools import ItemPage, Pool, PoolPage
+
+router = APIRouter(prefix="/v1/pools", tags=["pools"])
+
+SMALL_FILE_BYTES = 4 * MEGABYTE
+SMALL_FILE_WAIT = 20
+
+
+class UploadForm(ImportOptions):
+    file: UploadFile
+    columns: Json[dict[str, ColumnKind]] = Field(
+        "{}", description="Kinds that override those recognised, as JSON.", validate_default=True
+    )
+
+
+@router.post("", status_code=201)
+async def upload_pool(
+    form: Annotated[UploadForm, Form(media_type="multipart/form-data")],
+    _: Admin,
+    context: Service,
+    waiter: Waiter,
+    wait: Annotated[float | None, Query(ge=0, le=MOST_WAIT)] = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Pool:
+    """Import a file in the background.
+
+    If the import fails within `wait` seconds, the answer is a 422 and no pool remains. By default
+    the request waits only for a file of up to 4 MiB.
+    """
+    if wait is None:
+        wait = SMALL_FILE_WAIT if (form.file.size or 0) <= SMALL_FILE_BYTES else 0
+    name = "".join(filter(str.isprintable, form.file.filename or ""))[-200:] or "upload"
+    options = ImportOptions(**{field: getattr(form, field) for field in ImportOptions.model_fields})
+    pool_id = await run_sync(
+        receive_upload, context, name, form.file.file, options, idempotency_key
+    )
+    await waiter.for_job("import", lambda db: records.find_pool(db, pool_id).key, wait)
+    pool = await run_sync(records.show_pool, context, pool_id)
+    if pool.status == "failed":
+        await run_sync(records.delete_pool, context, pool_id)
+        raise InputError(pool.error)
+    return pool
+
+
+@router.get("")
+def list_pools(_: Admin, context: Service, paging: Pages) -> PoolPage:
+    """The newest first."""
+    return records.list_pools(context, paging)
+
+
+@router.get("/{pool_id}")
+async def show_pool(
+    pool_id: str, caller: Labeler, context: Service, waiter: Waiter, wait: WaitSeconds = 0
+) -> Pool:
+    await run_sync(records.check_pool_access, context, pool_id, caller.sessions)
+    await waiter.for_job("import", lambda db: records.find_pool(db, pool_id).key, wait)
+    return await run_sync(records.show_pool, context, pool_id)
+
+
+@router.delete("/{pool_id}", status_code=204)
+def delete_pool(pool_id: str, _: Admin, context: Service) -> None:
+    """Refused while the pool has sessions."""
+    records.delete_pool(context, pool_id)
+
+
+@router.get("/{pool_id}/items")
+def list_items(
+    pool_id: str, caller: Labeler, context: Service, paging: Pages, ids: ItemIds, q: Words = ""
+) -> ItemPage:
+    records.check_pool_access(context, pool_id, caller.sessions)
+    return items.list_items(context, pool_id, q, ids, paging)

@@ -1,0 +1,58 @@
+"""Taking in a file. It goes into the database, because workers share nothing else with us."""
+
+import time
+from functools import partial
+from typing import BinaryIO
+
+import sqlalchemy as sa
+from pydantic import Field
+
+from sparseband.errors import InputError
+from sparseband.service.context import Context
+from sparseband.service.jobs import queue
+from sparseband.service.jobs.purging import ABANDONED_SECONDS
+from sparseband.service.storage.ids import new_id
+from sparseband.service.storage.tables import pools, uploads
+from sparseband.tables.schema import ReadOptions
+
+CHUNK_BYTES = 4 * 2**20
+
+
+class ImportOptions(ReadOptions):
+    embeddings: bool = Field(False, description="Add sentence embeddings of the text columns.")
+
+
+def receive_upload(
+    context: Context, name: str, file: BinaryIO, options: ImportOptions, idempotency_key: str | None
+) -> str:
+    """Store the file and ask for its import. Returns the pool's id."""
+    if not file.read(1):
+        raise InputError("The file is empty. Upload one that has at least one row.")
+    file.seek(0)
+    pool_id = new_id(idempotency_key)
+    with context.database.write() as db:
+        if _exists(db, pool_id):
+            return pool_id
+        hidden = pools.insert().values(
+            name=name, status="processing", options=options.model_dump(), created_at=time.time()
+        )
+        key = db.execute(hidden.returning(pools.c.key)).scalar_one()
+        queue.enqueue(db, "purge_pool", key, delay=ABANDONED_SECONDS)
+    try:
+        for position, chunk in enumerate(iter(partial(file.read, CHUNK_BYTES), b"")):
+            with context.database.write() as db:
+                db.execute(uploads.insert().values(pool_key=key, position=position, content=chunk))
+    except sa.exc.OperationalError:
+        with context.database.write() as db:  # on a full disk, give the space back at once
+            db.execute(pools.delete().where(pools.c.key == key))
+        raise
+    with context.database.write() as db:
+        if not _exists(db, pool_id):  # or a retry overtook us, and the purge takes this copy
+            db.execute(pools.update().where(pools.c.key == key).values(id=pool_id))
+            queue.cancel(db, "purge_pool", key)
+            queue.enqueue(db, "import", key)
+    return pool_id
+
+
+def _exists(db: sa.Connection, pool_id: str) -> bool:
+    return db.scalar(sa.select(pools.c.key).where(pools.c.id == pool_id)) is not None

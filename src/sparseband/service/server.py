@@ -1,0 +1,95 @@
+"""Running the API, a worker, or both, until a signal stops them."""
+
+import signal
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext
+from types import FrameType
+
+import structlog
+import uvicorn
+
+from sparseband.errors import SparsebandError
+from sparseband.service.access.tokens import has_admin
+from sparseband.service.app import create_app
+from sparseband.service.config import Config
+from sparseband.service.context import Context
+from sparseband.service.jobs.supervisor import running_worker
+from sparseband.service.logs import configure_logs
+from sparseband.service.storage.schema import open_database
+
+GRACE_SECONDS = 10
+KEEP_ALIVE_SECONDS = 75  # longer than a proxy's or client's, so that we never close first
+log = structlog.get_logger()
+
+
+def serve(config: Config, when_listening: Callable[[str], None] | None = None) -> None:
+    """`when_listening` is called with the server's address, on a thread of its own."""
+    configure_logs(config.log_level)
+    context = Context.create(config, open_database(config.database))
+    if config.needs_login and not has_admin(context):
+        raise SparsebandError(
+            f"Serving on {config.host} this way needs authentication, and there is no admin token. "
+            "Set SPARSEBAND_ADMIN_TOKEN, or run `sparseband token create NAME --role admin`."
+        )
+    listener = _listen(config)
+    url = _address(listener)
+    app = create_app(context)
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            app.state.waiting_room.closing = True
+            super().handle_exit(sig, frame)
+
+    options = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    _catch_stop_signals()  # uvicorn raises them again once it has stopped
+    with running_worker(config) if config.worker else nullcontext():
+        log.info("serving", url=url, database=str(context.database.url))
+        if when_listening:
+            threading.Thread(target=when_listening, args=[url], daemon=True).start()
+        Server(options).run([listener])
+    context.database.close()
+    log.info("stopped")
+
+
+def work(config: Config) -> None:
+    configure_logs(config.log_level)
+    open_database(config.database).close()
+    stop = _catch_stop_signals()
+    with running_worker(config):
+        log.info("working")
+        stop.wait()
+    log.info("stopped")
+
+
+def _catch_stop_signals() -> threading.Event:
+    stop = threading.Event()
+    for stop_signal in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop_signal, lambda *_: stop.set())
+    return stop
+
+
+def _listen(config: Config) -> socket.socket:
+    family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
+    try:
+        return socket.create_server((config.host, config.port), family=family, backlog=2048)
+    except OSError as error:
+        raise SparsebandError(
+            f"Cannot listen on {config.host}:{config.port}: {error.strerror}. "
+            "Choose another --port or --host."
+        ) from None
+
+
+def _address(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,1 @@
+"""Sessions: one question asked of a pool."""

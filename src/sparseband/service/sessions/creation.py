@@ -1,0 +1,78 @@
+"""Starting a session."""
+
+import time
+
+import sqlalchemy as sa
+
+from sparseband.errors import InputError
+from sparseband.learner.contract import Settings
+from sparseband.learner.strategies import strategy_named
+from sparseband.service.context import Context
+from sparseband.service.jobs import queue
+from sparseband.service.jobs.purging import ABANDONED_SECONDS
+from sparseband.service.labeling import ledger
+from sparseband.service.labeling.bands import install_band
+from sparseband.service.labeling.schedule import schedule_fit
+from sparseband.service.pools.numbering import original_rows
+from sparseband.service.pools.records import find_pool, find_ready_pool
+from sparseband.service.sessions.records import learner_settings, session_by_key, update_session
+from sparseband.service.sessions.seeding import known_labels
+from sparseband.service.storage.ids import new_id
+from sparseband.service.storage.tables import sessions
+from sparseband.wire.sessions import LearnerSettings, NewSession
+
+SEEDS_PER_COMMIT = 2000
+
+
+def create_session(context: Context, request: NewSession, idempotency_key: str | None) -> str:
+    """Returns its id. It stays hidden until its first band and its known labels are in."""
+    session_id = new_id(idempotency_key)
+    with context.database.read() as db:
+        if _exists(db, session_id):
+            return session_id
+        pool = find_ready_pool(context, db, request.pool_id)
+    stored_settings = request.model_dump(include=set(LearnerSettings.model_fields))
+    settings = learner_settings(stored_settings)
+    _check_sparsity(settings, pool.dimension)
+    strategy = strategy_named(settings.strategy)
+    plan = strategy.plan(settings, pool.dimension)
+    band = strategy.open(settings, pool.distinct_rows, pool.dimension)
+    originals = original_rows(context, pool)
+    seeds = known_labels(context, pool, request)
+
+    with context.database.write() as db:
+        hidden = sessions.insert().values(
+            pool_key=pool.key,
+            name=request.name or pool.name,
+            classes=request.classes,
+            settings=stored_settings,
+            plan=plan,
+            votes=request.votes,
+            budget=request.budget,
+            distinct_rows=pool.distinct_rows,
+            created_at=time.time(),
+        )
+        key = db.execute(hidden.returning(sessions.c.key)).scalar_one()
+        queue.enqueue(db, "purge_session", key, delay=ABANDONED_SECONDS)
+        session = unseeded = install_band(db, session_by_key(db, key), band, originals, epoch=0)
+    for start in range(0, len(seeds), SEEDS_PER_COMMIT):
+        with context.database.write() as db:
+            session = ledger.record(db, session, seeds[start : start + SEEDS_PER_COMMIT]).session
+    with context.database.write() as db:
+        find_pool(db, request.pool_id, lock=True)  # it may have been deleted meanwhile
+        if not _exists(db, session_id):  # or a retry overtook us, and the purge takes this copy
+            queue.cancel(db, "purge_session", key)
+            schedule_fit(db, unseeded, update_session(db, session, id=session_id))
+    return session_id
+
+
+def _check_sparsity(settings: Settings, dimension: int) -> None:
+    if settings.sparsity is not None and settings.sparsity > dimension:
+        raise InputError(
+            f"The sparsity, {settings.sparsity}, is above the pool's dimension, {dimension}. "
+            f"Give {dimension} or less."
+        )
+
+
+def _exists(db: sa.Connection, session_id: str) -> bool:
+    return db.scalar(sa.select(sessions.c.key).where(sessions.c.id == session_id)) is not None

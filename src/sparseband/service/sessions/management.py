@@ -1,0 +1,78 @@
+"""Showing, changing and deleting sessions."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from sparseband.service.context import Context
+from sparseband.service.jobs import queue
+from sparseband.service.labeling.schedule import schedule_fit
+from sparseband.service.paging import Paging
+from sparseband.service.sessions.records import (
+    SessionRecord,
+    find_session,
+    lock_session,
+    update_session,
+)
+from sparseband.service.storage.tables import pools, sessions
+from sparseband.wire.sessions import Plan, SessionChange, SessionInfo, SessionPage
+
+
+def show_session(context: Context, session_id: str) -> SessionInfo:
+    with context.database.snapshot() as db:
+        return _describe(db, find_session(db, session_id))
+
+
+def list_sessions(context: Context, only: Collection[str] | None, paging: Paging) -> SessionPage:
+    visible = sessions.c.id.is_not(None) if only is None else sessions.c.id.in_(only)
+    with context.database.snapshot() as db:
+        query = sa.select(sessions).where(visible)
+        page, cursor = paging.fetch(db, query, sessions.c.key, newest_first=True)
+        found = [_describe(db, SessionRecord(**session._mapping)) for session in page]
+    return SessionPage(sessions=found, next_cursor=cursor)
+
+
+def change_session(context: Context, session_id: str, change: SessionChange) -> SessionInfo:
+    changes = change.model_dump(exclude_unset=True, exclude=None if change.name else {"name"})
+    with context.database.write() as db:
+        before = lock_session(db, session_id)
+        after = update_session(db, before, **changes)
+        schedule_fit(db, before, after)
+        return _describe(db, after)
+
+
+def delete_session(context: Context, session_id: str) -> None:
+    with context.database.write() as db:
+        session = lock_session(db, session_id)
+        update_session(db, session, id=None)
+        queue.cancel(db, "fit", session.key)
+        queue.cancel(db, "audit", session.key)
+        queue.enqueue(db, "purge_session", session.key)
+
+
+def _describe(db: sa.Connection, session: SessionRecord) -> SessionInfo:
+    fit = queue.pending(db, "fit", session.key)
+    quotas = session.plan
+    return SessionInfo(
+        **session.settings,
+        id=session.id,
+        name=session.name,
+        pool_id=db.execute(
+            sa.select(pools.c.id).where(pools.c.key == session.pool_key)
+        ).scalar_one(),
+        classes=session.classes,
+        budget=session.budget,
+        votes=session.votes,
+        status="finished" if session.finish_reason else "labeling",
+        reason=session.finish_reason or session.band_reason,
+        epoch=session.epoch,
+        band=session.half_width,
+        labeled=session.labeled,
+        distinct_rows=session.distinct_rows,
+        plan=Plan(epochs=len(quotas), quotas=quotas, labels=sum(quotas)) if quotas else None,
+        fit_due=fit is not None,
+        fit_error=fit.error if fit else None,
+        warning=session.warning,
+        created_at=datetime.fromtimestamp(session.created_at, UTC),
+    )

@@ -1,0 +1,88 @@
+"""A session as stored, and what follows from it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from sparseband.learner.contract import Settings
+from sparseband.service.refusals import NotFoundError
+from sparseband.service.storage.tables import sessions
+
+
+@dataclass(frozen=True)
+class SessionRecord:
+    key: int
+    id: str
+    pool_key: int
+    name: str
+    classes: list[str]
+    settings: dict[str, Any]
+    plan: list[int] | None
+    votes: int
+    budget: int | None
+    distinct_rows: int
+    created_at: float
+    epoch: int
+    half_width: float | None
+    quota: int | None
+    band_reason: str | None
+    warning: str | None
+    ended: bool  # the strategy has no further epoch
+    last_event: int
+    labeled: int  # items with a label, audits aside
+    opened: int  # distinct rows with any answer, audits aside
+    closed: int  # those of them that need no further vote
+    held_out: int  # distinct rows that belong to an audit
+
+    @property
+    def finish_reason(self) -> str | None:
+        """Why there is nothing more to ask; None while there is."""
+        if self.ended:
+            return "The last epoch is complete."
+        if self.closed + self.held_out >= self.distinct_rows:
+            return "Every row of the pool has been answered."
+        if self.budget is not None and self.labeled >= self.budget and self.opened == self.closed:
+            return f"The budget of {self.budget} labels is spent. Raise it to go on."
+        return None
+
+
+def learner_settings(stored: dict[str, Any]) -> Settings:
+    sparsity = None if stored["sparsity"] == "auto" else stored["sparsity"]
+    return Settings(**stored | {"sparsity": sparsity})
+
+
+_BY_ID = sa.select(sessions).where(sessions.c.id == sa.bindparam("id"))
+_LOCKED_BY_ID = _BY_ID.with_for_update(key_share=True)
+_UPDATE = sessions.update().where(sessions.c.key == sa.bindparam("session"))
+
+
+def find_session(db: sa.Connection, session_id: str) -> SessionRecord:
+    return _one(db, _BY_ID, session_id)
+
+
+def lock_session(db: sa.Connection, session_id: str) -> SessionRecord:
+    """Every write to a session starts here, so they happen one at a time on any number of servers.
+
+    SQLite ignores FOR UPDATE, but there the transaction already holds the only write lock.
+    """
+    return _one(db, _LOCKED_BY_ID, session_id)
+
+
+def session_by_key(db: sa.Connection, key: int, lock: bool = False) -> SessionRecord:
+    query = sa.select(sessions).where(sessions.c.key == key)
+    query = query.with_for_update(key_share=True) if lock else query
+    return SessionRecord(**db.execute(query).mappings().one())
+
+
+def update_session(db: sa.Connection, session: SessionRecord, **changes: Any) -> SessionRecord:
+    if changes:
+        db.execute(_UPDATE, {"session": session.key, **changes})
+    return replace(session, **changes)
+
+
+def _one(db: sa.Connection, query: sa.Executable, session_id: str) -> SessionRecord:
+    session = db.execute(query, {"id": session_id}).mappings().first()
+    if session is None:
+        raise NotFoundError(f"There is no session {session_id!r}. GET /v1/sessions lists them.")
+    return SessionRecord(**session)

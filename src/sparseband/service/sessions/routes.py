@@ -1,0 +1,36 @@
+from fastapi import APIRouter
+
+from sparseband.service.sessions import creation, management
+from sparseband.service.web.dependencies import Admin, Anyone, IdempotencyKey, Pages, Service
+from sparseband.wire.sessions import NewSession, SessionChange, SessionInfo, SessionPage
+
+router = APIRouter(prefix="/v1/sessions", tags=["sessions"])
+
+
+@router.post("", status_code=201)
+def create_session(
+    body: NewSession, _: Admin, context: Service, idempotency_key: IdempotencyKey = None
+) -> SessionInfo:
+    return management.show_session(context, creation.create_session(context, body, idempotency_key))
+
+
+@router.get("")
+def list_sessions(caller: Anyone, context: Service, paging: Pages) -> SessionPage:
+    """Those that the caller may reach, the newest first."""
+    return management.list_sessions(context, caller.sessions, paging)
+
+
+@router.get("/{session_id}")
+def show_session(session_id: str, _: Anyone, context: Service) -> SessionInfo:
+    return management.show_session(context, session_id)
+
+
+@router.patch("/{session_id}")
+def change_session(session_id: str, body: SessionChange, _: Admin, context: Service) -> SessionInfo:
+    return management.change_session(context, session_id, body)
+
+
+@router.delete("/{session_id}", status_code=204)
+def delete_session(session_id: str, _: Admin, context: Service) -> None:
+    """Its labels and models go with it."""
+    management.delete_session(context, session_id)

@@ -1,0 +1,1 @@
+"""What every route shares: errors, guards, paging, waiting and metrics."""

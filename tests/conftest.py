@@ -1,0 +1,87 @@
+"""Fixtures for tests that need a database or a server. Each runs on SQLite and on PostgreSQL."""
+
+import os
+
+import httpx
+import pytest
+
+from sparseband import Client
+from sparseband.local import local_server
+from tests.support import postgres as postgres_support
+from tests.support.samples import CLASSES, csv_bytes, messages
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    return _forbid_skip(report)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    report = yield
+    return _forbid_skip(report)
+
+
+def _forbid_skip(report):
+    if report.skipped and os.environ.get("NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"NO_SKIPS is set, but: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if postgres_support.find_binaries() is None:
+        pytest.skip("PostgreSQL is not installed: initdb was not found")
+    with postgres_support.Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def new_database(request, tmp_path_factory):
+    """A function that gives the URL of an empty database."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres").new_database
+    return lambda: f"sqlite:///{tmp_path_factory.mktemp('database')}/test.db"
+
+
+@pytest.fixture(scope="session")
+def server(new_database):
+    """A real server process with its worker, shared by all tests that leave it running."""
+    with local_server(database=new_database()) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def http(server):
+    with httpx.Client(base_url=server.url, timeout=120, trust_env=False) as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with Client(server.url) as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def upload(client, tmp_path_factory):
+    """A function that makes a pool of rows, or of a file's bytes."""
+
+    def upload(content, name="rows.csv", **options):
+        path = tmp_path_factory.mktemp("upload") / name
+        path.write_bytes(content if isinstance(content, bytes) else csv_bytes(content))
+        return client.upload(path, **options)
+
+    return upload
+
+
+@pytest.fixture(scope="session")
+def pool(upload):
+    """The 300 rows of `messages()`."""
+    return upload(messages())
+
+
+@pytest.fixture
+def session(client, pool):
+    return client.create_session(pool.id, CLASSES)
