@@ -11,12 +11,12 @@ from scipy.sparse import csr_array
 from sparseband.arrays import Matrix
 from sparseband.features.dates import DatePart, date_part
 from sparseband.features.encoder import Encoder, Feature
+from sparseband.features.samples import SMALL_SAMPLE
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.schema import Cell
 
 MOST_VALUES = 1000
-SMALL_SAMPLE = 200  # in a larger one, what occurs once is too rare to learn about
 
 
 class CategoryEncoder(Encoder):

@@ -1,6 +1,5 @@
 """Sentence embeddings of a text column, computed by ONNX Runtime."""
 
-import math
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ from pydantic import PositiveInt
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
 from sparseband.features.encoder import Encoder, Feature, Floats
+from sparseband.features.samples import thin
 from sparseband.features.sentence_model import SentenceModel, open_sentence_model
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
@@ -46,8 +46,7 @@ class EmbeddingEncoder(Encoder):
 
     def spread(self, sample: Batch) -> Floats:
         # Embedding is dear, and a few rows give the spread of a dense feature well enough.
-        texts = sample.cells[self.column][:: math.ceil(len(sample) / _SPREAD_ROWS)]
-        return super().spread(Batch(sample.ids[: len(texts)], {self.column: texts}, {}))
+        return super().spread(thin(sample, self.column, _SPREAD_ROWS))
 
     def embed(self, batch: Batch) -> Matrix:
         if self.derived.name in batch.vectors:

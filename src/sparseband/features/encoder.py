@@ -1,7 +1,6 @@
 """What every encoder has in common: it is plain data that turns some columns into features."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias
 
@@ -9,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema
 from pydantic_core import core_schema
-from scipy.sparse import csr_array
 
 from sparseband.arrays import Matrix
+from sparseband.features.samples import deviations
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 
@@ -66,29 +65,9 @@ class Encoder(Stored):
 
     def spread(self, sample: Batch) -> Floats:
         """Each feature's standard deviation."""
-        return np.concatenate([_deviations(block) for block in self.encode(sample)])
+        return np.concatenate([deviations(block) for block in self.encode(sample)])
 
 
 def require(condition: bool, expectation: str) -> None:
     if not condition:
         raise ValueError(f"expected {expectation}")
-
-
-def split_batch(batch: Batch, rows: int) -> Iterator[Batch]:
-    for start in range(0, len(batch), rows):
-        part = slice(start, start + rows)
-        cells = {name: column[part] for name, column in batch.cells.items()}
-        yield Batch(batch.ids[part], cells, {n: v[part] for n, v in batch.vectors.items()})
-
-
-def _deviations(block: Matrix) -> NDArray[np.float32]:
-    rows, width = block.shape
-    if isinstance(block, csr_array):
-        mean = np.bincount(block.indices, block.data, width) / rows
-        squares = np.bincount(block.indices, (block.data - mean[block.indices]) ** 2, width)
-        squares = squares + (rows - np.bincount(block.indices, minlength=width)) * mean**2
-    else:
-        mean = block.mean(axis=0, dtype=np.float64)
-        parts = (block[start : start + 256] for start in range(0, rows, 256))  # bounds the copies
-        squares = sum(np.square(part - mean).sum(axis=0) for part in parts)
-    return np.asarray(np.sqrt(squares / rows), dtype=np.float32)

@@ -16,6 +16,7 @@ from sparseband.features.tokens import Counts
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 _DIGIT = regex.compile(r"\p{Nd}")
 _BREAK = ord("\n")
+_MOST_CHARACTERS = 100  # of a token, which may be a whole paragraph in a script without spaces
 
 
 def blur_digits(text: str) -> str:
@@ -37,7 +38,9 @@ class GramIndex:
 
     def count(self, tokens: Sequence[str]) -> Counts:
         """Tokens × vocabulary."""
-        rows, columns = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+        if not self._sizes:
+            return csr_array((len(tokens), 0), dtype=np.float32)
+        rows, columns = [], []
         for _, hashes, owners, _ in _windows(_line(tokens), self._sizes):
             nearest = self._hashes.searchsorted(hashes).clip(max=len(self._hashes) - 1)
             known = self._hashes[nearest] == hashes
@@ -64,7 +67,7 @@ def common_grams(
 
 def _line(tokens: Sequence[str]) -> str:
     """All tokens in one string, each between spaces that mark its ends."""
-    return blur_digits("".join(f" {token} \n" for token in tokens))
+    return blur_digits("".join(f" {token[:_MOST_CHARACTERS]} \n" for token in tokens))
 
 
 def _windows(
@@ -74,7 +77,7 @@ def _windows(
     points = np.frombuffer(line.encode("utf-32-le"), dtype="<u4")
     owners = np.cumsum(points == _BREAK, dtype=np.int32)
     hashes, whole = points.astype(np.uint64), points != _BREAK
-    for size in range(1, max(sizes, default=0) + 1):
+    for size in range(1, max(sizes) + 1):
         if size in sizes:
             offsets = np.flatnonzero(whole)
             yield size, hashes[offsets], owners[offsets], offsets

@@ -17,8 +17,7 @@ from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.schema import Column
 
-VALUE_SPREAD = 0.25
-RANK_SPREAD = 0.25
+SPREAD = 0.25  # of each value and rank, so that a dozen columns weigh about as much as a text
 KNOTS = 65
 MOST_RANKED_COLUMNS = 500  # in wider tables, a twin for each column only blurs the choice
 LIKE_VALUE = 0.95  # a rank that follows its value more closely than this adds nothing
@@ -87,7 +86,7 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
     dates = [column.name for column in columns if column.kind == "date"]
     cells = _read(sample, names, dates)
     empty = np.isnan(cells)
-    varies = np.fmax.reduce(cells, axis=1) > np.fmin.reduce(cells, axis=1)
+    varies = np.fmax.reduce(cells, axis=1) - np.fmin.reduce(cells, axis=1) > 1 / _LARGEST_CELL
     has_gaps = empty.any(axis=1) & ~empty.all(axis=1)
     kept = np.flatnonzero(varies | has_gaps)
     if not len(kept):
@@ -98,7 +97,7 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
     centres = np.array([np.median(column[~np.isnan(column)]) for column in cells])
     reach = np.where(varies, np.nanmax(np.abs(cells - centres[:, None]), axis=1), 1.0)
     spreads = reach * np.nanstd((cells - centres[:, None]) / reach[:, None], axis=1)
-    units = np.where(spreads > 0, spreads / VALUE_SPREAD, 1.0)
+    units = np.where(varies, spreads / SPREAD, 1.0)
 
     valued = np.flatnonzero(varies).tolist()
     tables = {}
@@ -144,5 +143,5 @@ def _rank_table(values: Floats) -> Floats | None:
     ranks = np.interp(ordered, knots, levels)
     if not ranks.std() or np.corrcoef(ordered, ranks)[0, 1] > LIKE_VALUE:
         return None
-    levels = (levels - np.interp(0, knots, levels)) * RANK_SPREAD / ranks.std()
+    levels = (levels - np.interp(0, knots, levels)) * SPREAD / ranks.std()
     return np.array([knots, levels])

@@ -1,36 +1,35 @@
 """A text column as weighted words, character n-grams and topics of the pool."""
 
-from collections import Counter
+import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import PositiveInt, model_validator
 
 from sparseband.arrays import Matrix
-from sparseband.features.categories import SMALL_SAMPLE
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
 from sparseband.features.grams import GramIndex, blur_digits, common_grams
-from sparseband.features.tokens import Counts, Tokens, count_terms, fold, tokenize, words_of
+from sparseband.features.samples import SMALL_SAMPLE, deviations, thin
+from sparseband.features.tokens import Counts, Tokens, count_words, fold, tokenize, words_of
 from sparseband.features.topics import Topics, fit_topics
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.schema import Cell
 
 MOST_WORDS = 15_000
-MOST_GRAMS = 15_000
-GRAM_SIZES = (2, 3, 4)
-GRAM_TOKENS = 40
-MOST_CHARACTERS = 20_000
-WORD_LENGTH = 1.0
-GRAM_LENGTH = 1.0
+MOST_GRAMS = 8000
+GRAM_SIZES = (3, 4)
+GRAM_TOKENS = 60  # where most texts are longer, words say enough and n-grams only cost time
+MOST_CHARACTERS = 50_000
+SAMPLE_CHARACTERS = 6_000_000
 
 
 class Vocabulary(Stored):
     terms: list[str]
     weights: Floats  # inverse document frequencies
-    length: float  # of each row that has any of the terms
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -40,14 +39,14 @@ class Vocabulary(Stored):
         return self
 
     def weigh(self, counts: Counts) -> Counts:
-        """Turn counts into (1 + ln count) · weight, in rows of a set length. Works in place."""
+        """Turn counts into (1 + ln count) · weight, in rows of unit length. Works in place."""
         counts.sort_indices()  # sums then run in the same order whatever else is in the batch
         values, sizes = counts.data, np.diff(counts.indptr)
         np.log(values, out=values)
         values += 1
         values *= self.weights[counts.indices]
         norms = np.sqrt(np.add.reduceat(np.square(values), counts.indptr[:-1][sizes > 0]))
-        values *= np.repeat(self.length / norms, sizes[sizes > 0])
+        values /= np.repeat(norms, sizes[sizes > 0])
         return counts
 
 
@@ -86,7 +85,7 @@ class TextEncoder(Encoder):
 
     def encode(self, batch: Batch) -> list[Matrix]:
         tokens = tokenize(_read(batch.cells[self.column], self.most_characters))
-        token_words = count_terms(list(map(words_of, tokens.distinct)), self._word_places)
+        token_words = count_words(tokens.distinct, self._word_places)
         words = self.words.weigh(tokens.counts() @ token_words)
         token_grams = self._gram_index.count(tokens.distinct)
         grams = self.grams.weigh(tokens.counts(self.gram_tokens) @ token_grams)
@@ -104,9 +103,12 @@ class TextEncoder(Encoder):
     def is_sparse(self) -> bool:
         return True
 
+    def spread(self, sample: Batch) -> Floats:
+        return super().spread(_thin(sample, self.column))
+
 
 def fit_text(column: str, sample: Batch, prefix: str) -> TextEncoder | None:
-    texts = list(dict.fromkeys(_read(sample.cells[column], MOST_CHARACTERS)))
+    texts = list(dict.fromkeys(_read(_thin(sample, column).cells[column], MOST_CHARACTERS)))
     tokens = tokenize(texts)
     words, weighted_words = _fit_words(tokens)
     grams = _fit_grams(tokens)
@@ -119,7 +121,7 @@ def fit_text(column: str, sample: Batch, prefix: str) -> TextEncoder | None:
         gram_tokens=GRAM_TOKENS,
         words=words,
         grams=grams,
-        topics=fit_topics(weighted_words, words.terms),
+        topics=fit_topics(weighted_words, words.terms, words.weights),
     )
 
 
@@ -137,33 +139,37 @@ def _read(cells: list[Cell], most_characters: int) -> list[str]:
     return ["" if cell is None else str(cell)[:most_characters] for cell in cells]
 
 
+def _thin(sample: Batch, column: str) -> Batch:
+    """Of long texts, fewer say as much about the vocabulary."""
+    characters = sum(map(len, _read(sample.cells[column], MOST_CHARACTERS)))
+    return thin(sample, column, math.ceil(len(sample) * SAMPLE_CHARACTERS / max(characters, 1)))
+
+
 def _fit_words(tokens: Tokens) -> tuple[Vocabulary, Counts]:
-    token_words = list(map(words_of, tokens.distinct))
-    seen = list(Counter(word for words in token_words for word in words))
+    seen = list(dict.fromkeys(chain.from_iterable(map(words_of, tokens.distinct))))
     places = {word: place for place, word in enumerate(seen)}
-    counts = tokens.counts() @ count_terms(token_words, places)
-    vocabulary, kept = _choose(seen, counts, MOST_WORDS, WORD_LENGTH)
+    counts = tokens.counts() @ count_words(tokens.distinct, places)
+    vocabulary, kept = _choose(seen, counts, MOST_WORDS)
     return vocabulary, vocabulary.weigh(counts[:, kept])
 
 
 def _fit_grams(tokens: Tokens) -> Vocabulary:
     leading = tokens.counts(GRAM_TOKENS)
-    seen = common_grams(tokens.distinct, leading.sum(axis=0), GRAM_SIZES, MOST_GRAMS)
-    counts = leading @ GramIndex(seen).count(tokens.distinct)
-    return _choose(seen, counts, MOST_GRAMS, GRAM_LENGTH)[0]
+    seen = []
+    if np.median(np.diff(tokens.starts)) <= GRAM_TOKENS:
+        seen = common_grams(tokens.distinct, leading.sum(axis=0), GRAM_SIZES, MOST_GRAMS)
+    return _choose(seen, leading @ GramIndex(seen).count(tokens.distinct), MOST_GRAMS)[0]
 
 
-def _choose(
-    terms: Sequence[str], counts: Counts, most: int, length: float
-) -> tuple[Vocabulary, list[int]]:
+def _choose(terms: Sequence[str], counts: Counts, most: int) -> tuple[Vocabulary, list[int]]:
     """The terms in the most texts, commonest first, but for those that tell no texts apart."""
     texts = counts.shape[0]
     frequencies = np.bincount(counts.indices, minlength=len(terms))
-    least = 1 if texts <= SMALL_SAMPLE else 2
-    useful = np.flatnonzero((frequencies >= least) & (frequencies < texts))
+    recurs = frequencies >= (1 if texts <= SMALL_SAMPLE else 2)
+    useful = np.flatnonzero(recurs & (deviations(counts) > 0))
     kept = useful[np.argsort(-frequencies[useful], kind="stable")[:most]].tolist()
     weights = (1 + np.log((1 + texts) / (1 + frequencies[kept]))).astype(np.float32)
-    return Vocabulary(terms=[terms[place] for place in kept], weights=weights, length=length), kept
+    return Vocabulary(terms=[terms[place] for place in kept], weights=weights), kept
 
 
 def _gram_name(gram: str) -> str:

@@ -5,10 +5,11 @@ The rules here are part of the stored format: changing one changes what saved mo
 """
 
 import unicodedata
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import chain, count, repeat
+from itertools import count, repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -65,21 +66,27 @@ class Tokens:
 
 def tokenize(texts: Iterable[str]) -> Tokens:
     numbering: defaultdict[str, int] = defaultdict(count().__next__)
-    rows = [list(map(numbering.__getitem__, text.split())) for text in texts]
-    places = np.fromiter(chain.from_iterable(rows), dtype=np.int32)
+    places, starts = _flatten(map(numbering.__getitem__, text.split()) for text in texts)
     distinct = fold("\n".join(numbering)).split("\n") if numbering else []
-    return Tokens(distinct, places, _starts([len(row) for row in rows]))
+    return Tokens(distinct, places, starts)
 
 
-def count_terms(rows: Sequence[list[str]], vocabulary: Mapping[str, int]) -> Counts:
-    """Rows × vocabulary. Other terms are left out."""
-    places = np.fromiter(map(vocabulary.get, chain.from_iterable(rows), repeat(-1)), np.int32)
+def count_words(tokens: Iterable[str], vocabulary: Mapping[str, int]) -> Counts:
+    """Tokens × vocabulary. Other words are left out."""
+    places, starts = _flatten(map(vocabulary.get, words_of(token), repeat(-1)) for token in tokens)
     known = places >= 0
-    starts = _starts(known)[_starts([len(row) for row in rows])]
-    return _ones(places[known], starts, len(vocabulary))
+    return _ones(places[known], _starts(known)[starts], len(vocabulary))
 
 
-def _starts(lengths: Sequence[int] | NDArray[np.int32 | np.bool_]) -> NDArray[np.int32]:
+def _flatten(rows: Iterable[Iterable[int]]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    places, starts = array("i"), array("i", [0])
+    for row in rows:
+        places.extend(row)
+        starts.append(len(places))
+    return np.asarray(places, dtype=np.int32), np.asarray(starts, dtype=np.int32)
+
+
+def _starts(lengths: NDArray[np.int32 | np.bool_]) -> NDArray[np.int32]:
     starts = np.zeros(len(lengths) + 1, dtype=np.int32)
     np.cumsum(lengths, dtype=np.int32, out=starts[1:])
     return starts

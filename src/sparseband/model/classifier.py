@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from sparseband.arrays import Vector
 from sparseband.errors import InputError
 from sparseband.features.archive import Format
-from sparseband.features.encoder import require, split_batch
+from sparseband.features.encoder import require
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.decision import Decision, Halfspace
 from sparseband.model.explanation import Contribution, Explanation, list_contributions
-from sparseband.model.rows import as_batch
+from sparseband.model.rows import as_batch, split_batch
 from sparseband.model.storage import check_decision, decision_document, decision_from_document
 from sparseband.model.weights import Weight, describe_weights
 from sparseband.tables.batch import Batch
@@ -125,14 +125,15 @@ def load_model(
             model = _FORMAT.read(file, Model._from_document, fspath(path))
     except OSError as error:
         raise InputError(f"{fspath(path)} cannot be read: {error.strerror}.") from error
-    if embedding_model is not None:
-        model.featurizer = model.featurizer.with_embedding_model(fspath(embedding_model))
-    for embedder in model.featurizer.embedders:
+    if model.featurizer.embedders:
+        needed = model.featurizer.embedders[0].model
+        if embedding_model is not None:
+            model.featurizer = model.featurizer.with_embedding_model(fspath(embedding_model))
         try:
-            embedder.open()
+            model.featurizer.embedders[0].open()
         except InputError as error:
             raise InputError(
-                f"{error} To use a copy of the right one, give its folder as --embedding-model, "
-                "or as embedding_model in Python."
+                f"{error} {fspath(path)} needs {needed}. To use a copy of it, give its folder as "
+                "--embedding-model, or as embedding_model in Python."
             ) from error
     return model

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from sparseband.errors import InputError
 from sparseband.model.classifier import Model
-from sparseband.model.predictions import prediction_columns, with_predictions
+from sparseband.model.predictions import PREDICTION_NAMES, prediction_columns, with_predictions
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.convert import Reading, convert
 from sparseband.tables.names import NameIndex, listed
@@ -64,7 +64,7 @@ def score_data_set(
 
 
 def _list_parts(source: Path) -> list[Path]:
-    """Writers name their markers and checksums with a leading `_` or `.`, and parts as they like."""
+    """Writers start the names of markers and checksums with `_` or `.`; the rest are parts."""
     files = (path.relative_to(source) for path in source.rglob("*") if path.is_file())
     parts = sorted(file for file in files if not any(map(_is_hidden, file.parts)))
     if not parts:
@@ -120,7 +120,7 @@ def _score_file(
         column.name: pa.float64() if column.kind == "number" else pa.string()
         for column in prediction_columns(explain)
     }
-    kept = [field for field in file.schema_arrow if field.name not in added]
+    kept = [field for field in file.schema_arrow if field.name not in PREDICTION_NAMES]
     schema = pa.schema([*kept, *added.items()], file.schema_arrow.metadata)
     done = 0
     with pq.ParquetWriter(target, schema) as writer:

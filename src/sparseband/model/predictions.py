@@ -12,6 +12,8 @@ EXPLAINED_FEATURES = 5
 _PREDICTION = Column(name="sparseband_prediction", kind="text")
 _SCORE = Column(name="sparseband_score", kind="number")
 _EXPLANATION = Column(name="sparseband_explanation", kind="text")
+# Dropped from the input: an earlier model's explanations must not stand beside new predictions.
+PREDICTION_NAMES = frozenset({_PREDICTION.name, _SCORE.name, _EXPLANATION.name})
 
 
 def prediction_columns(explain: bool) -> list[Column]:

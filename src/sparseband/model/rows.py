@@ -1,6 +1,6 @@
 """Rows in the forms that Python users hold them, as a batch."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,8 @@ def as_batch(rows: Any, columns: Sequence[Column]) -> Batch:
     elif isinstance(rows, np.ndarray) and rows.ndim == 2:
         rows = _name_cells(rows, columns)
     if lone:
-        rows = (row if isinstance(row, Mapping) else {lone.name: row} for row in rows)
+        not_cells = Mapping if lone.kind == "vector" else Mapping | list | tuple
+        rows = (row if isinstance(row, not_cells) else {lone.name: row} for row in rows)
     return batch_from_records(list(rows), columns)
 
 
@@ -52,3 +53,10 @@ def _name_cells(rows: Any, columns: Sequence[Column]) -> list[dict[str, object]]
             f"{listed(names)}. Give those in that order, or give dicts or a frame."
         )
     return [dict(zip(names, row, strict=True)) for row in rows.tolist()]
+
+
+def split_batch(batch: Batch, rows: int) -> Iterator[Batch]:
+    for start in range(0, len(batch), rows):
+        part = slice(start, start + rows)
+        cells = {name: column[part] for name, column in batch.cells.items()}
+        yield Batch(batch.ids[part], cells, {n: v[part] for n, v in batch.vectors.items()})

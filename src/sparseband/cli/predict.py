@@ -1,0 +1,116 @@
+"""`sparseband predict`."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option, echo
+
+from sparseband.cli.options import with_read_options
+from sparseband.errors import InputError
+
+if TYPE_CHECKING:
+    from sparseband.model.classifier import Model
+    from sparseband.tables.schema import ReadOptions
+
+OutputFormat = Literal["csv", "jsonl", "parquet"]
+_SUFFIXES: dict[str, OutputFormat] = {
+    "": "csv",
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+}
+
+
+@with_read_options
+def predict(
+    model: Annotated[Path, Argument(help="A model file.")],
+    file: Annotated[Path, Argument(help="The rows: a file, or a folder of Parquet files.")],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A file; for a folder, a new folder.", show_default="stdout"),
+    ] = None,
+    output_format: Annotated[
+        OutputFormat | None, Option(show_default="by the output's suffix, else csv")
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the features that decided each row.")
+    ] = False,
+    embedding_model: Annotated[
+        str | None, Option(help="A folder with the embedding model that was used in training.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(help="Score a folder on the Dask cluster at this address.")
+    ] = None,
+    *,
+    read_options: "ReadOptions",
+) -> None:
+    """Score rows with a model file, with no server."""
+    from sparseband.model.classifier import load_model
+
+    if output and not output.absolute().parent.is_dir():
+        raise InputError(f"There is no folder {output.parent} to write the results in.")
+    if output and output.resolve() in (model.resolve(), file.resolve()):
+        raise InputError(f"The results would overwrite {output}. Name another --output.")
+    loaded = load_model(model, embedding_model)
+    if file.is_dir():
+        from sparseband.model.partitions import score_data_set
+
+        if output is None or output_format not in (None, "parquet"):
+            raise InputError("A folder of Parquet files is scored into another: --output FOLDER.")
+        rows = score_data_set(loaded, file, output, explain=explain, scheduler=scheduler)
+    elif scheduler:
+        raise InputError(
+            f"--scheduler takes a folder of Parquet files, and {file} is not a folder."
+        )
+    else:
+        output_format = output_format or _format_of(output)
+        rows = _score_file(loaded, file, read_options, output, output_format, explain)
+    if output:
+        echo(f"Wrote {rows:,} predictions to {output}", err=True)
+
+
+def _format_of(output: Path | None) -> OutputFormat:
+    suffix = output.suffix.lower() if output else ""
+    if suffix not in _SUFFIXES:
+        raise InputError(
+            f"Results cannot be written as {suffix}. End the name in .csv, .jsonl or .parquet, "
+            "or give --output-format."
+        )
+    return _SUFFIXES[suffix]
+
+
+def _score_file(
+    model: "Model",
+    file: Path,
+    options: "ReadOptions",
+    output: Path | None,
+    output_format: OutputFormat,
+    explain: bool,
+) -> int:
+    from sparseband.model.predictions import PREDICTION_NAMES, prediction_columns, with_predictions
+    from sparseband.tables.reading import open_table
+    from sparseband.tables.writing import write_table
+
+    table = open_table(file, options=options, expected=model.featurizer.columns)
+    for warning in table.warnings:
+        echo(f"Warning: {warning}", err=True)
+    columns = [column for column in table.columns if column.name not in PREDICTION_NAMES]
+    batches = (with_predictions(model, batch, explain) for batch in table.batches())
+    _write(write_table(output_format, [*columns, *prediction_columns(explain)], batches), output)
+    return table.rows
+
+
+def _write(chunks: Iterable[bytes], output: Path | None) -> None:
+    if output is None:
+        sys.stdout.buffer.writelines(chunks)
+        return
+    with tempfile.TemporaryFile() as draft:  # so that a run that is stopped leaves the old results
+        draft.writelines(chunks)
+        draft.seek(0)
+        with output.open("wb") as file:
+            shutil.copyfileobj(draft, file)
