@@ -7,6 +7,7 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from sparseband.client.transport import Transport
+from sparseband.wire.audits import Advice, Audit, AuditPage, Draw, DrawPage
 from sparseband.wire.common import MOST_BATCH, Source
 from sparseband.wire.labeling import Agreement, Event, EventPage, Label, LabelPage, Offer, Receipt
 from sparseband.wire.models import ModelInfo, ModelPage, ModelSummary, Prediction, Predictions
@@ -158,6 +159,36 @@ class Session:
         chosen = format or Path(path).suffix.lstrip(".").lower()
         route = f"{self._path}/export"
         return self._transport.download(route, Path(path), format=chosen, model_id=model_id)
+
+    def advice(self) -> Advice:
+        """Whether to stop labeling, and why."""
+        return self._transport.call(Advice, "GET", f"{self._path}/advice")
+
+    def start_audit(self, size: int = 100, *, model_id: str | None = None) -> Audit:
+        """Draw a sample to measure a model. `next` and `run` ask its rows, given `audit=True`."""
+        body = {"size": size, "model_id": model_id}
+        audit = self._transport.call(Audit, "POST", f"{self._path}/audits", json=body)
+        while audit.status == "drawing" and not audit.error:
+            audit = self.audit(audit.id)
+        return audit
+
+    def audit(self, audit_id: str, *, wait: float = WAIT) -> Audit:
+        return self._transport.call(Audit, "GET", self._audit_path(audit_id), params={"wait": wait})
+
+    def audits(self) -> Iterator[Audit]:
+        """The newest first."""
+        for page in self._transport.pages(AuditPage, f"{self._path}/audits"):
+            yield from page.audits
+
+    def enlarge_audit(self, audit_id: str, size: int) -> Audit:
+        return self._transport.call(Audit, "PATCH", self._audit_path(audit_id), json={"size": size})
+
+    def audit_draws(self, audit_id: str) -> Iterator[Draw]:
+        for page in self._transport.pages(DrawPage, f"{self._audit_path(audit_id)}/draws"):
+            yield from page.draws
+
+    def _audit_path(self, audit_id: str) -> str:
+        return f"{self._path}/audits/{quote(audit_id, safe='')}"
 
     def _label_path(self, item_id: str) -> str:
         # Dots too, or the ids "." and ".." would be taken for steps in the path.

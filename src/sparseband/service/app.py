@@ -5,6 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from sparseband.service.access import routes as access
+from sparseband.service.audits import routes as audits
 from sparseband.service.context import Context
 from sparseband.service.labeling import routes as labeling
 from sparseband.service.models import routes as models
@@ -30,7 +31,7 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     app.state.metrics = Metrics(context)
     app.state.waiting_room = WaitingRoom(context)
-    for part in (labeling, pools, sessions, models, access, operation):
+    for part in (labeling, pools, sessions, models, audits, access, operation):
         app.include_router(part.router)
     problems.install(app)
     app.add_middleware(Gate, context=context, metrics=app.state.metrics)

@@ -9,6 +9,7 @@ from sparseband.wire.common import Id, Page, Request
 
 MOST_DRAWS = 5000
 
+AuditStatus = Literal["drawing", "labeling", "complete", "replaced"]
 Size = Annotated[int, Field(ge=20, le=MOST_DRAWS, description="How many rows to draw.")]
 
 
@@ -56,13 +57,13 @@ class Audit(BaseModel):
     id: str
     model_id: str
     labels_used: int = Field(description="How many labels the audited model had learned from.")
-    status: Literal["drawing", "labeling", "complete"]
+    status: AuditStatus = Field(description="`replaced`: left unfinished for a newer audit.")
     error: str | None = Field(description="Why the draw keeps failing.")
     size: int
     remaining: int = Field(description="Drawn rows that still wait for an answer.")
     strata: list[Stratum]
     estimates: Estimates | None = Field(description="null until about 20 rows are answered.")
-    forecasts: list[Forecast] = Field(description="What enlarging the audit would buy.")
+    forecasts: list[Forecast] = Field(description="What finishing or enlarging it would buy.")
     created_at: datetime
 
 
@@ -81,3 +82,8 @@ class Draw(BaseModel):
 
 class DrawPage(Page):
     draws: list[Draw]
+
+
+class Advice(BaseModel):
+    stop: bool = Field(description="Whether more labels are unlikely to be worth their cost.")
+    reason: str

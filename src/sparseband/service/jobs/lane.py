@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 
+from sparseband.service.audits.drawing import run_audit
 from sparseband.service.config import Config
 from sparseband.service.context import Context
 from sparseband.service.jobs import purging
@@ -25,6 +26,7 @@ LANES: dict[str, dict[JobKind, Handler]] = {
     "fits": {"fit": run_fit},
     "bulk": {
         "import": run_import,
+        "audit": run_audit,
         "purge_upload": purging.purge_upload,
         "purge_pool": purging.purge_pool,
         "purge_session": purging.purge_session,

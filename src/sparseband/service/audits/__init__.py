@@ -1,0 +1,1 @@
+"""Audits, and the advice on when to stop that draws on them."""

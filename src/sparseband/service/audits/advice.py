@@ -1,0 +1,28 @@
+"""Whether a session is worth more labels."""
+
+import sqlalchemy as sa
+
+from sparseband.learner.stopping import Step, advise
+from sparseband.service.audits.records import newest_audit
+from sparseband.service.audits.results import current_estimates
+from sparseband.service.context import Context
+from sparseband.service.sessions.records import find_session
+from sparseband.service.storage.tables import models
+from sparseband.wire.audits import Advice
+
+_STEPS = (
+    sa.select(models.c.labels_used, models.c.movement, models.c.positive_share)
+    .where(models.c.session_key == sa.bindparam("session"))
+    .order_by(models.c.epoch.desc())
+    .limit(50)
+)
+
+
+def show_advice(context: Context, session_id: str) -> Advice:
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        history = [Step(*step) for step in db.execute(_STEPS, {"session": session.key})][::-1]
+        audit = newest_audit(db, session)
+        estimates = current_estimates(db, session, audit) if audit else None
+    advice = advise(history, estimates, session.settings["epsilon"])
+    return Advice(stop=advice.stop, reason=advice.reason)
