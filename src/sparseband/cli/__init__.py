@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sparseband.cli import serve
+from sparseband.cli import autolabel, backup, label, predict, serve, simulate, tokens
 from sparseband.errors import SparsebandError
 
 app = typer.Typer(
@@ -13,8 +13,18 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, serve.worker):
+for command in (
+    label.label,
+    simulate.simulate,
+    autolabel.autolabel,
+    predict.predict,
+    serve.serve,
+    serve.worker,
+    backup.backup,
+    backup.restore,
+):
     app.command()(command)
+app.add_typer(tokens.app, name="token")
 
 
 def main() -> None:

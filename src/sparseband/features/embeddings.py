@@ -15,7 +15,7 @@ from sparseband.tables.batch import Batch
 from sparseband.tables.schema import Column
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"  # the ONNX export of sentence-transformers' model
-EMBEDDING_LENGTH = 2.0
+EMBEDDING_LENGTH = 1.5  # beside words, n-grams and topics of length 1
 _SPREAD_ROWS = 100
 
 

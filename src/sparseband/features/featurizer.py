@@ -26,7 +26,7 @@ from sparseband.tables.names import listed
 from sparseband.tables.schema import FEATURE_KINDS, Column
 
 SAMPLE_ROWS = 10_000
-MARK = 0.5
+MARK = 0.5  # of a category or an empty cell, which then spreads at most as a number does
 MOST_DENSE_CATEGORIES = 256
 _FORMAT = Format("sparseband featurizer", 1)
 

@@ -39,7 +39,7 @@ class GramIndex:
     def count(self, tokens: Sequence[str]) -> Counts:
         """Tokens × vocabulary."""
         if not self._sizes:
-            return csr_array((len(tokens), 0), dtype=np.float32)
+            return csr_array(np.zeros((len(tokens), 0), dtype=np.float32))
         rows, columns = [], []
         for _, hashes, owners, _ in _windows(_line(tokens), self._sizes):
             nearest = self._hashes.searchsorted(hashes).clip(max=len(self._hashes) - 1)

@@ -85,9 +85,9 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
     names = [column.name for column in columns]
     dates = [column.name for column in columns if column.kind == "date"]
     cells = _read(sample, names, dates)
-    empty = np.isnan(cells)
+    gaps = np.isnan(cells).sum(axis=1)
     varies = np.fmax.reduce(cells, axis=1) - np.fmin.reduce(cells, axis=1) > 1 / _LARGEST_CELL
-    has_gaps = empty.any(axis=1) & ~empty.all(axis=1)
+    has_gaps = (gaps > 0) & (gaps < len(sample))
     kept = np.flatnonzero(varies | has_gaps)
     if not len(kept):
         return None

@@ -22,10 +22,11 @@ def deviations(block: Matrix) -> NDArray[np.float32]:
     rows, width = block.shape
     if isinstance(block, csr_array):
         mean = np.bincount(block.indices, block.data, width) / rows
-        squares = np.bincount(block.indices, (block.data - mean[block.indices]) ** 2, width)
-        squares = squares + (rows - np.bincount(block.indices, minlength=width)) * mean**2
+        zeros = rows - np.bincount(block.indices, minlength=width)
+        offsets = block.data - mean[block.indices]
+        squares = zeros * mean**2 + np.bincount(block.indices, offsets**2, width)
     else:
         mean = block.mean(axis=0, dtype=np.float64)
         parts = (block[start : start + 256] for start in range(0, rows, 256))  # bounds the copies
-        squares = sum(np.square(part - mean).sum(axis=0) for part in parts)
+        squares = np.sum([np.square(part - mean).sum(axis=0) for part in parts], axis=0)
     return np.asarray(np.sqrt(squares / rows), dtype=np.float32)

@@ -121,7 +121,7 @@ def fit_text(column: str, sample: Batch, prefix: str) -> TextEncoder | None:
         gram_tokens=GRAM_TOKENS,
         words=words,
         grams=grams,
-        topics=fit_topics(weighted_words, words.terms, words.weights),
+        topics=fit_topics(weighted_words, words.terms),
     )
 
 

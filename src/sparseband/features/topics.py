@@ -7,12 +7,14 @@ from typing import Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
+from sparseband.arrays import Indices
 from sparseband.features.encoder import Floats, Stored, require
 from sparseband.features.tokens import Counts
 
 MOST_TOPICS = 64
 MOST_TOPIC_WORDS = 8000
 TEXTS_PER_TOPIC = 10
+END_SHARE = 0.05  # of the texts, at each end of a topic, that give it its name
 
 
 class Topics(Stored):
@@ -35,7 +37,7 @@ class Topics(Stored):
         return np.asarray(topics / np.maximum(norms, self.floor))
 
 
-def fit_topics(words: Counts, terms: Sequence[str], rarities: Floats) -> Topics:
+def fit_topics(words: Counts, terms: Sequence[str]) -> Topics:
     """`words` is texts × terms, the commonest terms first."""
     terms = terms[:MOST_TOPIC_WORDS]
     # Punctuation and numbers would make topics of style and markup, not of subject.
@@ -48,9 +50,10 @@ def fit_topics(words: Counts, terms: Sequence[str], rarities: Floats) -> Topics:
     loadings = np.zeros((len(terms), len(real)))
     # Broad topics can be learned from few labels and narrow ones cannot, so they weigh more.
     loadings[used] = axes[:, real] * strengths[real] / strengths[1]
-    telling = loadings * rarities[: len(terms), None]
-    signs = np.where(telling.max(axis=0) >= -telling.min(axis=0), 1, -1)
-    names = [_name(topic, terms) for topic in (telling * signs).T]
+    scores = words[:, : len(terms)] @ loadings
+    # The sign of an axis is arbitrary. Let its long tail, where a subject stands out, be positive.
+    signs = np.where(((scores - scores.mean(axis=0)) ** 3).sum(axis=0) < 0, -1, 1)
+    names = _names(scores * signs, words[:, used], [terms[place] for place in used])
     return Topics(names=names, loadings=(loadings * signs).astype(np.float16))
 
 
@@ -66,10 +69,19 @@ def _principal_axes(matrix: Counts, count: int) -> tuple[Floats, Floats]:
     return strengths[:count], basis @ rotation[:count].T
 
 
-def _name(topic: Floats, terms: Sequence[str]) -> str:
-    """A topic is a contrast, so both of its ends are named."""
-    order = np.argsort(-topic, kind="stable")
-    cutoff = 0.1 * topic[order[0]]
-    ahead = ", ".join(terms[place] for place in order[:3] if topic[place] > cutoff)
-    behind = ", ".join(terms[place] for place in order[:-3:-1] if topic[place] < -cutoff)
-    return f"topic: {ahead} vs {behind}" if behind else f"topic: {ahead}"
+def _names(scores: Floats, words: Counts, terms: Sequence[str]) -> list[str]:
+    """A topic is a contrast: `topic: words of its highest texts vs words of its lowest`."""
+    present = (words > 0).astype(np.float32)
+    overall = present.mean(axis=0)
+    # Counting bytes passes over "is" and "u", and keeps words of one Chinese character.
+    readable = np.array([len(term.encode()) > 2 for term in terms])
+    count = max(round(len(scores) * END_SHARE), TEXTS_PER_TOPIC // 2)
+
+    def describe(texts: Indices) -> str:
+        here = present[texts].mean(axis=0)
+        # Common in these texts and rare elsewhere; the square keeps out words like "the".
+        telling = readable * here * np.log(np.maximum(here / overall, 1)) ** 2
+        return ", ".join(terms[place] for place in np.argsort(-telling, kind="stable")[:3])
+
+    orders = np.argsort(scores.T, kind="stable")
+    return [f"topic: {describe(rows[-count:])} vs {describe(rows[:count])}" for rows in orders]

@@ -37,6 +37,6 @@ class VectorEncoder(Encoder):
 def fit_vector(column: Column, sample: Batch) -> VectorEncoder | None:
     vectors = sample.vectors[column.name]
     highest, lowest = vectors.max(axis=0), vectors.min(axis=0)
-    if not (highest != lowest).sum():
+    if not np.sum(highest != lowest):
         return None
     return VectorEncoder(column=column.name, width=vectors.shape[1], sparse=column.sparse)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sparseband.arrays import Indices, Matrix, Vector, dense
+from sparseband.arrays import Matrix, Vector
 from sparseband.features.featurizer import Featurizer
 from sparseband.features.text import matched_text
 from sparseband.learner.decision import Decision, Halfspace, KernelMachine, rescale
@@ -49,7 +49,7 @@ def list_contributions(
     shares.sort_indices()  # ties go to the lower index, whatever else is in the batch
     describe = cache(featurizer.feature)
 
-    def contributions(row: int, places: Indices, values: Vector) -> list[Contribution]:
+    def contributions(row: int, places: NDArray[np.int32], values: Vector) -> list[Contribution]:
         order = np.argsort(-np.abs(values), kind="stable")
         listed = []
         for place in order[:top]:
@@ -73,7 +73,7 @@ def _kernel_shares(machine: KernelMachine, features: Matrix) -> tuple[csr_array,
     is divided among the features in proportion to their terms, and the shares add up exactly.
     """
     rows, support = rescale(features, machine.scale, machine.shift), machine.support
-    products = dense(rows @ support.T)
+    products = csr_array(rows @ support.T).toarray()  # either may be dense or sparse
     if machine.kernel == "poly":
         at_origin = np.full(support.shape[0], machine.coef0**machine.degree)
         inner = machine.gamma * products + machine.coef0

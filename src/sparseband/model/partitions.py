@@ -78,13 +78,13 @@ def _is_hidden(name: str) -> bool:
 
 def _score_on_cluster(parts: list[Path], job: _Job, scheduler: str) -> int:
     try:
-        from distributed import Client, KilledWorker, as_completed
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError(
             'A Dask cluster needs an extra: pip install "sparseband[dask]".'
         ) from error
     try:
-        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from error
     with client:
@@ -92,7 +92,7 @@ def _score_on_cluster(parts: list[Path], job: _Job, scheduler: str) -> int:
         shared = client.submit(_keep, job, pure=False)
         tasks = client.map(_score_part, parts, job=shared, pure=False)
         try:
-            return sum(task.result() for task in as_completed(tasks, loop=client.loop))
+            return sum(client.gather(tasks))  # type: ignore[no-untyped-call]
         except KilledWorker as error:
             raise InputError(f"Dask workers died while scoring; see their logs. {error}") from error
 

@@ -38,11 +38,14 @@ def _as_matrix(rows: Any, column: Column) -> Any:
     """`rows` if it is a matrix of numbers, or a frame that holds one; otherwise None."""
     if hasattr(rows, "columns") and not NameIndex(map(str, rows.columns)).get(column.name):
         rows = np.asarray(rows)
-    if not (issparse(rows) or (isinstance(rows, np.ndarray) and rows.dtype.kind in "biuf")):
+    if not (isinstance(rows, np.ndarray) or issparse(rows)):
         return None
-    if rows.ndim != 2:
-        raise InputError(f"Give a matrix of rows × {column.width}, not one of shape {rows.shape}.")
-    return csr_array(rows) if issparse(rows) else np.asarray(rows)
+    matrix: Any = rows
+    if matrix.dtype.kind not in "biuf":
+        return None
+    if matrix.ndim != 2:
+        raise InputError(f"Give a matrix of rows × {column.width}, not of shape {matrix.shape}.")
+    return np.asarray(matrix) if isinstance(matrix, np.ndarray) else csr_array(matrix)
 
 
 def _name_cells(rows: Any, columns: Sequence[Column]) -> list[dict[str, object]]:
