@@ -1,8 +1,11 @@
 """`sparseband serve` and `sparseband worker`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Option, echo
+
+if TYPE_CHECKING:
+    from sparseband.service.storage.database import Database
 
 # None leaves a setting to its SPARSEBAND_* variable, and then to its default in `service.config`.
 DatabaseOption = Annotated[
@@ -28,6 +31,7 @@ def serve(
         bool | None, Option("--auth", help="Need tokens on loopback too, as behind a proxy.")
     ] = None,
     root_path: Annotated[str | None, Option(help="The path prefix behind a proxy.")] = None,
+    demo: Annotated[bool | None, Option("--demo", help="Add a session on sample data.")] = None,
     log_level: LogLevelOption = None,
 ) -> None:
     """Migrate the database, then serve the API and the page.
@@ -36,6 +40,11 @@ def serve(
     """
     from sparseband.service import server
     from sparseband.service.config import load_config
+    from sparseband.service.context import Context
+    from sparseband.service.quickstart import open_demo
+
+    def announce_demo(context: Context, url: str) -> None:
+        echo(f"The demo session is at {url}/#/sessions/{open_demo(context)}")
 
     config = load_config(
         host=host,
@@ -44,9 +53,10 @@ def serve(
         worker=worker,
         auth=auth,
         root_path=root_path,
+        demo=demo,
         log_level=log_level,
     )
-    server.serve(config)
+    server.serve(config, announce_demo if config.demo else None)
 
 
 def worker(database: DatabaseOption = None, log_level: LogLevelOption = None) -> None:
@@ -55,3 +65,10 @@ def worker(database: DatabaseOption = None, log_level: LogLevelOption = None) ->
     from sparseband.service.config import load_config
 
     server.work(load_config(database=database, log_level=log_level))
+
+
+def opened_database(url: str | None) -> "Database":
+    from sparseband.service.config import load_config
+    from sparseband.service.storage.schema import open_database
+
+    return open_database(load_config(database=url).database)

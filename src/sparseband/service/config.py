@@ -19,6 +19,7 @@ class Config(BaseSettings):
     port: int = Field(8765, ge=0, le=65535)
     root_path: str = ""
     worker: bool = True
+    demo: bool = False
     auth: bool = False
     admin_token: SecretStr | None = Field(None, min_length=20)
     lease_seconds: float = Field(600, gt=0)

@@ -1,7 +1,6 @@
 """Logs as JSON lines on standard error, with no secret and no content of a row."""
 
 import logging
-import sys
 import traceback
 
 import structlog
@@ -15,16 +14,18 @@ def configure_logs(level: str) -> None:
         structlog.processors.TimeStamper(fmt="iso"),
         _describe_exception,
     ]
-    render = structlog.processors.JSONRenderer()
     structlog.configure(
-        processors=[*processors, render],
+        processors=[*processors, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda: logging.getLogger("sparseband"),
         cache_logger_on_first_use=True,
     )
-    libraries = logging.StreamHandler()
-    libraries.setFormatter(structlog.stdlib.ProcessorFormatter(render, None, processors))
-    logging.basicConfig(level=logging.WARNING, handlers=[libraries], force=True)
+    # Through `logging`, which takes in the libraries' logs too and survives a full disk.
+    handler = logging.StreamHandler()
+    render = structlog.processors.JSONRenderer()
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(render, None, processors))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("sparseband").setLevel(level.upper())
 
 
 def _describe_exception(_logger: object, _method: str, event: EventDict) -> EventDict:

@@ -24,8 +24,8 @@ KEEP_ALIVE_SECONDS = 75  # longer than a proxy's or client's, so that we never c
 log = structlog.get_logger()
 
 
-def serve(config: Config, when_listening: Callable[[str], None] | None = None) -> None:
-    """`when_listening` is called with the server's address, on a thread of its own."""
+def serve(config: Config, prepare: Callable[[Context, str], None] | None = None) -> None:
+    """`prepare` gets the server's address, and runs after the worker starts and before the API."""
     configure_logs(config.log_level)
     context = Context.create(config, open_database(config.database))
     if config.needs_login and not has_admin(context):
@@ -51,11 +51,11 @@ def serve(config: Config, when_listening: Callable[[str], None] | None = None) -
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
-    _catch_stop_signals()  # uvicorn raises them again once it has stopped
     with running_worker(config) if config.worker else nullcontext():
-        log.info("serving", url=url, database=str(context.database.url))
-        if when_listening:
-            threading.Thread(target=when_listening, args=[url], daemon=True).start()
+        if prepare:
+            prepare(context, url)
+        log.info("serving", url=url, database=context.database.name)
+        _catch_stop_signals()  # uvicorn raises them again once it has stopped
         Server(options).run([listener])
     context.database.close()
     log.info("stopped")

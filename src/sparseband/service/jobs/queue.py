@@ -131,5 +131,6 @@ def release(db: sa.Connection, claim: Claim) -> None:
 
 
 def postpone(db: sa.Connection, claim: Claim, error: str) -> None:
+    renew(db, claim)
     due_at = time.time() + min(2.0 ** min(claim.attempts - 1, 10), LONGEST_BACKOFF)
     db.execute(jobs.update().where(claim.held).values(token=None, due_at=due_at, error=error))

@@ -19,6 +19,22 @@ POLL_SECONDS = 0.03
 log = structlog.get_logger()
 
 
+def run_job(context: Context, handler: Handler, claim: Claim) -> None:
+    """A job that fails keeps its error for all to see, and is tried again later."""
+    job_log = log.bind(job=claim.kind, target=claim.target, attempt=claim.attempts)
+    started = time.perf_counter()
+    with suppress(ClaimLostError):  # what goes wrong in a cancelled job is no failure
+        try:
+            handler(context, claim)
+        except Exception as error:  # noqa: BLE001 (one failing job must not end the others)
+            cause = storage_fault(error) or f"{type(error).__name__}: {error}"
+            with suppress(SQLAlchemyError), context.database.write() as db:
+                queue.postpone(db, claim, cause)
+            job_log.exception("job failed", exc_info=error)
+        else:
+            job_log.info("job done", seconds=round(time.perf_counter() - started, 3))
+
+
 class Runner:
     def __init__(self, context: Context, handlers: Mapping[JobKind, Handler], threads: int) -> None:
         self._context = context
@@ -41,19 +57,9 @@ class Runner:
         with suppress(SQLAlchemyError):  # the leases run out anyway
             self._for_each_claim(queue.release)
 
-    def run(self, claim: Claim) -> None:
-        job_log = log.bind(job=claim.kind, target=claim.target, attempt=claim.attempts)
-        started = time.perf_counter()
+    def _run(self, claim: Claim) -> None:
         try:
-            self._handlers[claim.kind](self._context, claim)
-            job_log.info("job done", seconds=round(time.perf_counter() - started, 3))
-        except ClaimLostError:
-            job_log.info("job taken away")
-        except Exception as error:  # noqa: BLE001 (one failing job must not end the others)
-            job_log.exception("job failed", exc_info=error)
-            cause = storage_fault(error) or f"{type(error).__name__}: {error}"
-            with suppress(SQLAlchemyError), self._context.database.write() as db:
-                queue.postpone(db, claim, cause)
+            run_job(self._context, self._handlers[claim.kind], claim)
         finally:
             self._running.discard(claim)
 
@@ -63,7 +69,7 @@ class Runner:
             if claim is None:
                 return
             self._running.add(claim)
-            threading.Thread(target=self.run, args=[claim], daemon=True).start()
+            threading.Thread(target=self._run, args=[claim], daemon=True).start()
 
     def _for_each_claim(self, action: Callable[..., object]) -> None:
         for claim in self._running.copy():

@@ -49,7 +49,8 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
     held = held_among(db, session, originals)
     before = by_original(load_votes(db, session.key, originals))
     after = {original: list(before[original]) for original in originals}
-    history, now = [], time.time()
+    history: list[tuple[object, ...]] = []
+    now = time.time()
     for answer in answers:
         number, audit = session.last_event + len(history) + 1, answer.place.original in held
         if kind := _apply(session, after[answer.place.original], answer, audit, number):

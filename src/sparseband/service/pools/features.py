@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 from scipy import sparse
 
-from sparseband.arrays import Indices, Matrix
+from sparseband.arrays import Indices, Matrix, dense
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.pool import WINDOW_ROWS, FeatureGroup, Window, window_rows, window_turn
 from sparseband.service.context import Context
@@ -80,11 +80,11 @@ class StoredPool:
         blocks = self._blocks(rows)
         first = next(blocks)
         if isinstance(first, sparse.csr_array):
-            return sparse.csr_array(sparse.vstack([first, *blocks], format="csr"))
+            return sparse.vstack([first, *map(sparse.csr_array, blocks)], format="csr")
         features = np.empty((len(rows), self.dimension), first.dtype)  # filled in place: it is big
         features[: len(first)] = first
         for number, block in enumerate(blocks, start=1):
-            features[number * len(first) :][: block.shape[0]] = block
+            features[number * len(first) :][: block.shape[0]] = dense(block)
         return features
 
     def _blocks(self, rows: Indices) -> Iterator[Matrix]:

@@ -48,8 +48,8 @@ class SessionRecord:
 
 
 def learner_settings(stored: dict[str, Any]) -> Settings:
-    sparsity = None if stored["sparsity"] == "auto" else stored["sparsity"]
-    return Settings(**stored | {"sparsity": sparsity})
+    settings = Settings(**stored)
+    return replace(settings, sparsity=None) if stored["sparsity"] == "auto" else settings
 
 
 _BY_ID = sa.select(sessions).where(sessions.c.id == sa.bindparam("id"))

@@ -33,6 +33,11 @@ class Database:
             )
             self._reader = self._writer.execution_options(isolation_level="AUTOCOMMIT")
 
+    @property
+    def name(self) -> str:
+        """The URL without its password, which may also stand in the query."""
+        return self.url.set(query={}).render_as_string(hide_password=True)
+
     def read(self) -> AbstractContextManager[sa.Connection]:
         """A connection on which each statement sees all that was committed before it."""
         return self._reader.connect()

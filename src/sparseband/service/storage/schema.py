@@ -25,7 +25,7 @@ def open_database(url: str) -> Database:
             with database.read() as db:
                 db.exec_driver_sql("PRAGMA journal_mode = WAL")
     except sa.exc.DBAPIError as error:
-        raise SparsebandError(f"Cannot open the database {database.url}: {error.orig}") from None
+        raise SparsebandError(f"Cannot open the database {database.name}: {error.orig}") from None
     return database
 
 

@@ -1,0 +1,67 @@
+"""`sparseband token …`. These work on the database, so they need no running server."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer, echo
+
+from sparseband.cli.serve import DatabaseOption, opened_database
+
+app = Typer(help="Make, list and revoke access tokens.", no_args_is_help=True)
+
+Holder = Annotated[str, Argument(help="Who holds it. Their labels carry this name.")]
+
+
+@app.command()
+def create(
+    name: Holder,
+    role: Annotated[Literal["admin", "labeler", "reader"], Option()],
+    session: Annotated[
+        list[str] | None, Option(help="A session that it is limited to. Repeat it for more.")
+    ] = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Print a new token. It cannot be shown again."""
+    from sparseband.service.access.tokens import create_token
+
+    echo(create_token(opened_database(database), name, role, session or ()))
+
+
+@app.command()
+def invite(
+    name: Holder,
+    session: Annotated[str, Option(help="The session to label.")],
+    url: Annotated[str, Option(help="The server's address, as the labeler reaches it.")],
+    database: DatabaseOption = None,
+) -> None:
+    """Print a link that makes one person a labeler. It works once, within a week."""
+    from sparseband.service.access import tokens
+
+    echo(f"{url.rstrip('/')}/{tokens.invite(opened_database(database), name, session).link}")
+
+
+@app.command("list")
+def list_all(database: DatabaseOption = None) -> None:
+    """List the tokens and open invitations, without their secrets."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from sparseband.service.access.tokens import list_tokens
+
+    table = Table("id", "holder", "role", "sessions", "made", box=None)
+    for token in list_tokens(opened_database(database)):
+        role = "invited" if token.invited_until else token.role
+        made = f"{datetime.fromtimestamp(token.created_at, UTC):%Y-%m-%d}"
+        table.add_row(token.id, token.name, role, " ".join(token.sessions or ["all"]), made)
+    Console(markup=False, emoji=False).print(table)
+
+
+@app.command()
+def revoke(
+    token: Annotated[str, Argument(help="A token's id, or a holder's name for all of theirs.")],
+    database: DatabaseOption = None,
+) -> None:
+    """Revoke at once, on every server. The holder's labels stay."""
+    from sparseband.service.access import tokens
+
+    echo(f"Revoked {tokens.revoke(opened_database(database), token)}.")

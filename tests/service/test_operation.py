@@ -1,0 +1,58 @@
+import json
+
+import httpx
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+from sparseband.local import local_server
+from sparseband.service.cache import Cache
+from tests.support.samples import eventually, message_oracle
+
+
+def metrics(http):
+    families = text_string_to_metric_families(http.get("/metrics").text)
+    return {sample.name: sample.value for family in families for sample in family.samples}
+
+
+def test_metrics_count_labels_fits_and_requests(http, session):
+    before = metrics(http)
+    session.run(message_oracle, labels=20)
+    session.model()
+    after = metrics(http)
+    assert after["sparseband_answers_total"] - before["sparseband_answers_total"] == 20
+    assert after["sparseband_fit_seconds_count"] > before["sparseband_fit_seconds_count"]
+    assert {"sparseband_fit_backlog", "sparseband_request_seconds_bucket"} <= after.keys()
+
+
+def test_logs_are_json_lines_with_the_request_s_id(http, server):
+    request_id = http.get("/livez").headers["x-request-id"]
+    eventually(lambda: request_id in server.log.read_text())
+    lines = [json.loads(line) for line in server.log.read_text().splitlines()]
+    [line] = [line for line in lines if line.get("request_id") == request_id]
+    assert (line["route"], line["status"]) == ("/livez", 200)
+
+
+def test_sigterm_stops_it_cleanly_with_its_worker():
+    with local_server() as server:
+        children = psutil.Process(server.process.pid).children(recursive=True)
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+        assert len(children) == 2
+        assert not any(child.is_running() for child in children)
+
+
+def test_a_path_prefix_works_whether_or_not_the_proxy_strips_it():
+    with local_server(root_path="labels/", worker=False) as server:
+        for prefix in ("", "/labels"):
+            assert httpx.get(f"{server.url}{prefix}/v1/pools").json()["pools"] == []
+
+
+def test_the_cache_stays_within_its_size_and_drops_the_least_recently_used():
+    cache, loads = Cache(100), []
+
+    def get(key, size=40):
+        return cache.get(key, lambda: (loads.append(key) or key, size))
+
+    assert [get(key) for key in "abacab"] == list("abacab")
+    assert get("too large", 101) == "too large"
+    assert (loads, cache.bytes) == ([*"abcb", "too large"], 80)

@@ -1,0 +1,64 @@
+"""Several annotators, people and programs, in one session."""
+
+import pytest
+
+from sparseband import ApiError
+from tests.support.samples import CLASSES, message_label
+
+
+def label_of(session, item_id):
+    return next((label.label for label in session.labels() if label.item_id == item_id), None)
+
+
+def test_a_person_overrides_any_number_of_programs(session):
+    for program in ("rules", "model"):
+        session.label({"001": "spam"}, annotator=program, source="automated")
+    assert label_of(session, "001") == "spam"
+    assert session.label({"001": "ham"}, annotator="ada").labeled == 1
+    assert label_of(session, "001") == "ham"
+
+
+def test_a_tie_goes_to_review_and_stays_out_of_fits_until_it_is_settled(http, session):
+    session.label({f"{n:03}": message_label(n) for n in range(10)}, annotator="ada")
+    session.label({"001": "spam"}, annotator="bob")
+    assert session.model().labels_used == 9
+    [tie] = http.get(f"/v1/sessions/{session.id}/disagreements").json()["disagreements"]
+    assert (tie["item_id"], tie["label"], len(tie["votes"])) == ("001", None, 2)
+    session.correct("001", "ham", annotator="ada", final=True)
+    assert (label_of(session, "001"), session.model().labels_used) == ("ham", 10)
+    session.label({"001": "spam"}, annotator="cy")
+    assert label_of(session, "001") == "ham"
+
+
+def test_with_several_votes_an_undo_must_name_the_annotator(session):
+    for annotator in ("ada", "bob"):
+        session.label({"001": "ham"}, annotator=annotator)
+    with pytest.raises(ApiError, match="Give `annotator`"):
+        session.undo("001")
+
+
+def test_each_item_gets_as_many_votes_as_the_session_asks_for(client, pool):
+    session = client.create_session(pool.id, CLASSES, votes=2, budget=12)
+    assert session.run(lambda items: ["ham"] * len(items), annotator="first") == 12
+    assert session.info().status == "labeling"
+    second = session.next(100, annotator="second").items
+    assert {item.id for item in second} == {label.item_id for label in session.labels()}
+    assert session.next(annotator="third").status == "all_leased"
+    session.label({item.id: "ham" for item in second}, annotator="second")
+    assert session.info().status == "finished"
+
+
+def test_agreement_among_people_and_of_each_program(session):
+    items = ["001", "002", "003", "004"]
+    for annotator, source, labels in [
+        ("ada", "human", ["ham", "ham", "spam", "spam"]),
+        ("bob", "human", ["ham", "ham", "spam", "ham"]),
+        ("rules", "automated", ["ham", "spam", "spam", "spam"]),
+    ]:
+        session.label(dict(zip(items, labels, strict=True)), annotator=annotator, source=source)
+    agreement = session.agreement()
+    # Observed disagreement 2/8; expected 2·5·3/(8·7).
+    assert agreement.alpha == pytest.approx(1 - (2 / 8) / (30 / 56))
+    assert (agreement.classes, agreement.ties) == ({"ham": 2, "spam": 1}, 1)
+    shares = {tally.annotator: (tally.compared, tally.agreement) for tally in agreement.annotators}
+    assert shares == {"ada": (4, 0.75), "bob": (4, 0.75), "rules": (3, pytest.approx(2 / 3))}
