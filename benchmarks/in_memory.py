@@ -27,6 +27,10 @@ class Session:
         strategy.plan(self.settings, self.pool.dimension)
         self.band = strategy.open(self.settings, self.pool.size, self.pool.dimension)
 
+    @property
+    def finished(self) -> bool:
+        return self.band is None or (self.band.quota is None and not len(self.band.rows))
+
     def tell(self, rows: Iterable[int]) -> None:
         new = np.array([row for row in rows if row not in self.labels], dtype=np.intp)
         if len(new):
@@ -34,7 +38,7 @@ class Session:
 
     def label_until(self, total: float) -> None:
         """Step until `total` labels are in or the session ends. A quota may overshoot it."""
-        while self.band is not None and len(self.labels) < total:
+        while not self.finished and len(self.labels) < total:
             self.step(total - len(self.labels))
 
     def step(self, most: float = np.inf) -> Outcome:

@@ -23,11 +23,11 @@ def first_uniform_band(settings: Settings, size: int) -> Band:
     return Band(rows, inside=len(rows))
 
 
-def next_uniform_band(task: Task, reason: str | None = None) -> Band | None:
-    """Carry on down the order that the first band began. None once the pool is used up."""
+def next_uniform_band(task: Task, reason: str | None = None) -> Band:
+    """Carry on down the order that the first band began. Empty once the pool is used up."""
     order = _shuffled(task.settings, task.pool.size)
     rows = order[askable(task, order)][: task.queue_size]
-    return Band(rows, inside=len(rows), reason=reason) if len(rows) else None
+    return Band(rows, inside=len(rows), reason=reason)
 
 
 def askable(task: Task, rows: Indices) -> Indices:

@@ -20,7 +20,7 @@ from sparseband.learner.strategies.basics import check_sparsity
 from sparseband.learner.threshold import hard_threshold
 
 # The paper leaves these open; benchmarks/calibration.py measures the choice.
-DEFAULT_CONSTANTS = {"c1": 0.04, "c2": 0.5, "c3": 0.3, "C1": math.pi}
+DEFAULT_CONSTANTS = {"c1": 0.045, "c2": 0.5, "c3": 0.25, "C1": math.pi}
 CONSTANT_RANGE = (1e-6, 1e6)
 MOST_EPOCHS = 40
 MOST_QUOTA = 10**9

@@ -1,4 +1,4 @@
-"""Support vector machines: hard or soft margin, an offset, and a linear, polynomial or RBF kernel."""
+"""Support vector machines: a hard or soft margin, an offset, and three kernels."""
 
 from dataclasses import replace
 
@@ -7,12 +7,18 @@ import numpy as np
 from sparseband.errors import InputError
 from sparseband.learner.contract import Band, Fit, Outcome, Settings, Task
 from sparseband.learner.decision import Halfspace
-from sparseband.learner.strategies.basics import check_sparsity, first_uniform_band
-from sparseband.learner.strategies.svm.band import around, exploring
-from sparseband.learner.strategies.svm.machine import eliminate, train
+from sparseband.learner.strategies.basics import (
+    ONE_CLASS,
+    check_sparsity,
+    first_uniform_band,
+    next_uniform_band,
+)
+from sparseband.learner.strategies.svm.band import around, unexplored
+from sparseband.learner.strategies.svm.machine import eliminate, overflows, train
 from sparseband.learner.strategies.svm.space import fit_space
 
 RANGES = {"penalty": (1e-6, 1e8), "gamma": (1e-6, 1e4), "degree": (1, 10)}
+OVERFLOW = "The polynomial kernel overflows on these rows. Lower the degree or gamma."
 
 
 def plan(settings: Settings, dimension: int) -> None:
@@ -40,8 +46,10 @@ def close(task: Task) -> Outcome:
     window = task.pool.window(len(labels))
     space = fit_space(window, task.pool.groups)
     if len(np.unique(labels.signs)) < 2:
-        return Outcome(None, exploring(task, window, space))
+        return Outcome(None, unexplored(task, window, space, ONE_CLASS))
     features = task.pool.take(labels.rows)
+    if overflows(settings, space, features):
+        return Outcome(None, next_uniform_band(task), warning=OVERFLOW)
     machine = train(settings, space, labels, features)
     full, cost = machine.decision, None
     if isinstance(full, Halfspace) and len(full.indices) > (settings.sparsity or np.inf):
@@ -53,7 +61,7 @@ def close(task: Task) -> Outcome:
         soft = train(replace(settings, margin="soft"), space, labels, features)
         band = around(soft.decision, task, window, space)
         # Its width would refer to a model that nobody can see.
-        return Outcome(None, band and replace(band, half_width=None), warning=_inseparable(task))
+        return Outcome(None, replace(band, half_width=None), warning=_inseparable(task))
     notes = () if machine.certificate.converged else (_unconverged(settings),)
     fit = Fit(machine.decision, machine.certificate, len(labels), sparsity_cost=cost, notes=notes)
     return Outcome(fit, around(machine.decision, task, window, space))

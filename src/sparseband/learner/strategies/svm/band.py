@@ -1,29 +1,38 @@
 """What the SVM asks next: rows near its boundary that are unlike those already asked."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sparseband.arrays import Indices, Matrix, Vector
 from sparseband.learner.contract import Band, Task
 from sparseband.learner.decision import Decision, Halfspace
 from sparseband.learner.pool import Window
-from sparseband.learner.strategies.basics import ONE_CLASS, askable, next_uniform_band
+from sparseband.learner.strategies.basics import askable, next_uniform_band
 from sparseband.learner.strategies.svm.space import Space
 
 SCORED_ROWS = 5000  # by a kernel machine, which is much dearer than a halfspace
-SHORTLIST = 600
+SHORTLIST = 1000
 SPREAD_OUT = 30  # the first rows of a band; a refit comes before the others are reached
 RECENT_LABELS = 500
 REACH = 0.5  # squared distance within which a row tells much the same as its neighbour
-NEARNESS = 0.3
+NEARNESS = 0.1  # a row with this |score| is worth half as much as one on the boundary
+# A kernel machine can be sure of a region that it has never seen, and would then never ask there.
+SCOUT_EVERY = 4
+SCOUTING = "This band is wide, to look for regions of either class that the model has missed."
 
 
-def around(decision: Decision, task: Task, window: Window, space: Space) -> Band | None:
+def around(decision: Decision, task: Task, window: Window, space: Space) -> Band:
     free = askable(task, window.rows)
     if not len(free):
         return next_uniform_band(task)
     if isinstance(decision, Halfspace):
         distance = np.abs(decision.scores(window.features))[free]
         known = task.labels.rows[:0]  # a flat boundary has no far parts left to discover
+    elif task.epoch % SCOUT_EVERY == 0:
+        band = unexplored(task, window, space, SCOUTING)
+        reach = np.abs(decision.scores(window.features[window.rows.searchsorted(band.rows)])).max()
+        return replace(band, half_width=float(reach))
     else:
         free = task.settings.stream("scored", len(task.labels)).permutation(free)[:SCORED_ROWS]
         distance = np.abs(decision.scores(window.features[free]))
@@ -34,15 +43,16 @@ def around(decision: Decision, task: Task, window: Window, space: Space) -> Band
     return Band(window.rows[free[order]], len(order), float(distance[order].max()))
 
 
-def exploring(task: Task, window: Window, space: Space) -> Band | None:
-    """With one class seen, the other is likelier far from every labeled row."""
+def unexplored(task: Task, window: Window, space: Space, reason: str) -> Band:
+    """Rows far from every labeled one, where a class or a region not yet seen is likeliest."""
     free = askable(task, window.rows)
     if not len(free):
-        return next_uniform_band(task, ONE_CLASS)
-    random = task.settings.stream("exploring", len(task.labels))
+        return next_uniform_band(task, reason)
+    random = task.settings.stream("unexplored", len(task.labels))
     free = random.permutation(free)[: max(SHORTLIST, task.queue_size)]
-    order = _spread_out(task, space, window.features[free], task.labels.rows, np.ones(len(free)))
-    return Band(window.rows[free[order]], len(order), reason=ONE_CLASS)
+    worth = random.uniform(0.5, 1, len(free))  # or the farthest outliers would always win
+    order = _spread_out(task, space, window.features[free], task.labels.rows, worth)
+    return Band(window.rows[free[order]], len(order), reason=reason)
 
 
 def _spread_out(

@@ -12,7 +12,6 @@ from sparseband.learner.decision import Decision, Halfspace, KernelMachine
 from sparseband.learner.strategies.svm.space import Space
 
 DEFAULT_PENALTY = 10.0
-DEFAULT_GAMMA = {"linear": 1.0, "poly": 1.0, "rbf": 2.0}
 COEF0 = 1.0  # gives the polynomial kernel its terms of lower degree
 HARD_PENALTY = 1e8  # libsvm has no hard margin, but it is the same while no α reaches this
 MOST_ITERATIONS = 500_000
@@ -54,7 +53,7 @@ def train(
             offset,
             space.scale,
             space.shift,
-            solved.gamma,
+            _gamma(settings),
             settings.degree,
             COEF0,
         )
@@ -70,6 +69,15 @@ def train(
     converged = gap <= RELATIVE_GAP * objective
     certificate = Certificate(objective, gap, converged, labels.rows[support], coefficients)
     return Machine(decision, certificate, separates)
+
+
+def overflows(settings: Settings, space: Space, features: Matrix) -> bool:
+    """Whether the kernel passes the range of the float32 in which libsvm keeps it."""
+    if settings.kernel != "poly":
+        return False
+    seen = space.see(features)
+    largest = _gamma(settings) * float((seen * seen).sum(axis=1).max()) + COEF0
+    return bool(largest > 1e30 ** (1 / settings.degree))
 
 
 def eliminate(
@@ -100,7 +108,7 @@ def _libsvm(settings: Settings, penalty: float, seen: Matrix, signs: Vector) -> 
     solver = SVC(
         C=penalty,
         kernel=settings.kernel,
-        gamma=settings.gamma or DEFAULT_GAMMA[settings.kernel],
+        gamma=_gamma(settings),
         degree=settings.degree,
         coef0=COEF0,
         tol=1e-5,
@@ -109,6 +117,10 @@ def _libsvm(settings: Settings, penalty: float, seen: Matrix, signs: Vector) -> 
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the gap tells
         return solver.fit(seen, signs)
+
+
+def _gamma(settings: Settings) -> float:
+    return settings.gamma or (2.0 if settings.kernel == "rbf" else 1.0)
 
 
 def _flat(row: Any) -> Vector:
