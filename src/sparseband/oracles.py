@@ -5,16 +5,18 @@ twice never averages their noise away. All but `truth_column` read `item.data["v
 """
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparseband.arrays import Vector
 from sparseband.errors import InputError
+from sparseband.tables.names import NameIndex
 from sparseband.tables.schema import ReadOptions
+from sparseband.wire.pools import Item
 
 __all__ = [
     "Oracle",
@@ -26,15 +28,6 @@ __all__ = [
 ]
 
 CLASSES = ("negative", "positive")
-
-
-class Item(Protocol):
-    @property
-    def id(self) -> str: ...
-
-    @property
-    def data(self) -> Mapping[str, Any]: ...
-
 
 Oracle: TypeAlias = Callable[[Sequence[Item]], Sequence[str | None]]
 _Rows: TypeAlias = NDArray[np.floating[Any]]
@@ -75,7 +68,7 @@ def instance_noise(
 def adversarial_noise(
     weights: ArrayLike,
     rate: float,
-    pool: _Rows,
+    pool: ArrayLike,
     *,
     classes: Sequence[str] = CLASSES,
     seed: int = 0,
@@ -88,12 +81,15 @@ def adversarial_noise(
     _check_rate(rate)
     normal = _unit(weights)
     hidden = _hidden_direction(normal, seed)
+    rows = np.asarray(pool, dtype=np.float32)
+    if rows.shape[1:] != normal.shape or not len(rows):
+        raise InputError(f"The pool must hold rows of {len(normal)} numbers, like the weights.")
 
     def tilt_that_flips(rows: _Rows) -> Vector:
-        along, across = (rows @ axis.astype(rows.dtype) for axis in (normal, hidden))
+        along, across = (rows @ axis.astype(np.float32) for axis in (normal, hidden))
         return np.asarray(np.arctan2(along, across) % np.pi, dtype=np.float64)
 
-    tilt = np.quantile(tilt_that_flips(pool), rate) if rate else 0.0
+    tilt = np.quantile(tilt_that_flips(rows), rate) if rate else 0.0
     return _flipping(normal, lambda rows: 1.0 * (tilt_that_flips(rows) < tilt), classes, seed)
 
 
@@ -104,6 +100,7 @@ def truth_column(path: str | Path, column: str, options: ReadOptions | None = No
     options = options or ReadOptions()
     options = options.model_copy(update={"columns": {**options.columns, column: "answer"}})
     table = open_table(Path(path), options=options)
+    column = NameIndex(found.name for found in table.columns).require(column)
     answers = {
         item_id: None if cell is None else str(cell)
         for batch in table.batches()

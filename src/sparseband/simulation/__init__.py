@@ -1,0 +1,1 @@
+"""`sparseband simulate`: an oracle that knows the truth labels a session over HTTP."""

@@ -1,0 +1,97 @@
+"""What a simulation prints. Names come from users' files, so none is read as markup."""
+
+from collections.abc import Sequence
+from itertools import islice, zip_longest
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from sparseband.arrays import Vector
+from sparseband.model.classifier import Model
+from sparseband.model.weights import Weight
+from sparseband.simulation.problem import Problem
+from sparseband.wire.models import ModelInfo
+
+SHOWN_PLANTED = 30
+# Words say most to a reader, though a topic, which stands for many, often weighs more.
+SHOWN_BY_SECTION = {"Columns": 15, "Words": 12, "Characters": 6, "Topics": 2, "Embedding": 2}
+_SECTIONS = {
+    "word": "Words",
+    "characters": "Characters",
+    "topic": "Topics",
+    "embedding": "Embedding",
+}
+
+
+def plain_console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def print_report(problem: Problem, model: Model, info: ModelInfo, spent: int) -> None:
+    console, weights = plain_console(), model.weights
+    quality = problem.quality(model.score_batch(problem.held_out))
+    size = f"{info.size:,} {'weights' if info.kernel == 'linear' else 'support vectors'}"
+    facts = {
+        "Labels spent": f"{spent:,}",
+        "Held-out error": f"{quality.error:.2%} of {len(problem.truth):,} rows",
+        "Positive class": f"{problem.classes[1]}: precision {quality.precision:.3f}, "
+        f"recall {quality.recall:.3f}, F1 {quality.f1:.3f}",
+        "Model": size + (f", guide: {info.guide}" if info.guide else ""),
+    }
+    if problem.planted is not None and weights:
+        found = np.count_nonzero(problem.planted[[weight.index for weight in weights]])
+        facts["Planted weights"] = f"found {found} of {np.count_nonzero(problem.planted)}"
+    for name, fact in facts.items():
+        console.print(f"{name:17}{printable(fact)}")
+    for note in info.notes:
+        console.print(f"{'Note':17}{printable(note)}")
+    console.print()
+    if weights and problem.planted is not None:
+        console.print(_beside_planted(weights, problem.planted))
+    elif weights:
+        console.print(_by_class(weights, problem.classes))
+
+
+def _by_class(weights: Sequence[Weight], classes: tuple[str, str]) -> Table:
+    """The most important weights of each kind, side by side for the two classes."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for name in reversed(classes):
+        table.add_column(f"Toward {printable(name)}", overflow="fold")
+        table.add_column("Weight", justify="right")
+    for title, shown in SHOWN_BY_SECTION.items():
+        if members := [weight for weight in weights if _section(weight) == title]:
+            table.add_row(f"{title} ({len(members):,})", style="bold")
+            sides = (
+                [(printable(w.name), f"{w.value:+.3g}") for w in members if w.value * sign > 0]
+                for sign in (1, -1)
+            )
+            for positive, negative in islice(zip_longest(*sides, fillvalue=("", "")), shown):
+                table.add_row(*positive, *negative)
+            table.add_section()
+    return table
+
+
+def _section(weight: Weight) -> str:
+    if weight.kind == "word" and not any(map(str.isalpha, weight.name)):
+        return "Characters"
+    return _SECTIONS.get(weight.kind, "Columns")
+
+
+def _beside_planted(weights: Sequence[Weight], planted: Vector) -> Table:
+    table = Table("Feature", box=box.SIMPLE_HEAD, show_edge=False)
+    table.add_column("Learned, at unit length", justify="right")
+    table.add_column("Planted", justify="right")
+    length = float(np.linalg.norm([weight.value for weight in weights]))
+    for weight in weights[:SHOWN_PLANTED]:
+        true = planted[weight.index]
+        table.add_row(weight.name, f"{weight.value / length:+.3f}", f"{true:+.3f}" if true else "0")
+    if len(weights) > table.row_count:
+        table.add_row(f"and {len(weights) - table.row_count:,} more")
+    return table

@@ -1,0 +1,108 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from sparseband import InputError, load_model
+from sparseband.cli import app
+from tests.support.samples import eventually
+
+one_database = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+EXAMPLE = Path(__file__).parents[2] / "examples" / "ask_language_model.py"
+SPAM_WORDS = {"free", "prize", "winner", "claim", "cash", "urgent", "offer", "bonus"}
+
+
+class LanguageModel(BaseHTTPRequestHandler):
+    """A stand-in that knows spam by its words. Its first reply is a 429 and its second hedges."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        text = json.loads(request["messages"][-1]["content"])["text"]
+        with self.server.lock:
+            self.server.requests.append((self.path, self.headers["Authorization"], text))
+            number = len(self.server.requests)
+        self.server.open.wait(60)
+        reply = "Spam." if SPAM_WORDS & set(text.split()) else "ham"
+        message = {"content": "not spam, perhaps" if number == 2 else reply}
+        self.send_response(429 if number == 1 else 200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": message}]}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def language_model():
+    with ThreadingHTTPServer(("127.0.0.1", 0), LanguageModel) as mock:
+        mock.requests, mock.lock, mock.open = [], threading.Lock(), threading.Event()
+        threading.Thread(target=mock.serve_forever).start()
+        yield mock
+        mock.open.set()
+        mock.shutdown()
+
+
+@one_database
+def test_the_example_distils_a_model_and_an_interrupt_wastes_no_call(
+    server, session, language_model, tmp_path
+):
+    environment = os.environ | {
+        "LLM_URL": f"http://127.0.0.1:{language_model.server_port}/v1",
+        "LLM_MODEL": "any",
+        "LLM_API_KEY": "key",
+        "LLM_CLASSES": "ham,spam",
+        "LLM_QUESTION": "Is it spam?",
+        "no_proxy": "127.0.0.1",
+    }
+    page = f"{server.url}/#/sessions/{session.id}"
+    command = [sys.executable, "-m", "sparseband", "autolabel", page, f"{EXAMPLE}:oracle"]
+    command += ["--budget", "41", "--save-model", tmp_path / "model"]
+
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as first:
+        eventually(lambda: len(language_model.requests) == 4)
+        first.send_signal(signal.SIGINT)
+        assert "Stopping" in first.stderr.readline()
+        language_model.open.set()
+        assert first.wait(60) == 130
+    assert sorted(event.kind for event in session.history()) == ["label", "label", "skip"]
+
+    subprocess.run(command, env=environment, check=True)
+    paths, keys, texts = zip(*language_model.requests, strict=True)
+    assert (set(paths), set(keys)) == ({"/v1/chat/completions"}, {"Bearer key"})
+    assert (len(texts), len(set(texts))) == (42, 41)  # only the refused call was made twice
+    assert {label.annotator for label in session.labels()} == {"ask_language_model:oracle"}
+    predictions = load_model(tmp_path / "model").predict(["claim free cash", "see you at lunch"])
+    assert predictions.tolist() == ["spam", "ham"]
+
+
+def test_the_example_has_no_default_address():
+    environment = {name: value for name, value in os.environ.items() if "LLM_" not in name}
+    result = subprocess.run([sys.executable, EXAMPLE], env=environment, capture_output=True)
+    assert result.returncode == 1
+    assert b"Set LLM_URL" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        ("rules.py", "FILE.py:NAME"),
+        ("absent.py:oracle", "no file 'absent.py'"),
+        ("rules.py:absent", "no function 'absent'"),
+        ("broken.py:oracle", "ZeroDivisionError"),
+        ("no_such_module:oracle", "ModuleNotFoundError"),
+    ],
+)
+def test_a_function_that_cannot_be_loaded_is_explained(function, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("rules.py").write_text("def oracle(items): ...")
+    Path("broken.py").write_text("1 / 0")
+    with pytest.raises(InputError, match=cause):
+        CliRunner().invoke(app, ["autolabel", "session", function], catch_exceptions=False)

@@ -1,0 +1,95 @@
+import threading
+from collections import Counter
+
+import pytest
+
+from sparseband.autolabel import Autolabeler, OracleError, Terms
+from tests.support.samples import CLASSES, message_label, message_oracle
+
+pytestmark = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+
+
+@pytest.fixture
+def session(client, pool):
+    return client.create_session(pool.id, CLASSES, strategy="random")
+
+
+def run(session, oracle, **terms):
+    labeler = Autolabeler(session, oracle, Terms("program", **terms))
+    return labeler, labeler.run()
+
+
+def test_calls_overlap_and_the_budget_counts_abstentions_and_earlier_runs(session):
+    asked, together = Counter(), threading.Barrier(3, timeout=60)
+
+    def oracle(items):
+        asked.update(item.id for item in items)
+        if len(asked) <= 6:
+            together.wait()
+        return [None if item.id[-1] in "012" else message_label(item.id) for item in items]
+
+    first, reason = run(session, oracle, budget=15, batch=2, concurrency=3)
+    assert (len(asked), first.answers, "budget" in reason) == (15, 15, True)
+    second, _ = run(session, oracle, budget=24)
+    assert (second.earlier, len(asked), max(asked.values())) == (15, 24, 1)
+    kinds = Counter((event.kind, event.source) for event in session.history())
+    abstained = sum(item_id[-1] in "012" for item_id in asked)
+    assert kinds == {("skip", "automated"): abstained, ("label", "automated"): 24 - abstained}
+
+
+def test_it_ends_with_the_session(session):
+    session.set_budget(12)
+    labeler, reason = run(session, message_oracle, batch=5)
+    assert (labeler.labels, reason) == (12, session.info().reason)
+
+
+def test_a_failed_call_is_repeated_and_a_coroutine_is_awaited(session):
+    failures = [TimeoutError()]
+
+    async def oracle(items):
+        if failures:
+            raise failures.pop()
+        return message_oracle(items)
+
+    assert run(session, oracle, budget=3, concurrency=1, retries=1)[0].labels == 3
+
+
+def test_a_lasting_failure_keeps_other_answers_and_its_item_comes_back(session):
+    poison = session.next(annotator="program").items[0].id
+    failed = threading.Event()
+
+    def oracle(items):
+        if items[0].id == poison:
+            failed.set()
+            raise KeyError("text")
+        failed.wait(60)
+        return message_oracle(items)
+
+    with pytest.raises(OracleError, match=f"item '{poison}'. KeyError: 'text'"):
+        run(session, oracle, budget=4, retries=0)
+    assert session.info().labeled == 3
+    run(session, message_oracle, budget=4)
+    assert poison in {label.item_id for label in session.labels()}
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ("spam", "must return a list"),
+        (None, "must return a list"),
+        (["spam", "ham"], "list of 1 and returned one of 2"),
+        ([True], "True, which is none of 'ham', 'spam'"),
+    ],
+)
+def test_a_reply_that_is_no_list_of_labels_is_explained_and_not_stored(session, reply, cause):
+    with pytest.raises(OracleError, match=cause):
+        run(session, lambda _: reply, retries=0)
+    assert list(session.history()) == []
+
+
+def test_it_can_answer_an_audit(session):
+    run(session, message_oracle, budget=20, batch=10)
+    session.model()
+    audit = session.start_audit(30)
+    labeler, _ = run(session, message_oracle, audit=True, batch=10)
+    assert (labeler.labels, session.audit(audit.id).status) == (audit.remaining, "complete")
