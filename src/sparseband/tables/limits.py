@@ -20,12 +20,15 @@ SPARSE_WIDTH = 2**22
 # A compressed file may always expand to the floor; above it, by the ratio, up to UPLOAD_BYTES.
 EXPANSION_FLOOR_BYTES = 256 * MIB
 EXPANSION_RATIO = 200
+ABSENT_CELLS_FLOOR = 2_000_000
+ABSENT_CELLS_RATIO = 100
 
 # The readers of these formats hold the whole file in memory.
 JSON_BYTES = 256 * MIB
 JSON_VALUES = 20_000_000
 EXCEL_BYTES = 256 * MIB
 EXCEL_CELLS = 20_000_000
+SVMLIGHT_BYTES = 512 * MIB
 SPARSE_BYTES = GIB
 
 
@@ -38,6 +41,13 @@ def check_shape(rows: int, columns: int) -> None:
     check_limit(rows, ROWS, "The number of rows", "Split the file or take a sample.")
     check_limit(columns, COLUMNS, "The number of columns", "Give wide data as a vector or .npy.")
     check_limit(rows * columns, CELLS, "The number of cells", "Split the file or take a sample.")
+
+
+def check_density(cells: int, given: int) -> None:
+    """A small file whose rows leave nearly every column out would otherwise be a huge table."""
+    limit = max(ABSENT_CELLS_FLOOR, ABSENT_CELLS_RATIO * given)
+    remedy = "Give each row the same columns, or give the data as sparse vectors."
+    check_limit(cells - given, limit, "The number of cells that rows leave out", remedy)
 
 
 def check_width(width: int, *, sparse: bool) -> None:

@@ -18,9 +18,7 @@ _ANSWER_NAMES = _ANSWER_WORDS | frozenset(
 _POSSIBLE_ANSWER_NAMES = frozenset(
     {"y", "gold", "outcome", "sentiment", "annotation", "answer", "spam", "is spam", "included"}
 )
-_ROW_NUMBER = re.compile(
-    r"unnamed: \d+|__index_level_\d+__|index|idx|row|row[ _]?n\w*|#|no\.?|nr\.?"
-)
+_ROW_NUMBER = re.compile(r"index|idx|row|row[ _]?n\w*|#|no\.?|nr\.?")
 _TEXT_NAMES = frozenset(
     {"text", "message", "body", "content", "title", "abstract", "subject", "summary", "sentence"}
     | {"comment", "comments", "review", "description", "tweet", "note", "notes", "question"}
@@ -89,6 +87,11 @@ def may_name_answer(name: str) -> bool:
     return " ".join(_words(name)) in _POSSIBLE_ANSWER_NAMES
 
 
+def is_positional(name: str) -> bool:
+    """Whether the name is one that we give to a column that has none."""
+    return re.fullmatch(r"column_\d+", name) is not None
+
+
 def is_row_number_name(name: str) -> bool:
     return _ROW_NUMBER.fullmatch(name_key(name)) is not None
 
@@ -100,7 +103,8 @@ def is_text_name(name: str) -> bool:
 
 def is_key_name(name: str) -> bool:
     """Whether the name is that of a record's key, such as `tweet_id` or `userId`."""
-    return _words(name)[-1:] in (["id"], ["uuid"], ["guid"])
+    from_pandas = name.startswith(("Unnamed: ", "__index_level_"))
+    return from_pandas or _words(name)[-1:] in (["id"], ["uuid"], ["guid"])
 
 
 def is_familiar(name: str) -> bool:

@@ -47,7 +47,8 @@ class Table:
         """The same uniform sample on every call, in the file's order."""
         chosen = np.random.default_rng(0).choice(self.rows, min(count, self.rows), replace=False)
         chosen.sort()
-        parts, start = [], 0
+        parts: list[Batch] = []
+        start = 0
         for chunk in self._source.chunks():
             first, last = chosen.searchsorted([start, start + len(chunk)])
             rows = chosen[first:last]
@@ -59,8 +60,8 @@ class Table:
 
     def _batch(self, chunk: Chunk, rows: Sequence[int]) -> Batch:
         raw = {each.column.name: chunk.column(name) for name, each in self._readings.items()}
-        id_values = next((raw[column.name] for column in self.columns if column.kind == "id"), rows)
-        ids = [as_word(value) or "" for value in id_values]
+        given = next((raw[column.name] for column in self.columns if column.kind == "id"), None)
+        ids = [as_word(value) or "" for value in given] if given else list(map(str, rows))
         return convert(ids, raw, list(self._readings.values()), chunk.place)
 
 

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -15,16 +16,17 @@ from sparseband.tables.cells.values import EXACT_INTEGERS, is_missing, read_each
 from sparseband.tables.schema import Cell, DecimalMark
 
 _NOT_PLAIN = {".": re.compile(r"[^0-9eE+\- .]"), ",": re.compile(r"[^0-9eE+\- ]")}
-_INFINITE = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％￥−", "0123456789.,-+%¥-")
+_INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 
 
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:(?:{other}\d\d)*{other}\d{{3}}|[ \xa0\u202f\u2009'’]\d{{3}})"
     return re.compile(
-        rf"(?P<open>\()?(?P<sign>[-+−]?)(?:[$€£¥₹]\s?(?P<late_sign>[-−]?))?(?={mark}?\d)"
+        rf"(?P<open>\()?(?P<sign>[-+]?)(?:[$€£¥₹]\s?(?P<late_sign>-?))?(?={mark}?\d)"
         rf"(?P<whole>{grouped}(?:[{other} \xa0\u202f\u2009'’]\d{{3}})*|\d*)"
         rf"(?:{mark}(?P<fraction>\d*))?(?:[eE](?P<exponent>[-+]?\d{{1,4}}))?"
-        r"\s?(?:(?P<percent>%)|[$€£¥₹])?(?(open)\))"
+        r"(?P<last_sign>-?)\s?(?:(?P<percent>%)|[$€£¥₹])?(?(open)\))"
     )
 
 
@@ -57,11 +59,18 @@ def plain_numbers(values: Sequence[Any], decimal: DecimalMark) -> Vector | None:
         return None
 
 
+def is_number(value: object) -> bool:
+    for decimal in get_args(DecimalMark):
+        with suppress(ValueError):
+            return read_number(value, decimal) is not None
+    return False
+
+
 def read_number(value: object, decimal: DecimalMark | None) -> int | float | None:
     if is_missing(value):
         return None
     if isinstance(value, str):
-        number = _from_text(value.strip(), decimal)
+        number = _from_text(value.strip().translate(_FULL_WIDTH), decimal)
     elif isinstance(value, Real | Decimal) and not isinstance(value, bool):
         number = float(str(value) if isinstance(value, int) else value)  # a huge int is infinite
     else:
@@ -82,7 +91,7 @@ def _from_text(text: str, decimal: DecimalMark | None) -> float:
     if len(matches) > 1 and "," in text:
         raise ValueError(f"the comma in {shown(text)} may mark decimals or thousands; leave it out")
     parts = matches[0]
-    negative = parts["open"] or parts["late_sign"] or parts["sign"] in ("-", "−")
+    negative = parts["open"] or "-" in parts.group("sign", "late_sign", "last_sign")
     whole = re.sub(r"\D", "", parts["whole"])
     exponent = int(parts["exponent"] or 0) - (2 if parts["percent"] else 0)
     return float(f"{'-' if negative else ''}{whole}.{parts['fraction'] or 0}e{exponent}")

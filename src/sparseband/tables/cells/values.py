@@ -52,11 +52,15 @@ def shown(value: object) -> str:
 
 def as_text(value: object) -> str | None:
     """The value as a CSV file would hold it, so that every format gives the same cell."""
+    if type(value) is str:
+        if not value or value.isspace():
+            return None
+        return value if value.isascii() else _valid(value)
+    if value is None:
+        return None
     if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, str):
-        return _valid(value) if value and not value.isspace() else None
-    if is_missing(value):
+        return as_text(value.tolist())
+    if isinstance(value, float) and math.isnan(value):
         return None
     if isinstance(value, float) and value.is_integer() and abs(value) < EXACT_INTEGERS:
         return str(int(value))
@@ -81,6 +85,4 @@ def iso_text(moment: date) -> str:
 
 def _valid(text: str) -> str:
     """JSON can spell half of a surrogate pair, which no UTF-8 store accepts."""
-    if text.isascii():
-        return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import coo_array, csr_array, issparse
 
 from sparseband.arrays import Matrix, dense
 from sparseband.tables.cells.values import CellError, is_missing, read_each, shown
@@ -47,12 +47,13 @@ def read_vectors(values: "Sequence[Any] | Matrix", width: int, *, sparse: bool) 
         matrix = _stack(read_each(partial(_read_at_width, width=width), values), width)
     if matrix.shape[1] != width:
         raise CellError(0, _wrong_width(matrix.shape[1], width))
-    return _finite(csr_array(matrix) if sparse else dense(matrix))
+    matrix = _finite(matrix)
+    return csr_array(matrix) if sparse else dense(matrix)
 
 
 def sparse_rows(matrix: Matrix) -> list[tuple[NDArray[Any], NDArray[Any]]]:
     """Each row's indices, in order, and its values, none of them zero."""
-    rows = csr_array(matrix, dtype=np.float32, copy=True)
+    rows = csr_array(matrix).astype(np.float32)
     rows.sum_duplicates()
     rows.eliminate_zeros()
     return [(rows.indices[a:b], rows.data[a:b]) for a, b in pairwise(rows.indptr.tolist())]
@@ -62,7 +63,7 @@ def from_sparse_rows(
     indices: Sequence[NDArray[Any]], values: Sequence[NDArray[Any]], width: int
 ) -> Matrix:
     if not indices:
-        return csr_array((0, width), dtype=np.float32)
+        return csr_array(np.zeros((0, width), dtype=np.float32))
     starts = np.cumsum([0, *map(len, indices)], dtype=np.int32)
     parts = np.concatenate(values), np.concatenate(indices).astype(np.int32), starts
     return csr_array(parts, shape=(len(indices), width))
@@ -76,7 +77,7 @@ def _from_text(text: str) -> Any:
 
 def _vector_cell(value: Any) -> VectorCell:
     if issparse(value):
-        row = csr_array(value.reshape(1, -1))
+        row = csr_array(coo_array(value).reshape((1, -1)))
         return VectorCell(row.data, row.indices, row.shape[1])
     if not is_sparse_cell(value):
         values = _numbers(value)

@@ -37,7 +37,7 @@ def plan_readings(
         if name not in source.unnamed or name in given or profile.is_filled
     }
     if expected is None:
-        kinds = recognise(profiles, given, source)
+        kinds = recognise(profiles, given, source.notes)
         columns = {name: Column(name=name, kind=kind) for name, kind in kinds.items()}
     else:
         profiles = found.profiles
@@ -64,12 +64,14 @@ def _as_expected(
         name: Column(name=name, kind="ignored" if kind in FEATURE_KINDS else kind)
         for name, kind in others.items()
     }
+    # A matrix, or a text a line, does not say what its one column is called.
+    unanswered = [name for name, kind in others.items() if kind != "answer"]
+    nameless = unanswered[0] if len(unanswered) == 1 and unanswered[0] in source.unnamed else None
     for column in features:
-        if len(features) == len(source.unnamed) == 1 and not index.get(column.name):
-            if not source.unnamed.isdisjoint({"text", "vector"}) or len(profiles) == 1:
-                columns[min(source.unnamed)] = column  # a matrix, or a text a line
-                continue
-        columns[index.require(column.name)] = column
+        if len(features) == 1 and nameless and not index.get(column.name):
+            columns[nameless] = column
+        else:
+            columns[index.require(column.name)] = column
     return columns
 
 

@@ -25,7 +25,7 @@ Place: TypeAlias = Callable[[int], str]
 Notation = TypeVar("Notation")
 
 # Digits that are a name, not an amount: postcodes, phone numbers, and more than a float can hold.
-_CODE = re.compile(r"^ *(?:0\d+|\+\d{8,}|\d{16,}) *$", re.MULTILINE)
+_CODE = re.compile(r"^ *(?:0\d+|\+\d{8,}|-?\d{17,}|-?9\d{15}) *$", re.MULTILINE)
 _SAMPLED_CHARACTERS = 200
 
 
@@ -150,7 +150,8 @@ class Profile:
         self._observe_numbers(values, place)
         self.dates.observe(values, place)
         self.vectors.observe(values, place)
-        self._extend_sample([value for value in values if value is not None])
+        filled = [v for v in values if v is not None and not (isinstance(v, str) and not v.strip())]
+        self._extend_sample(filled)
         self.rows += len(values)
 
     def _observe_numbers(self, values: Sequence[Any], place: Place) -> None:

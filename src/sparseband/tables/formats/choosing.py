@@ -21,11 +21,10 @@ _SUFFIXES: dict[FileFormat, tuple[str, ...]] = {
     "svmlight": (".svm", ".svmlight", ".libsvm"),
 }
 _BY_SUFFIX = {suffix: format for format, suffixes in _SUFFIXES.items() for suffix in suffixes}
-_FOREIGN = {
+_FOREIGN: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as .xlsx or CSV",
     b"%PDF-": "a PDF document. Give a table, or a text with a row on each line",
-    b"\x89PNG": "an image. Give a table, or a text with a row on each line",
-    b"\xff\xd8\xff": "an image. Give a table, or a text with a row on each line",
+    (b"\x89PNG", b"\xff\xd8\xff"): "an image. Give a table, or a text with a row on each line",
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
         "a pickle, which could run code and is never read. Save it as Parquet or .npy"
     ),
@@ -50,8 +49,6 @@ def open_source(
             return matrices.read_npy(path)
         case "npz":
             return matrices.read_npz(path)
-        case "svmlight":
-            return matrices.read_svmlight(path, options.first_index, width)
         case "parquet":
             from sparseband.tables.formats.parquet import read_parquet  # slow to import
 
@@ -67,7 +64,7 @@ def open_source(
         case "jsonl":
             return json.read_json_lines(text, notes)
         case "svmlight":
-            return matrices.read_svmlight(path, options.first_index, width)
+            return matrices.read_svmlight(text, options.first_index, width, notes)
         case "text":
             return delimited.read_plain_text(text, options, is_name, notes)
         case _:
@@ -102,7 +99,7 @@ def _binary_format(path: Path) -> FileFormat | None:
 def _text_format(
     text: TextFile, by_name: FileFormat | None, options: ReadOptions, is_name: IsName
 ) -> FileFormat:
-    if by_name == "csv":
+    if by_name in ("csv", "svmlight"):
         return by_name
     opening = text.read(2**20)
     if len(opening) < 2**20 and not opening.strip():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from sparseband.errors import InputError
+from sparseband.errors import InputError, LimitError
 from sparseband.tables.formats.grid import Grid, filled, find_grid, preview_of
 from sparseband.tables.formats.header import IsName, Row, find_start, names_in
 from sparseband.tables.formats.lines import TextFile
@@ -16,19 +16,21 @@ from sparseband.tables.schema import ReadOptions
 
 # In order of preference: commas also turn up in sentences and numbers.
 _DELIMITERS = "\t;|,"
+_EVEN_ENOUGH = 0.7
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_TOO_WIDE = "Put a cell that holds the delimiter in double quotes, or set `delimiter`, `quotes` or `header`."
+_TOO_WIDE = "Quote each cell that holds the delimiter, or set `delimiter`, `quotes` or `header`."
 
 
 def read_delimited(text: TextFile, options: ReadOptions, is_name: IsName, notes: Notes) -> Source:
+    text.check_line_count(unless=b'"')
     delimiter = _given_delimiter(text, options) or _best_delimiter(text, options, is_name)
     dialect = Dialect(delimiter, options.quotes is not False, _is_padded(text, delimiter))
-    grid = find_grid(lambda: _rows(text, dialect), options.header, is_name, "Line", notes)
+    grid = find_grid(_rows(text, dialect), options.header, is_name, notes, in_sheet=False)
     if options.quotes is None and not grid.is_export and _quotes_are_text(text, dialect, grid):
         notes.add("Quotes in this file do not enclose cells, so they were kept as typed.")
         dialect = replace(dialect, quotes=False)
-        grid = find_grid(lambda: _rows(text, dialect), options.header, is_name, "Line", notes)
+        grid = find_grid(_rows(text, dialect), options.header, is_name, notes, in_sheet=False)
 
     def chunks() -> Iterator[Chunk]:
         report = QuoteReport()
@@ -39,15 +41,16 @@ def read_delimited(text: TextFile, options: ReadOptions, is_name: IsName, notes:
         notes.add_for_rows(report.strays, "Line", "a stray quote, which was kept as typed.")
         if options.quotes is None and not grid.is_export:
             message = "quotes join lines into one row. If each is a row, set `quotes` to false."
-            joined = report.maybe_merged if len(grid.names) > 1 else report.spanning
-            notes.add_for_rows(joined, "Line", message)
+            notes.add_for_rows(report.maybe_merged, "Line", message)
 
-    return Source(chunks, notes, grid.unnamed, grid.header is None, delimiter == ";")
+    return Source(chunks, notes, grid.unnamed, semicolons=delimiter == ";")
 
 
 def read_plain_text(text: TextFile, options: ReadOptions, is_name: IsName, notes: Notes) -> Source:
+    text.check_line_count()
+
     def rows() -> Iterator[Row]:
-        return _rows(text, Dialect(NO_DELIMITER, quotes=False))
+        return _rows(text, Dialect(NO_DELIMITER, quotes=False, padded=True))
 
     header = options.header
     if header is None:
@@ -55,7 +58,7 @@ def read_plain_text(text: TextFile, options: ReadOptions, is_name: IsName, notes
         header = number if names_in(cells, is_name) else 0
         if header:
             notes.add(f"Line {number} was taken as the header. If it is data, set `header` to 0.")
-    grid = find_grid(rows, header, is_name, "Line", notes)
+    grid = find_grid(rows(), header, is_name, notes, in_sheet=False)
     if not header:
         grid = replace(grid, names=["text"], unnamed=frozenset({"text"}))
     return Source(lambda: grid.chunks(rows(), notes, _TOO_WIDE), notes, grid.unnamed)
@@ -68,7 +71,7 @@ def looks_delimited(text: TextFile, options: ReadOptions, is_name: IsName) -> bo
     delimiter = _best_delimiter(text, options, is_name)
     preview = preview_of(_rows(text, Dialect(delimiter)), options.header)
     start = find_start(preview, options.header, is_name)
-    widths = Counter(len(cells) for _, cells in preview[start.index :])
+    widths = Counter(len(cells) for _, cells in preview[start.offset :])
     width, count = widths.most_common(1)[0]
     if delimiter == NO_DELIMITER or (start.is_header and start.sure):
         return delimiter != NO_DELIMITER
@@ -101,51 +104,55 @@ def _given_delimiter(text: TextFile, options: ReadOptions) -> str | None:
 def _best_delimiter(text: TextFile, options: ReadOptions, is_name: IsName) -> str:
     """The one that gives a header of known names, or else splits the rows most evenly."""
     opening = text.read(2**20)
-    scores = {NO_DELIMITER: (0, 0.7)}
+    scores = {NO_DELIMITER: (0, _EVEN_ENOUGH)}
     for delimiter in filter(opening.__contains__, _DELIMITERS):
         dialect = Dialect(delimiter, options.quotes is not False, _is_padded(text, delimiter))
         try:
             preview = preview_of(_rows(text, dialect), options.header)
-        except InputError:  # the reading that is chosen reports its own faults
-            continue
-        rows = [cells for _, cells in preview]
-        if len(rows[0]) == 1 and names_in(rows[0], is_name):
-            continue
-        start = find_start(preview, options.header, is_name)
-        widths = [len(cells) for cells in rows[start.index :]]
-        if widths[0] == 1 or (start.index and not start.sure and len(widths) < 3):
-            continue
-        named = names_in(rows[start.index], is_name) if start.is_header else 0
-        even = widths.count(widths[0]) / len(widths)
-        split = sum(width > 1 for width in widths) / len(widths)
-        if start.is_header and not start.index:
-            even = 0.71 + 0.29 * even if split > 0.7 else even
-        scores[delimiter] = (named, even)
+        except LimitError:
+            if opening.count(delimiter) > len(opening) / 20:  # too many for the commas of prose
+                raise
+        else:
+            scores[delimiter] = _score(preview, options.header, is_name)
     return max(scores, key=scores.__getitem__)
 
 
+def _score(preview: list[Row], header: int | None, is_name: IsName) -> tuple[int, float]:
+    """How many known names the header has, and how evenly the rows are split."""
+    start = find_start(preview, header, is_name)
+    top, first = preview[0][1], preview[start.offset][1]
+    widths = [len(cells) for _, cells in preview[start.offset :]]
+    named = names_in(first, is_name) if start.is_header else 0
+    is_list = len(top) == 1 and (names_in(top, is_name) or (not start.sure and len(widths) < 3))
+    if len(first) == 1 or (is_list and not named):
+        return 0, 0
+    even = widths.count(len(first)) / len(widths)
+    if start.is_header and not start.offset and widths.count(1) < len(widths) / 4:
+        # A ragged table is to be refused by line, not taken for a single column.
+        return named, max(even, _EVEN_ENOUGH + even / 100)
+    return named, even
+
+
 def _is_padded(text: TextFile, delimiter: str) -> bool:
-    lines = [line for line in text.read(2**16).split("\n")[:100] if delimiter in line]
-    spaced = sum(
-        line.rstrip().count(delimiter + " ") == line.rstrip().rstrip(delimiter).count(delimiter)
-        for line in lines
-    )
-    return delimiter != NO_DELIMITER and spaced > 0.8 * len(lines) > 0
+    lines = [line.strip() for line in text.read(2**16).split("\n") if delimiter in line][:2]
+    counts = [line.count(delimiter + " ") for line in lines]
+    return bool(lines) and all(counts) and counts[0] == lines[0].rstrip(delimiter).count(delimiter)
 
 
 def _quotes_are_text(text: TextFile, dialect: Dialect, grid: Grid) -> bool:
     """True if every line is a whole row by itself, and reading its quotes as CSV fails."""
     width = len(grid.names)
     opening = re.compile(f'(?:^|{re.escape(dialect.delimiter)}) *"')
-    quoted = rows = 0
+    opened = loose = 0
     for line in _lines(text, grid.first_number):
         if line.isspace():
             continue
         if width == 1 or len(dialect.split(line)) != width:
             return False
-        rows += 1
-        quoted += '"' in line and opening.search(line) is not None
-    if not quoted:
+        if '"' in line:
+            opens = opening.search(line) is not None
+            opened, loose = opened + opens, loose + (not opens)
+    if not opened:
         return False
     report = QuoteReport()
     deque(read_rows(_lines(text, grid.first_number), dialect, report), maxlen=0)
@@ -155,5 +162,6 @@ def _quotes_are_text(text: TextFile, dialect: Dialect, grid: Grid) -> bool:
             " those lines also fits the table by itself. Set `quotes` to true if they are one"
             " row, or to false if each is a row."
         )
-    # Where most rows are quoted well, the few strays are mended one by one.
-    return bool(report.spanning) or 4 * len(report.strays) >= quoted
+    # Where most quotes are used well, the few strays are mended one by one.
+    strays = len(report.strays)
+    return bool(report.spanning) or (strays > 0 and strays + loose > opened - strays)

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -17,6 +18,7 @@ from sparseband.tables.limits import EXCEL_BYTES, EXCEL_CELLS, check_expansion, 
 from sparseband.tables.names import NameIndex, listed
 from sparseband.tables.schema import ReadOptions
 
+_MOST_ROWS_OF_NOTES = 10
 _LAST_ROW = 2**20
 _ESCAPED_RETURN = re.compile("_x000D_\n?")
 _SAVE_AS_CSV = "Save the sheet as CSV."
@@ -29,29 +31,37 @@ def read_excel(path: Path, options: ReadOptions, is_name: IsName, notes: Notes) 
         check_limit(expanded, EXCEL_BYTES, "The workbook's decompressed size", _SAVE_AS_CSV)
         check_expansion(expanded, path.stat().st_size)
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        rows = list(_rows(_choose_sheet(book.worksheets, options.sheet)))
-    grid = find_grid(lambda: iter(rows), options.header, is_name, "Row", notes)
+        rows = list(_rows(_choose_sheet(book.worksheets, options.sheet, notes)))
+    # A text that many cells share is stored once.
+    characters = sum(len(cell) for _, cells in rows for cell in cells if isinstance(cell, str))
+    check_expansion(characters, path.stat().st_size)
+    grid = find_grid(iter(rows), options.header, is_name, notes, in_sheet=True)
     remedy = "Give that column a header, or set `header`."
-    return Source(
-        lambda: grid.chunks(iter(rows), notes, remedy), notes, grid.unnamed, grid.header is None
-    )
+    return Source(lambda: grid.chunks(iter(rows), notes, remedy), notes, grid.unnamed)
 
 
-def _choose_sheet(sheets: list[Any], wanted: str | None) -> Any:
+def _choose_sheet(sheets: list[Any], wanted: str | None, notes: Notes) -> Any:
     by_title = {sheet.title: sheet for sheet in sheets}
     if wanted is not None:
         title = NameIndex(by_title).get(wanted)
         if title is None:
             raise InputError(f"There is no sheet {wanted!r}. The sheets are {listed(by_title)}.")
         return by_title[title]
-    used = [sheet for sheet in sheets if next(_rows(sheet), None)]
-    candidates = [sheet for sheet in used if sheet.sheet_state == "visible"] or used
-    if len(candidates) > 1:
-        titles = listed(sheet.title for sheet in candidates)
-        raise InputError(f"The workbook has several sheets: {titles}. Set `sheet` to one of them.")
-    if not candidates:
+    tops = {t: list(islice(_rows(sheet), _MOST_ROWS_OF_NOTES + 1)) for t, sheet in by_title.items()}
+    used = [title for title, top in tops.items() if top]
+    if not used:
         raise InputError(EMPTY)
-    return candidates[0]
+    visible = [title for title in used if by_title[title].sheet_state == "visible"] or used
+    tables = [title for title in visible if not _is_notes(tops[title])] or visible
+    if len(tables) > 1:
+        raise InputError(f"The workbook has several sheets: {listed(tables)}. Set `sheet` to one.")
+    if others := [title for title in used if title != tables[0]]:
+        notes.add(f"Sheet {tables[0]!r} was read, not {listed(others)}. Set `sheet` for another.")
+    return by_title[tables[0]]
+
+
+def _is_notes(rows: list[Row]) -> bool:
+    return len(rows) <= _MOST_ROWS_OF_NOTES and all(len(cells) == 1 for _, cells in rows)
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
@@ -72,7 +82,7 @@ def _bounded(rows: Iterator[tuple[Any, ...]]) -> Iterator[Row]:
 def _value(cell: Any) -> object:
     value = cell.value
     if isinstance(value, str):
-        return _ESCAPED_RETURN.sub("\n", value)
+        return _ESCAPED_RETURN.sub("\n", value) if "_x000D_" in value else value
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))  # shown, and so known, as 007
     return value

@@ -1,8 +1,10 @@
 """Rows of cells, from a CSV file or a sheet, as a table with named columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_high
 from typing import Any
 
 from sparseband.errors import InputError
@@ -10,10 +12,11 @@ from sparseband.tables.cells.values import as_word, shown
 from sparseband.tables.formats.header import IsName, Row, Start, extent, find_start
 from sparseband.tables.formats.source import CHUNK_BYTES, EMPTY, Chunk, Notes, is_full
 from sparseband.tables.formulas import unescape_formula
-from sparseband.tables.limits import check_shape
+from sparseband.tables.limits import check_density, check_shape
 from sparseband.tables.names import clean_name, distinct_names, is_own
 
 _PREVIEW_ROWS = 200
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,12 @@ class Grid:
     names: list[str]
     header: Sequence[Any] | None
     first_number: int
-    unit: str
     unnamed: frozenset[str]
+    in_sheet: bool  # a sheet has rows, not lines, and leaves out the empty cells that end them
+
+    @property
+    def unit(self) -> str:
+        return "Row" if self.in_sheet else "Line"
 
     @property
     def is_export(self) -> bool:
@@ -36,7 +43,7 @@ class Grid:
         table: list[Sequence[Any]] = []
         short: list[int] = []
         repeated: list[int] = []
-        size = 0
+        size = all_cells = given = 0
         for number, cells in rows:
             if number < self.first_number + (self.header is not None):
                 continue
@@ -48,16 +55,20 @@ class Grid:
                     f"{self.unit} {number} has {extent(cells)} cells, but the table has {width}"
                     f" columns; the last is {shown(cells[extent(cells) - 1])}. {too_wide_remedy}"
                 )
-            if len(cells) < width and self.unit == "Line":  # sheets leave empty cells out
+            if len(cells) < width and not self.in_sheet:
                 short.append(number)
             numbers.append(number)
             table.append(cells if len(cells) == width else [*cells, *[None] * width][:width])
             size += _size(cells)
+            all_cells, given = all_cells + width, given + len(cells)
             if is_full(len(table), width, size):
+                check_density(all_cells, given)
                 yield self._chunk(table, numbers)
                 numbers, table, size = [], [], 0
         if table:
             yield self._chunk(table, numbers)
+            if width > 1 and _TOTAL.fullmatch(as_word(table[-1][0]) or ""):
+                notes.add(f"{self.unit} {numbers[-1]} looks like a total, but was kept as a row.")
         message = f"fewer than {width} cells, so the last were taken as empty."
         notes.add_for_rows(short, self.unit, message)
         notes.add_for_rows(repeated, self.unit, "the header again, which is not a row.")
@@ -84,6 +95,7 @@ def preview_of(rows: Iterator[Row], header: int | None) -> list[Row]:
     preview: list[Row] = []
     size = 0
     for row in islice((row for row in rows if row[0] >= (header or 0)), _PREVIEW_ROWS):
+        check_shape(1, len(row[1]))
         preview.append(row)
         size += _size(row[1]) + 8 * len(row[1])
         if size > CHUNK_BYTES and len(preview) > 2:
@@ -96,22 +108,19 @@ def preview_of(rows: Iterator[Row], header: int | None) -> list[Row]:
 
 
 def find_grid(
-    rows: Callable[[], Iterator[Row]], header: int | None, is_name: IsName, unit: str, notes: Notes
+    rows: Iterator[Row], header: int | None, is_name: IsName, notes: Notes, *, in_sheet: bool
 ) -> Grid:
-    preview = preview_of(rows(), header)
-    check_shape(1, max(extent(cells) for _, cells in preview))
+    preview = preview_of(rows, header)
     start = find_start(preview, header, is_name)
-    number, cells = preview[start.index]
-    _note_guesses(preview, start, unit, notes)
+    number, cells = preview[start.offset]
+    _note_guesses(preview, start, "Row" if in_sheet else "Line", notes)
 
-    table = [row for _, row in preview[start.index :]]
-    if unit == "Line" and start.is_header:  # a longer line is a fault, not another column
-        width = max(extent(cells), min(len(cells), max(map(extent, table))))
-    elif unit == "Line":
-        width = min(max(map(len, table)), sorted(map(len, table))[len(table) // 2])
-    else:
-        width = max(map(extent, table))
-    check_shape(1, width)
+    table = [row for _, row in preview[start.offset :]]
+    width = max(map(extent, table))
+    if not in_sheet and start.is_header:  # a longer line is a fault, not another column
+        width = min(width, len(cells))
+    elif not in_sheet:
+        width = median_high(map(len, table))
     typed = [clean_name(as_word(cell) or "") for cell in cells[:width]] if start.is_header else []
     typed += [""] * (width - len(typed))
     if any(map(is_own, typed)):
@@ -121,13 +130,13 @@ def find_grid(
         if old and old != new:
             notes.add(f"Two columns are named {old!r}; the later is now {new!r}.")
     unnamed = frozenset(new for old, new in zip(typed, names, strict=True) if not old)
-    return Grid(names, cells if start.is_header else None, number, unit, unnamed)
+    return Grid(names, cells if start.is_header else None, number, unnamed, in_sheet)
 
 
 def _note_guesses(preview: Sequence[Row], start: Start, unit: str, notes: Notes) -> None:
-    number, place = preview[start.index][0], unit.lower()
+    number, place = preview[start.offset][0], unit.lower()
     notes.add_for_rows(
-        [above for above, _ in preview[: start.index]],
+        [above for above, _ in preview[: start.offset]],
         unit,
         f"left out as a title above the table, which starts at {place} {number}."
         " If that is wrong, set `header`.",

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from sparseband.errors import InputError
-from sparseband.tables.cells.dates import read_date
-from sparseband.tables.cells.numbers import read_number
+from sparseband.tables.cells.dates import is_date
+from sparseband.tables.cells.numbers import is_number
 from sparseband.tables.cells.values import as_word, is_missing
 from sparseband.tables.cells.vectors import read_vector
 
@@ -15,12 +15,13 @@ Row: TypeAlias = tuple[int, Sequence[Any]]  # its number in the file, and its ce
 IsName: TypeAlias = Callable[[str], bool]
 
 _MOST_TITLE_ROWS = 30
+_MOST_TITLE_ROWS_IN_A_LIST = 4
 _COLUMNS_JUDGED = 50
 _WORDS_IN_A_NAME = 4
 
 
 class Start(NamedTuple):
-    index: int  # of the table's first row in the preview
+    offset: int  # of the table's first row in the preview
     is_header: bool
     sure: bool
 
@@ -50,8 +51,9 @@ def find_start(preview: Sequence[Row], header: int | None, is_name: IsName) -> S
     verdict = _is_header(rows[index], rows[index + 1 :], is_name)
     if verdict is None:
         return Start(index, _reads_like_names(rows[index]), sure=False)
-    # Without a header below them, short first rows are data like any other.
-    return Start(index if verdict else 0, verdict, sure=verdict)
+    if not verdict and extent(rows[index]) < 3:
+        index = 0  # in so narrow a table, a short first row is no sign of a title
+    return Start(index, verdict, sure=verdict)
 
 
 def _below_title(rows: Sequence[Sequence[Any]], is_name: IsName) -> int:
@@ -61,7 +63,8 @@ def _below_title(rows: Sequence[Sequence[Any]], is_name: IsName) -> int:
     first = next((i for i in top if 2 * extents[i] > usual), 0)
     for index in top:
         widest_yet = all(earlier < extents[index] for earlier in extents[:index])
-        if widest_yet and extents[index] >= usual and names_in(rows[index], is_name):
+        could_be_header = widest_yet or (usual == 1 and index < _MOST_TITLE_ROWS_IN_A_LIST)
+        if could_be_header and names_in(rows[index], is_name) > (extents[index] < usual):
             return index
     # A title of two cells, such as "Exported, 3 May", is still narrower than the header below it.
     full = next((i for i in top if extents[i] >= usual), first)
@@ -93,14 +96,8 @@ def _is_header(cells: Sequence[Any], body: Sequence[Sequence[Any]], is_name: IsN
 
 
 def _is_value(cell: object) -> bool:
-    for read, notation in (
-        (read_number, "."),
-        (read_number, ","),
-        (read_date, "dmy"),
-        (read_date, "mdy"),
-    ):
-        with suppress(ValueError):
-            return read(cell, notation) is not None  # type: ignore[operator]
+    if is_number(cell) or is_date(cell):
+        return True
     with suppress(ValueError):
         return read_vector(cell).width != 0
     return False

@@ -1,6 +1,7 @@
 """JSON and JSON Lines. The standard library reads them, as it keeps long integers and takes NaN."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -10,8 +11,15 @@ from sparseband.tables.cells.convert import check_nesting, flatten
 from sparseband.tables.cells.values import as_text, shown
 from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import Chunk, Notes, Source, is_full
-from sparseband.tables.limits import JSON_BYTES, JSON_VALUES, NESTING, check_limit, check_shape
-from sparseband.tables.names import clean_name, listed
+from sparseband.tables.limits import (
+    JSON_BYTES,
+    JSON_VALUES,
+    NESTING,
+    check_density,
+    check_limit,
+    check_shape,
+)
+from sparseband.tables.names import distinct_names, listed, name_key
 
 _USE_LINES = "Save it as JSON Lines, which is read a row at a time."
 
@@ -29,6 +37,8 @@ def read_json(text: TextFile, notes: Notes) -> Source:
 
 
 def read_json_lines(text: TextFile, notes: Notes) -> Source:
+    text.check_line_count()
+
     def records() -> Iterator[tuple[int, Any, int]]:
         for number, line in enumerate(text.lines(), 1):
             if line := line.lstrip("\ufeff").strip():  # files joined end to end keep their marks
@@ -50,8 +60,9 @@ def _parse(content: str, first_line: int) -> Any:
     try:
         return json.loads(content, strict=False)
     except json.JSONDecodeError as error:
+        line, reason = first_line + error.lineno - 1, error.msg.removesuffix(" at")
         raise InputError(
-            f"Line {first_line + error.lineno - 1} is not valid JSON: {error.msg.removesuffix(' at')}"
+            f"Line {line} is not valid JSON: {reason}"
             f" at {shown(content[error.pos : error.pos + 50] or 'the end')}."
         ) from None
     except RecursionError:
@@ -110,36 +121,47 @@ def _chunks(records: Iterable[tuple[int, Any, int]], unit: str) -> Iterator[Chun
     rows: list[dict[str, Any]] = []
     numbers: list[int] = []
     keys: dict[str, Any] = {}
-    size = 0
-    for number, record, length in records:
-        rows.append(_row(record, f"{unit} {number}"))
+    names = _Names()
+    size = given = 0
+    for count, (number, record, length) in enumerate(records, 1):
+        flat = _flat(record, f"{unit} {number}")
+        rows.append(dict(zip(names.of(tuple(flat)), flat.values(), strict=True)))
         numbers.append(number)
         keys |= rows[-1]
-        size += length
+        size, given = size + length, given + len(flat)
         if is_full(len(rows), len(keys), size):
+            check_density(count * len(keys), given)
             yield _chunk(rows, keys, numbers, unit)
-            rows, numbers, keys, size = [], [], {}, 0
+            rows, numbers, size = [], [], 0
     if rows:
         yield _chunk(rows, keys, numbers, unit)
 
 
-def _row(record: Any, place: str) -> dict[str, Any]:
+def _flat(record: Any, place: str) -> dict[str, Any]:
     if isinstance(record, str):
         return {"text": record}
     if isinstance(record, list) and all(isinstance(value, int | float) for value in record):
         return {"vector": record}
     if not isinstance(record, dict):
         raise InputError(f"{place} must be an object, a text or a vector, not {shown(record)}.")
-    flat = flatten(record)
-    row = dict(zip(map(_name, flat), flat.values(), strict=True))
-    if len(row) < len(flat):
-        raise InputError(f"{place} has two keys that differ only in spaces: {listed(flat)}.")
-    return row
+    return flatten(record)
 
 
-@lru_cache(maxsize=2**15)
-def _name(key: str) -> str:
-    return clean_name(as_text(key) or "") or "unnamed"
+class _Names:
+    """Column names for keys, where "Text" in one record and "text" in the next are one column."""
+
+    def __init__(self) -> None:
+        self._spellings: dict[str, str] = {}
+        self.of = lru_cache(maxsize=256)(self._of)
+
+    def _of(self, keys: tuple[str, ...]) -> list[str]:
+        check_shape(1, len(keys))
+        names = distinct_names(as_text(key) or "" for key in keys)
+        uses = Counter(map(name_key, names))
+        return [
+            self._spellings.setdefault(key, name) if uses[key := name_key(name)] == 1 else name
+            for name in names
+        ]
 
 
 def _chunk(rows: list[dict[str, Any]], keys: Iterable[str], numbers: list[int], unit: str) -> Chunk:

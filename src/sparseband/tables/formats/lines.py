@@ -10,9 +10,9 @@ from charset_normalizer import from_bytes
 
 from sparseband.errors import InputError
 from sparseband.tables.formats.source import Notes
-from sparseband.tables.limits import LINE_CHARACTERS, MIB, check_limit
+from sparseband.tables.limits import LINE_CHARACTERS, MIB, check_limit, check_shape
 
-# Short files do not hold enough to tell among all code pages, so only the usual ones compete.
+# Short files do not hold enough to tell among all code pages: these compete, in this order.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _REMEDY = "Set `encoding` (such as utf-16-le, cp1251 or shift_jis), or save it as UTF-8."
 
@@ -44,6 +44,16 @@ class TextFile:
             except UnicodeError as error:
                 raise self._undecodable(error) from None
 
+    def check_line_count(self, unless: bytes | None = None) -> None:
+        """Refuse too many rows without parsing them. `unless` may make lines differ from rows."""
+        lines = 0
+        with self.path.open("rb") as file:
+            for block in iter(partial(file.read, MIB), b""):
+                if (unless and unless in block) or self.encoding.startswith(("utf_16", "utf_32")):
+                    return
+                lines += block.count(b"\n")
+                check_shape(lines - 1, 1)
+
     def _undecodable(self, error: UnicodeError) -> InputError:
         where = ""
         if isinstance(error, UnicodeDecodeError):
@@ -54,12 +64,12 @@ class TextFile:
 def open_text(path: Path, encoding: str | None, notes: Notes) -> TextFile:
     if encoding is None:
         # A high threshold, since odd text such as spam is no sign of a wrong encoding.
-        match = from_bytes(
+        matches = from_bytes(
             _telling_block(path), cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-        ).best()
-        if match is None:
+        )
+        if not matches:
             raise InputError(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {_REMEDY}")
-        encoding = match.encoding
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
         if encoding == "cp1252":
             notes.add("The file was read as Windows-1252. If letters look wrong, set `encoding`.")
     try:
@@ -67,7 +77,8 @@ def open_text(path: Path, encoding: str | None, notes: Notes) -> TextFile:
     except (LookupError, ValueError):
         raise InputError(f"There is no text encoding {encoding!r}. {_REMEDY}") from None
     text = TextFile(path, encoding)
-    if "\0" in text.read(4096).partition("\n")[0]:
+    opening = text.read(4096)
+    if opening.count("\0") > len(opening) / 4:
         raise InputError(f"The file holds NUL bytes: it is not text, or not {encoding}. {_REMEDY}")
     return text
 

@@ -1,14 +1,17 @@
 """NumPy's .npy, SciPy's .npz and SVMlight. Nothing here unpickles."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
+from numpy.lib.format import open_memmap
 from scipy.sparse import csr_array, load_npz
 
 from sparseband.errors import InputError
+from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import (
     CHUNK_BYTES,
     CHUNK_ROWS,
@@ -20,6 +23,7 @@ from sparseband.tables.formats.source import (
 )
 from sparseband.tables.limits import (
     SPARSE_BYTES,
+    SVMLIGHT_BYTES,
     check_expansion,
     check_limit,
     check_shape,
@@ -32,7 +36,7 @@ _UNNAMED = frozenset({"vector"})
 def read_npy(path: Path) -> Source:
     def mapped() -> Any:
         with unreadable_as("a NumPy matrix of numbers"):
-            return np.load(path, mmap_mode="r", allow_pickle=False)
+            return open_memmap(path, mode="r")  # type: ignore[no-untyped-call]
 
     rows, width = _checked_shape(mapped(), sparse=False)
 
@@ -59,16 +63,18 @@ def read_npz(path: Path) -> Source:
         return _sparse_source(csr_array(matrix), None, Notes())
 
 
-def read_svmlight(path: Path, first_index: int | None, width: int | None) -> Source:
+def read_svmlight(
+    text: TextFile, first_index: int | None, width: int | None, notes: Notes
+) -> Source:
     """`width` is that of a model's vectors: a file says only which indices it uses."""
     from sklearn.datasets import load_svmlight_file  # slow to import
 
-    check_limit(path.stat().st_size, SPARSE_BYTES, "An SVMlight file's size", "Take a sample.")
-    with unreadable_as("SVMlight (`label index:value …`)"), path.open("rb") as file:
-        if file.read(3) != b"\xef\xbb\xbf":
-            file.seek(0)
-        matrix, targets = load_svmlight_file(file, dtype=np.float32, zero_based=True)
-    notes = Notes()
+    check_limit(text.path.stat().st_size, SVMLIGHT_BYTES, "An SVMlight file's size", "Use .npz.")
+    text.check_line_count()
+    with unreadable_as("SVMlight (`label index:value …`)"), io.BytesIO() as content:
+        content.writelines(map(str.encode, text.lines()))
+        content.seek(0)
+        matrix, targets = load_svmlight_file(content, dtype=np.float32, zero_based=True)
     uses_zero = bool((matrix.indices == 0).any())
     if first_index is None:
         first_index = 0 if uses_zero else 1
@@ -96,7 +102,7 @@ def _checked_shape(matrix: Any, *, sparse: bool) -> tuple[int, int]:
         )
     if matrix.ndim != 2:
         raise InputError(
-            f"The array has shape {matrix.shape}, but must have two dimensions, a row for each item."
+            f"The array has shape {matrix.shape}, but needs two dimensions: rows × features."
         )
     rows, width = matrix.shape
     check_shape(rows, 1)

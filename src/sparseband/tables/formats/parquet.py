@@ -23,6 +23,8 @@ from sparseband.tables.names import distinct_names
 
 # The least that a value takes once decoded, whatever run-length coding made of it.
 _VALUE_BYTES = 4
+# A batch that repeats its longest text in every row may be this many times the usual size.
+_WORST_CASE_FACTOR = 16
 
 
 def read_parquet(path: Path) -> Source:
@@ -40,9 +42,11 @@ def read_parquet(path: Path) -> Source:
         ):
             for group, step in enumerate(steps):
                 for batch in file.iter_batches(step, [group], use_threads=False):
-                    expanded += batch.nbytes
+                    arrays = list(map(_decoded, batch.columns))
+                    expanded += sum(array.nbytes for array in arrays)
                     limits.check_expansion(expanded, path.stat().st_size)
-                    yield Chunk(_columns(batch), range(done + 1, done + 1 + len(batch)))
+                    numbers = range(done + 1, done + 1 + len(batch))
+                    yield Chunk(_columns(batch.schema.names, arrays), numbers)
                     done += len(batch)
 
     return Source(chunks)
@@ -64,7 +68,7 @@ def _rows_at_a_time(path: Path, file: Any) -> list[int]:
             row_bytes += size // rows
             if column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page:
                 longest = _longest_repeated(path, file.metadata, index, column)
-                row_bytes += longest * max(1, column.num_values // rows) // 16
+                row_bytes += longest * max(1, column.num_values // rows) // _WORST_CASE_FACTOR
         step = min(CHUNK_ROWS, CHUNK_CELLS // max(1, group.num_columns), CHUNK_BYTES // row_bytes)
         steps.append(max(1, step))
     return steps
@@ -73,7 +77,7 @@ def _rows_at_a_time(path: Path, file: Any) -> list[int]:
 def _longest_repeated(path: Path, metadata: Any, group: int, column: Any) -> int:
     """A dictionary holds a long text once, however many rows it is to be copied into."""
     name = column.path_in_schema
-    if column.total_uncompressed_size < 2**14:
+    if column.total_uncompressed_size < 2**10:
         return int(column.total_uncompressed_size)
     with pq.ParquetFile(
         path, metadata=metadata, read_dictionary=[name], buffer_size=limits.MIB, pre_buffer=False
@@ -84,11 +88,13 @@ def _longest_repeated(path: Path, metadata: Any, group: int, column: Any) -> int
     return min(int(column.total_uncompressed_size), limits.MIB)
 
 
-def _columns(batch: Any) -> dict[str, Any]:
+def _decoded(array: Any) -> Any:
+    return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+
+
+def _columns(fields: list[str], arrays: list[Any]) -> dict[str, Any]:
     leaves = [
-        leaf
-        for name, array in zip(batch.schema.names, batch.columns, strict=True)
-        for leaf in _leaves(name, array)
+        leaf for name, array in zip(fields, arrays, strict=True) for leaf in _leaves(name, array)
     ]
     names = distinct_names(name for name, _ in leaves)
     return {name: _values(array) for name, (_, array) in zip(names, leaves, strict=True)}

@@ -95,7 +95,8 @@ def _quoted_rows(
             for cells in _reader(iter(feed), dialect):
                 if len(feed.taken) > 1:
                     report.spanning.append(feed.number)
-                    if all(len(dialect.split(line)) == len(cells) > 1 for line in feed.taken):
+                    alone = (dialect.split(line) for line in feed.taken if not line.isspace())
+                    if all(len(split) == len(cells) for split in alone):
                         report.maybe_merged.append(feed.number)
                 yield feed.number, cells
                 feed.accept()

@@ -63,7 +63,6 @@ class Source:
     chunks: Callable[[], Iterator[Chunk]]
     notes: Notes = field(default_factory=Notes)
     unnamed: frozenset[str] = frozenset()  # columns whose names the file does not give
-    headerless: bool = False
     semicolons: bool = False  # as saved where the decimal mark is a comma
 
 
