@@ -9,6 +9,7 @@ from sparseband.service.audits import routes as audits
 from sparseband.service.context import Context
 from sparseband.service.labeling import routes as labeling
 from sparseband.service.models import routes as models
+from sparseband.service.page import routes as page
 from sparseband.service.pools import routes as pools
 from sparseband.service.sessions import routes as sessions
 from sparseband.service.web import problems
@@ -31,7 +32,7 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     app.state.metrics = Metrics(context)
     app.state.waiting_room = WaitingRoom(context)
-    for part in (labeling, pools, sessions, models, audits, access, operation):
+    for part in (labeling, pools, sessions, models, audits, access, operation, page):
         app.include_router(part.router)
     problems.install(app)
     app.add_middleware(Gate, context=context, metrics=app.state.metrics)

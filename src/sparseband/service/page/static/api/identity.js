@@ -1,0 +1,51 @@
+// Who is at this browser: the tokens that it holds or, without a login, a name.
+
+import { randomHex, read, remove, write } from "./storage.js";
+
+/** The newest first. Each invitation gives a token for one session, so there may be several. */
+export function credentials() {
+  return /** @type {Wire<"Admission">[]} */ (read("tokens") ?? []);
+}
+
+/** @param {Wire<"Admission">} credential */
+export function keepCredential(credential) {
+  write("tokens", [credential, ...credentials()]);
+}
+
+/** @param {string} token */
+export function forgetToken(token) {
+  write(
+    "tokens",
+    credentials().filter((held) => held.token !== token),
+  );
+}
+
+export function signOut() {
+  remove("tokens");
+}
+
+/**
+ * The token that reaches furthest into a session.
+ * @param {string} [sessionId]
+ * @param {string | null} [holder] Only this person's tokens will do.
+ * @returns {string | undefined}
+ */
+export function tokenFor(sessionId, holder) {
+  const held = credentials().filter(({ name }) => !holder || name === holder);
+  const fitting = held.filter(
+    ({ sessions }) => !sessionId || !sessions || sessions.includes(sessionId),
+  );
+  return (fitting.find(({ role }) => role === "admin") ?? fitting[0] ?? held[0])?.token;
+}
+
+/** The name that signs answers. The default is random, or two people would share their items. */
+export function annotatorOf(/** @type {Wire<"Identity">} */ me) {
+  if (me.name) return me.name;
+  if (!read("annotator")) setAnnotator(`guest-${randomHex(3)}`);
+  return /** @type {string} */ (read("annotator"));
+}
+
+/** @param {string} name */
+export function setAnnotator(name) {
+  write("annotator", name);
+}

@@ -1,0 +1,146 @@
+// Answers on their way to the server. Each is stored before it is sent, and stays until the
+// server has answered for it.
+//
+// Tabs share the outbox without a lock: each entry has its own storage key, every tab sends the
+// oldest first, and the Idempotency-Key makes a second sending harmless.
+
+import { ApiError, backoff, pause, request } from "./http.js";
+import { tokenFor } from "./identity.js";
+import * as storage from "./storage.js";
+
+/**
+ * @typedef {object} Answer Stored, so a later release must still be able to send it.
+ * @property {"label" | "skip" | "correction" | "undo"} kind
+ * @property {string} sessionId
+ * @property {string} itemId
+ * @property {string} annotator
+ * @property {string | null} holder Whose token must sign it; null without a login.
+ * @property {string} [label]
+ * @property {boolean} [final]
+ * @typedef {Answer & {id: string}} Entry
+ * @typedef {Entry & {reason: string}} Refusal
+ */
+
+const WAITING = "outbox.1:";
+const REFUSED = "refused.1:";
+const TIMEOUT_MS = 20_000;
+
+class Outbox extends EventTarget {
+  /** Why the oldest entry could not be sent yet. @type {string | null} */
+  trouble = null;
+  #sending = false;
+
+  constructor() {
+    super();
+    storage.onChangeInAnotherTab(WAITING, () => this.#changed());
+    storage.onChangeInAnotherTab(REFUSED, () => this.#changed());
+    addEventListener("beforeunload", (event) => {
+      if (storage.isAtRisk(WAITING)) event.preventDefault();
+    });
+  }
+
+  /** The oldest first. Another person's wait until they sign in again. @returns {Entry[]} */
+  waiting() {
+    const entries = storage.readAll(WAITING);
+    return entries.filter(({ sessionId, holder }) => !holder || tokenFor(sessionId, holder));
+  }
+
+  /** @returns {Refusal[]} */
+  refusals() {
+    return storage.readAll(REFUSED);
+  }
+
+  /** @param {Answer} answer @returns {Promise<boolean>} Whether the server saved it. */
+  async add(answer) {
+    // The order must hold even if the clock is set back.
+    const newest = parseInt(storage.readAll(WAITING).at(-1)?.id ?? "0");
+    const id = `${String(Math.max(Date.now(), newest + 1)).padStart(15, "0")}-${storage.randomHex(12)}`;
+    storage.write(WAITING + id, { ...answer, id });
+    this.#changed();
+    await this.#until(() => !storage.read(WAITING + id));
+    return !storage.read(REFUSED + id);
+  }
+
+  /** @param {Refusal} refusal */
+  dismiss(refusal) {
+    storage.remove(REFUSED + refusal.id);
+    this.#changed();
+  }
+
+  /** @param {Refusal} refusal */
+  retry(refusal) {
+    this.add(refusal);
+    this.dismiss(refusal);
+  }
+
+  emptied() {
+    return this.#until(() => !this.waiting().length);
+  }
+
+  async send() {
+    if (this.#sending) return;
+    this.#sending = true;
+    let failures = 0;
+    for (let entry; (entry = this.waiting()[0]);) {
+      this.trouble = await this.#deliver(entry);
+      this.#changed();
+      failures = this.trouble ? failures + 1 : 0;
+      if (failures) await pause(backoff(failures));
+    }
+    this.trouble = null;
+    this.#sending = false;
+  }
+
+  /** @param {Entry} entry @returns {Promise<string | null>} Why it must be tried again, if so. */
+  async #deliver(entry) {
+    try {
+      const receipt = await post(entry);
+      this.dispatchEvent(new CustomEvent(`receipt:${entry.sessionId}`, { detail: receipt }));
+    } catch (error) {
+      if (!(error instanceof ApiError)) return String(error);
+      if (error.passing || error.status === 401) return error.message;
+      storage.write(REFUSED + entry.id, { ...entry, reason: error.message });
+    }
+    storage.remove(WAITING + entry.id);
+    return null;
+  }
+
+  #changed() {
+    this.dispatchEvent(new Event("change"));
+    if (!this.#sending) this.send();
+  }
+
+  /** @param {() => boolean} condition */
+  async #until(condition) {
+    while (!condition()) {
+      await new Promise((resolve) => this.addEventListener("change", resolve, { once: true }));
+    }
+  }
+}
+
+/** @param {Entry} entry @returns {Promise<Wire<"Receipt">>} */
+function post({ id, kind, sessionId, itemId, annotator, holder, label, final }) {
+  const session = `sessions/${sessionId}`;
+  const options = {
+    token: tokenFor(sessionId, holder),
+    idempotencyKey: id,
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  };
+  if (kind === "label") {
+    const body = { annotator, labels: [{ item_id: itemId, label }] };
+    return request("POST", `${session}/labels`, { ...options, body });
+  }
+  if (kind === "skip") {
+    const body = { annotator, item_ids: [itemId] };
+    return request("POST", `${session}/skips`, { ...options, body });
+  }
+  // A browser resolves such a path, however it is escaped, and would delete the session itself.
+  if (/^\.\.?$/.test(itemId))
+    throw new ApiError(422, "A browser cannot name this id in an address.");
+  const item = `${session}/labels/${encodeURIComponent(itemId)}`;
+  return kind === "undo"
+    ? request("DELETE", item, { ...options, query: { annotator } })
+    : request("PUT", item, { ...options, body: { annotator, label, final } });
+}
+
+export const outbox = new Outbox();

@@ -1,0 +1,72 @@
+// From a file to a pool.
+
+import { ApiError, address, failure, persist, request, unreachable } from "./http.js";
+import { tokenFor } from "./identity.js";
+
+/** @typedef {(stage: "Uploading" | "Reading", share: number) => void} OnProgress */
+
+/**
+ * Resolves once the pool is ready. If it fails or is called off, no pool is left behind.
+ * @param {File} file
+ * @param {Record<string, string>} options
+ * @param {OnProgress} onProgress
+ * @param {AbortSignal} signal
+ */
+export async function importFile(file, options, onProgress, signal) {
+  let pool = await upload(file, options, onProgress, signal);
+  try {
+    while (pool.status === "processing") {
+      onProgress("Reading", pool.progress);
+      const waiting = { query: { wait: 0.5 }, token: tokenFor(), signal };
+      pool = await persist(() => request("GET", `pools/${pool.id}`, waiting));
+    }
+    if (pool.error) throw new ApiError(422, pool.error);
+    return pool;
+  } catch (error) {
+    discardPool(pool.id);
+    throw error;
+  }
+}
+
+/** Tidying only: the server keeps a pool that has sessions. @param {string} poolId */
+export function discardPool(poolId) {
+  request("DELETE", `pools/${poolId}`, { token: tokenFor(), keepalive: true }).catch(() => {});
+}
+
+/**
+ * XMLHttpRequest, because fetch does not tell how much has been sent.
+ * @param {File} file
+ * @param {Record<string, string>} options
+ * @param {OnProgress} onProgress
+ * @param {AbortSignal} signal
+ * @returns {Promise<Wire<"Pool">>}
+ */
+async function upload(file, options, onProgress, signal) {
+  await file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => {
+      throw new ApiError(
+        422,
+        "This is a folder, or a file that has changed since. Choose the file again.",
+      );
+    });
+  signal.throwIfAborted();
+  const form = new FormData();
+  for (const [name, value] of Object.entries(options)) form.set(name, value);
+  form.set("file", file);
+  const token = tokenFor();
+  const xhr = new XMLHttpRequest();
+  xhr.open("POST", address("pools", { wait: 0 }));
+  if (token) xhr.setRequestHeader("Authorization", `Bearer ${token}`);
+  xhr.upload.onprogress = ({ loaded, total }) => onProgress("Uploading", loaded / total);
+  signal.addEventListener("abort", () => xhr.abort());
+  await new Promise((resolve, reject) => {
+    xhr.onload = resolve;
+    xhr.onerror = () => reject(unreachable());
+    xhr.onabort = () => reject(signal.reason);
+    xhr.send(form);
+  });
+  if (xhr.status !== 201) throw failure(xhr.status, xhr.responseText, token);
+  return JSON.parse(xhr.responseText);
+}

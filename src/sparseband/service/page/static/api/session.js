@@ -1,0 +1,134 @@
+// The routes of one session, but for answers, which go through the outbox.
+
+import { address, exchange, request } from "./http.js";
+import { tokenFor } from "./identity.js";
+import { randomHex } from "./storage.js";
+
+/** @import { Options, Query } from "./http.js" */
+
+const NEXT_TIMEOUT_MS = 30_000;
+
+export class SessionApi {
+  #signal;
+
+  /** @param {string} id @param {AbortSignal} signal Ends every request that is under way. */
+  constructor(id, signal) {
+    this.id = id;
+    this.token = tokenFor(id);
+    this.#signal = signal;
+  }
+
+  /** @param {string} method @param {string} path @param {Options} [options] */
+  #call(method, path, options) {
+    const shared = { token: this.token, signal: this.#signal };
+    return request(method, `sessions/${this.id}${path}`, { ...shared, ...options });
+  }
+
+  /** @returns {Promise<Wire<"SessionInfo">>} */
+  info() {
+    return this.#call("GET", "");
+  }
+
+  /** @param {Partial<Wire<"SessionChange">>} body @returns {Promise<Wire<"SessionInfo">>} */
+  change(body) {
+    return this.#call("PATCH", "", { body });
+  }
+
+  delete() {
+    return this.#call("DELETE", "");
+  }
+
+  /** @param {Wire<"Ask">} body @returns {Promise<Wire<"Offer">>} */
+  next(body) {
+    const signal = AbortSignal.any([this.#signal, AbortSignal.timeout(NEXT_TIMEOUT_MS)]);
+    return this.#call("POST", "/next", { body, signal });
+  }
+
+  /** @param {Query} query @returns {Promise<Wire<"AnsweredItemPage">>} */
+  items(query) {
+    return this.#call("GET", "/items", { query });
+  }
+
+  /** @param {string[]} ids @param {string} [annotator] Whose labels to give; else those in force. */
+  async itemsById(ids, annotator) {
+    const id = [...new Set(ids)];
+    const found = id.length ? (await this.items({ id, annotator, limit: id.length })).items : [];
+    return new Map(found.map((item) => [item.id, item]));
+  }
+
+  /** The newest first. @param {Query} query @returns {Promise<Wire<"EventPage">>} */
+  history(query) {
+    return this.#call("GET", "/history", { query: { order: "newest", ...query } });
+  }
+
+  /** @param {Query} query @returns {Promise<Wire<"DisagreementPage">>} */
+  disagreements(query) {
+    return this.#call("GET", "/disagreements", { query });
+  }
+
+  /** @returns {Promise<Wire<"Agreement">>} */
+  agreement() {
+    return this.#call("GET", "/agreement");
+  }
+
+  /** @param {Query} [query] @returns {Promise<Wire<"ModelInfo">>} */
+  model(query) {
+    return this.#call("GET", "/model", { query });
+  }
+
+  /** Every epoch's, the oldest first. */
+  async models() {
+    const models = [];
+    /** @type {Wire<"ModelPage"> | undefined} */
+    let page;
+    do {
+      page = await this.#call("GET", "/models", {
+        query: { limit: 1000, cursor: page?.next_cursor },
+      });
+      models.push(...(page?.models ?? []));
+    } while (page?.next_cursor);
+    return models;
+  }
+
+  /** @param {unknown} row @param {string | null} [modelId] @returns {Promise<Wire<"Prediction">>} */
+  async explain(row, modelId) {
+    const body = { rows: [row], explain: true, model_id: modelId };
+    return (await this.#call("POST", "/predict", { body })).predictions[0];
+  }
+
+  /** @returns {Promise<Wire<"Advice">>} */
+  advice() {
+    return this.#call("GET", "/advice");
+  }
+
+  /** The newest first. @param {number} limit @returns {Promise<Wire<"Audit">[]>} */
+  async audits(limit) {
+    return (await this.#call("GET", "/audits", { query: { limit } })).audits;
+  }
+
+  /** @param {number} size */
+  startAudit(size) {
+    return this.#call("POST", "/audits", { body: { size }, idempotencyKey: randomHex(16) });
+  }
+
+  /** @param {string} auditId @param {number} size */
+  enlargeAudit(auditId, size) {
+    return this.#call("PATCH", `/audits/${auditId}`, { body: { size } });
+  }
+
+  /** @param {string} name @returns {Promise<Wire<"Invitation">>} */
+  invite(name) {
+    return this.#call("POST", "/invitations", { body: { name } });
+  }
+
+  /** @param {string} path @param {Query} query */
+  fileAddress(path, query) {
+    return address(`sessions/${this.id}${path}`, query);
+  }
+
+  /** It goes on if the user moves to another view. @param {string} path @param {Query} query */
+  file(path, query) {
+    const options = { query, token: this.token };
+    return exchange("GET", `sessions/${this.id}${path}`, options, (reply) => reply.blob());
+  }
+}

@@ -1,0 +1,74 @@
+// What the desk says when it has no item.
+
+import { linkButton, state } from "../ui/blocks.js";
+import { h } from "../ui/dom.js";
+import { countInput, field, form, submit } from "../ui/forms.js";
+import { refresh, sessionLink } from "../ui/navigation.js";
+
+/**
+ * @import { Scope } from "../session/screen.js"
+ * @import { Feed } from "./feed.js"
+ */
+
+const BUDGET_STEP = 50;
+
+/** @param {Scope} scope @param {Feed} feed @param {boolean} audit */
+export function idleState(scope, { offer, error }, audit) {
+  const link = (/** @type {string} */ view, /** @type {string} */ text, style = "") =>
+    linkButton(sessionLink(scope.session.id, view), text, style);
+  if (error?.passing) {
+    return state(
+      "Waiting for the server",
+      `${error.message} Your answers are kept, and labeling goes on by itself once it is back.`,
+    );
+  }
+  if (error)
+    return state("No items can be fetched", error.message, linkButton("#/", "See all sessions"));
+  switch (offer?.status) {
+    case "fitting":
+      return state(
+        audit ? "Drawing the sample" : "Learning from your labels",
+        `${offer.reason?.replace(/ Ask again\.$/, "")} The next item comes by itself.`,
+      );
+    case "all_leased":
+      return state(
+        "The rest is with other people",
+        "Every open item is with another annotator, or needs another’s vote. One appears here as soon as it is free.",
+        link("review", "Review your answers"),
+      );
+    case "finished":
+      if (audit)
+        return state(
+          "No audit rows are waiting",
+          "See what the sample says about the model.",
+          link("audit", "See the results", "primary"),
+        );
+      return state(
+        "Labeling is finished",
+        offer.reason ?? "",
+        link("audit", "Measure the model", "primary"),
+        link("review", scope.me.role === "admin" ? "Review and download" : "Review your answers"),
+        offer.reason?.includes("budget") && budgetForm(scope),
+      );
+    default:
+      return h("p", { class: "state loading" }, "Fetching the next item…");
+  }
+}
+
+/** @param {Scope} scope */
+function budgetForm({ api, me, session }) {
+  if (me.role !== "admin")
+    return h("p", { class: "budget muted" }, "An admin can raise the budget.");
+  const raise = async (/** @type {Record<string, string>} */ { budget }) => {
+    await api.change({ budget: budget ? Number(budget) : null });
+    refresh();
+  };
+  const spent = Math.max(session.budget ?? 0, session.labeled);
+  const input = countInput({
+    name: "budget",
+    min: spent + 1,
+    value: spent + BUDGET_STEP,
+    placeholder: "No limit",
+  });
+  return form("inline budget", raise, field("New budget", input), submit("Keep labeling", ""));
+}

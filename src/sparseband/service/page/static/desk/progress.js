@@ -1,0 +1,115 @@
+// Above the item: how far labeling has come, and whether it is time to stop.
+
+import { outbox } from "../api/outbox.js";
+import { sessionNotes } from "../model/notes.js";
+import { note } from "../ui/blocks.js";
+import { fill, h, prose } from "../ui/dom.js";
+import { whole } from "../ui/format.js";
+import { sessionLink } from "../ui/navigation.js";
+
+/**
+ * @import { Scope } from "../session/screen.js"
+ * @import { Feed } from "./feed.js"
+ */
+
+const REFRESH_MS = 1500;
+
+/** @param {Scope} scope @param {Feed} feed */
+export function sessionProgress({ api, session, signal }, feed) {
+  const tally = h("div", { class: "tally" });
+  const notes = h("div", { class: "stack", role: "status" });
+  /** @type {Wire<"Advice"> | null} */
+  let advice = null;
+  let { labeled } = session;
+  let noted = "";
+  const link = (/** @type {string} */ view, /** @type {string} */ text) =>
+    h("a", { href: sessionLink(session.id, view) }, text);
+
+  const update = () => {
+    const goal = session.budget ?? session.plan?.labels;
+    const open = feed.offer?.status !== "finished";
+    const bandReason = feed.offer?.status === "ok" && feed.offer.reason;
+    const hint = bandReason || (open && !advice?.stop && advice?.reason) || "";
+    const stop = open && advice?.stop && advice.reason;
+    fill(
+      tally,
+      counter(labeled, goal, "labeled"),
+      h("p", { class: "hint" }, prose(hint)),
+      meter(labeled, goal),
+    );
+    const news = JSON.stringify([stop, session.warning, session.fit_error]);
+    if (news === noted) return;
+    noted = news;
+    fill(
+      notes,
+      sessionNotes(session),
+      stop && note("good", `You can stop here. ${stop}`, link("audit", "Measure the model")),
+    );
+  };
+  const onReceipt = (/** @type {Event} */ event) => {
+    ({ labeled } = /** @type {CustomEvent<Wire<"Receipt">>} */ (event).detail);
+    update();
+  };
+  outbox.addEventListener(`receipt:${session.id}`, onReceipt, { signal });
+  feed.addEventListener("change", update);
+  follow(feed, signal, async () => {
+    const before = labeled;
+    [session, advice] = await Promise.all([api.info(), api.advice()]);
+    if (labeled === before) ({ labeled } = session); // else a receipt has told us more
+    update();
+    return session.fit_due;
+  });
+  update();
+  return h("div", { class: "progress" }, tally, notes);
+}
+
+/** @param {Scope} scope @param {Feed} feed */
+export function auditProgress({ api, signal }, feed) {
+  const hint = h(
+    "p",
+    { class: "hint" },
+    "These rows are drawn at random to measure the model. It never learns from them.",
+  );
+  const tally = h("div", { class: "tally" }, h("p", {}, "Audit"), hint, meter(0, 1));
+  follow(feed, signal, async () => {
+    const [audit] = await api.audits(1);
+    if (!audit) return false;
+    const done = audit.size - audit.remaining;
+    fill(tally, counter(done, audit.size, "audited"), hint, meter(done, audit.size));
+    return audit.status === "drawing";
+  });
+  return h("div", { class: "progress" }, tally);
+}
+
+/** @param {number} done @param {number | undefined} goal @param {string} verb */
+function counter(done, goal, verb) {
+  return h(
+    "p",
+    { class: "counter" },
+    h("b", {}, whole(done)),
+    goal ? ` of ${whole(goal)} ${verb}` : ` ${verb}`,
+  );
+}
+
+/** @param {number} done @param {number | undefined} goal */
+function meter(done, goal) {
+  return goal ? h("progress", { value: done, max: goal, "aria-label": "Progress" }) : null;
+}
+
+/**
+ * Loads now, and again after the feed changes, but seldom enough not to slow the labeling.
+ * @param {Feed} feed
+ * @param {AbortSignal} signal
+ * @param {() => Promise<boolean>} load Resolves to whether more news is due.
+ */
+function follow(feed, signal, load) {
+  let timer = 0;
+  const run = async () => {
+    timer = 0;
+    // The feed itself reports a server that is away.
+    if (!signal.aborted && (await load().catch(() => false))) schedule();
+  };
+  const schedule = () => (timer ||= setTimeout(run, REFRESH_MS));
+  feed.addEventListener("change", schedule);
+  run();
+}

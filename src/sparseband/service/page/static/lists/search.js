@@ -1,0 +1,107 @@
+// Searching the pool and labeling the hits, which is how a rare class gets its first examples.
+
+import { state } from "../ui/blocks.js";
+import { fill, h } from "../ui/dom.js";
+import { errorLine, reporting } from "../ui/forms.js";
+import { bindKeys } from "../ui/keys.js";
+import { PAGE_ROWS, bindListEntry, focusFirstRow, itemRow, pagedList } from "./rows.js";
+
+/** @import { Scope } from "../session/screen.js" */
+
+const TYPING_PAUSE_MS = 250;
+
+/** @param {Scope} scope */
+export function searchView(scope) {
+  const input = h("input", {
+    type: "search",
+    maxlength: 200,
+    dir: "auto",
+    placeholder: "Words that must all occur",
+    "aria-label": "Search the rows",
+    "data-focus": true,
+  });
+  const results = h("div", { class: "panel" });
+  const error = errorLine();
+  let timer = 0;
+  let latest = 0;
+
+  const search = () =>
+    reporting(error, async () => {
+      clearTimeout(timer);
+      const turn = ++latest;
+      const words = input.value.trim();
+      const list = words && (await pagedList((cursor) => hits(scope, words, cursor)));
+      if (turn === latest) fill(results, list || (words ? nothingFound() : invitation(scope)));
+    });
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(search, TYPING_PAUSE_MS);
+  });
+  input.addEventListener("keydown", async (event) => {
+    if (event.isComposing) return;
+    if (event.key === "Escape") input.blur();
+    if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+    event.preventDefault();
+    await search();
+    focusFirstRow();
+  });
+  bindListEntry(scope.signal);
+  bindKeys(document, { "/": () => input.select() }, scope.signal);
+  search();
+
+  const key = (/** @type {string} */ name) => h("kbd", {}, name);
+  const keys = h(
+    "p",
+    { class: "key-help" },
+    key("Enter"),
+    " goes to the hits, ",
+    key("1"),
+    " and ",
+    key("2"),
+    " label one, ",
+    key("J"),
+    " and ",
+    key("K"),
+    " move.",
+  );
+  return h(
+    "div",
+    { class: "page medium" },
+    h("div", { class: "search", role: "search" }, input, keys),
+    error,
+    results,
+  );
+}
+
+/** @param {Scope} scope @param {string} words @param {string | null} cursor */
+async function hits(scope, words, cursor) {
+  const { api, annotator, me, session } = scope;
+  const blind = session.votes > 1 || me.role !== "admin";
+  const page = await api.items({
+    q: words,
+    cursor,
+    limit: PAGE_ROWS,
+    annotator: blind ? annotator : null,
+  });
+  const marks = words.split(/\s+/).map((text) => ({ text, tone: "found" }));
+  const rows = page.items.map((item) => {
+    const labeled = item.label !== null;
+    return itemRow(scope, item, { marks, own: blind && labeled, final: !blind && labeled });
+  });
+  return { rows, cursor: page.next_cursor };
+}
+
+/** @param {Scope} scope */
+function invitation({ session }) {
+  return state(
+    "Know what you are looking for?",
+    `Search for words that “${session.classes[1]}” rows tend to have, and label a few hits. That is the quickest start when a class is rare.`,
+  );
+}
+
+function nothingFound() {
+  return state(
+    "No row has all of these words",
+    "Try fewer words, or part of one. Search looks in ids, texts and categories.",
+  );
+}

@@ -1,0 +1,78 @@
+// The router: the address's fragment chooses the screen.
+
+import { ApiError, isAbort, pause, persist } from "./api/http.js";
+import { outbox } from "./api/outbox.js";
+import { joinScreen, signInScreen } from "./session/access.js";
+import { sessionScreen } from "./session/screen.js";
+import { header, notices } from "./session/shell.js";
+import { startScreen } from "./start/screen.js";
+import { linkButton, state } from "./ui/blocks.js";
+import { fill, h } from "./ui/dom.js";
+
+/** @typedef {{title: string, content: HTMLElement, header?: HTMLElement}} Screen */
+
+const SLOW_SECONDS = 0.4;
+
+const top = h("header", { class: "top" });
+const main = h("main", { tabindex: -1 });
+let visit = new AbortController();
+let signedIn = false;
+
+/** @param {AbortSignal} signal Ends when the user leaves the screen. @returns {Promise<Screen>} */
+async function route(signal) {
+  const [, sessionId, view = ""] = /^#\/sessions\/([\w-]+)(?:\/(.*))?$/.exec(location.hash) ?? [];
+  const [, code] = /^#\/join\/([\w-]+)/.exec(location.hash) ?? [];
+  if (code) return joinScreen(code);
+  return sessionId ? sessionScreen(sessionId, view, signal) : startScreen(signal);
+}
+
+async function navigate() {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  signedIn = false;
+  document.querySelector("dialog")?.close();
+  let shown = false;
+  const showWaiting = (/** @type {string} */ title, /** @type {string} */ whatNext) => {
+    shown = true;
+    if (!signal.aborted) fill(main, h("h1", { class: "unseen" }, title), state(title, whatNext));
+  };
+  pause(SLOW_SECONDS).then(() => shown || showWaiting("Loading…", "This takes a moment."));
+  const onFailure = (/** @type {ApiError} */ { message }) =>
+    showWaiting("Waiting for the server", `${message} This page keeps trying.`);
+  const screen = await persist(() => route(signal), onFailure).catch(failureScreen);
+  shown = true;
+  if (!signal.aborted) show(screen);
+  outbox.send();
+}
+
+/** @param {Screen} screen */
+function show(screen) {
+  signedIn = Boolean(screen.header);
+  document.title = `${screen.title} · sparseband`;
+  fill(top, screen.header ?? header());
+  fill(
+    main,
+    !screen.content.querySelector("h1") && h("h1", { class: "unseen" }, screen.title),
+    screen.content,
+  );
+  scrollTo(0, 0);
+  const first = /** @type {HTMLElement | null} */ (main.querySelector("[data-focus]"));
+  (first ?? main).focus({ preventScroll: true });
+}
+
+/** @param {Error} error @returns {Screen} */
+function failureScreen(error) {
+  if (error instanceof ApiError && error.status === 401) return signInScreen();
+  if (!(error instanceof ApiError || isAbort(error))) reportError(error);
+  const title = "This cannot be opened";
+  const reason = error.message.replace(/ GET \S+ lists them\.$/, "");
+  return { title, content: state(title, reason, linkButton("#/", "See all sessions", "primary")) };
+}
+
+fill(document.body, top, notices(), main);
+fill(top, header());
+addEventListener("hashchange", navigate);
+addEventListener("refresh", navigate);
+addEventListener("unauthenticated", () => signedIn && navigate());
+addEventListener("unhandledrejection", (event) => isAbort(event.reason) && event.preventDefault());
+navigate();

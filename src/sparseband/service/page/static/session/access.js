@@ -1,0 +1,68 @@
+// Getting in: with a token, or by an invitation.
+
+import { request } from "../api/http.js";
+import { credentials, keepCredential } from "../api/identity.js";
+import { linkButton, panel, state } from "../ui/blocks.js";
+import { h, prose } from "../ui/dom.js";
+import { field, form, submit } from "../ui/forms.js";
+import { refresh, sessionLink } from "../ui/navigation.js";
+
+/** @import { Screen } from "../main.js" */
+
+/** @returns {Screen} */
+export function signInScreen() {
+  const signIn = async (/** @type {Record<string, string>} */ { token = "" }) => {
+    if (!/^[ -~]+$/.test(token)) throw new Error("That is not a token. Paste it again, whole.");
+    keepCredential({ ...(await request("GET", "me", { token })), token });
+    refresh();
+  };
+  const input = h("input", {
+    name: "token",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+    "data-focus": true,
+  });
+  const intro =
+    "Paste your token, or open the invitation link that you were sent. An admin makes tokens with `sparseband token create`.";
+  const content = h(
+    "div",
+    { class: "page narrow" },
+    panel(
+      "This server needs a token",
+      prose(intro),
+      form(
+        "stack",
+        signIn,
+        field("Token", input),
+        h("div", { class: "actions" }, submit("Sign in")),
+      ),
+    ),
+  );
+  return { title: "Sign in", content };
+}
+
+/** @param {string} code @returns {Promise<Screen>} */
+export async function joinScreen(code) {
+  const accept = async () => {
+    /** @type {Wire<"Admission">} */
+    const admission = await request("POST", "invitations/accept", { body: { code } });
+    keepCredential(admission);
+    location.replace(admission.sessions ? sessionLink(admission.sessions[0]) : "#/");
+  };
+  const title = "Invitation";
+  if (credentials().some(({ role }) => role === "admin")) {
+    const why =
+      "It works once, and you are an admin here already. Send the link to the person whom it is for.";
+    return {
+      title,
+      content: state(
+        "This invitation is for someone else",
+        why,
+        linkButton("#/", "See all sessions"),
+      ),
+    };
+  }
+  await accept();
+  return { title, content: state("Welcome", "Your session is opening.") };
+}

@@ -1,0 +1,68 @@
+// Taking the labels and the model away.
+
+import { panel } from "../ui/blocks.js";
+import { h, prose } from "../ui/dom.js";
+import { errorLine, reporting } from "../ui/forms.js";
+
+/**
+ * @import { Query } from "../api/http.js"
+ * @import { Scope } from "./screen.js"
+ */
+
+const FORMATS = { csv: "CSV", jsonl: "JSON Lines", parquet: "Parquet" };
+const BLOB_LIFE_MS = 60_000;
+
+/** @param {Scope} scope */
+export function downloads(scope) {
+  const error = errorLine();
+  const tables = Object.entries(FORMATS).map(([format, text]) =>
+    downloadLink(scope, error, {
+      text,
+      path: "/export",
+      query: { format },
+      ending: `-labeled.${format}`,
+    }),
+  );
+  const intro =
+    "Every row with its label and the model’s prediction, or the model itself for `sparseband predict`.";
+  return panel(
+    "Download",
+    prose(intro),
+    h("div", { class: "actions" }, tables, scope.session.epoch > 0 && modelLink(scope, error)),
+    error,
+  );
+}
+
+/** @param {Scope} scope @param {HTMLElement} error @param {string | null} [modelId] */
+export function modelLink(scope, error, modelId) {
+  return downloadLink(scope, error, {
+    text: "Model file",
+    path: "/model/file",
+    query: { model_id: modelId },
+    ending: ".sparseband",
+  });
+}
+
+/**
+ * A plain link streams to disk. It cannot carry a token, so with one the file is fetched first.
+ * @param {Scope} scope
+ * @param {HTMLElement} error
+ * @param {{text: string, path: string, query: Query, ending: string}} file
+ */
+function downloadLink({ api, session }, error, { text, path, query, ending }) {
+  const download = session.name.replace(/\.\w{1,8}$/, "") + ending;
+  if (!api.token)
+    return h("a", { class: "button download", href: api.fileAddress(path, query), download }, text);
+  const fetchAndSave = async () => {
+    if (button.hasAttribute("aria-busy")) return;
+    button.setAttribute("aria-busy", "true");
+    await reporting(error, async () => {
+      const href = URL.createObjectURL(await api.file(path, query));
+      h("a", { href, download }).click();
+      setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFE_MS);
+    });
+    button.removeAttribute("aria-busy");
+  };
+  const button = h("button", { class: "download", onclick: fetchAndSave }, text);
+  return button;
+}

@@ -1,0 +1,119 @@
+// One session: its tabs, and what every view of it is given.
+
+import { pause, request } from "../api/http.js";
+import { annotatorOf } from "../api/identity.js";
+import { outbox } from "../api/outbox.js";
+import { SessionApi } from "../api/session.js";
+import { auditView } from "../audit/view.js";
+import { deskView } from "../desk/view.js";
+import { reviewView } from "../lists/review.js";
+import { searchView } from "../lists/search.js";
+import { modelView } from "../model/view.js";
+import { openDialog, table } from "../ui/blocks.js";
+import { h } from "../ui/dom.js";
+import { bindKeys } from "../ui/keys.js";
+import { sessionLink } from "../ui/navigation.js";
+import { settingsView } from "./settings.js";
+import { header } from "./shell.js";
+
+/**
+ * @import { Answer } from "../api/outbox.js"
+ * @import { Screen } from "../main.js"
+ */
+
+/**
+ * @typedef {object} Scope
+ * @property {SessionApi} api
+ * @property {Wire<"Identity">} me
+ * @property {string} annotator
+ * @property {Wire<"SessionInfo">} session
+ * @property {Wire<"Column">[]} columns Empty for a reader, who may not see the pool.
+ * @property {(answer: Omit<Answer, "sessionId" | "annotator" | "holder">) => Promise<boolean>} save
+ * @property {AbortSignal} signal Ends when the user leaves the view.
+ */
+
+/**
+ * @typedef {object} Tab
+ * @property {string} name
+ * @property {string} path
+ * @property {string} [key]
+ * @property {Wire<"Identity">["role"][]} [roles] By default, all.
+ * @property {(scope: Scope) => HTMLElement | Promise<HTMLElement>} view
+ */
+
+const AUDIT_DESK = "audit/label";
+const SETTLE_SECONDS = 2;
+
+/** @type {Tab[]} */
+const TABS = [
+  {
+    name: "Label",
+    path: "",
+    key: "l",
+    roles: ["admin", "labeler"],
+    view: (scope) => deskView(scope, false),
+  },
+  { name: "Search", path: "search", key: "/", roles: ["admin", "labeler"], view: searchView },
+  { name: "Model", path: "model", key: "m", view: modelView },
+  { name: "Review", path: "review", key: "r", roles: ["admin", "labeler"], view: reviewView },
+  { name: "Audit", path: "audit", key: "a", view: auditView },
+  { name: "Settings", path: "settings", roles: ["admin"], view: settingsView },
+];
+
+/** @param {string} id @param {string} path @param {AbortSignal} signal @returns {Promise<Screen>} */
+export async function sessionScreen(id, path, signal) {
+  // A view should show what was answered a moment ago.
+  outbox.send();
+  await Promise.race([outbox.emptied(), pause(SETTLE_SECONDS)]);
+  const scope = await loadScope(id, signal);
+  const tabs = TABS.filter(({ roles }) => roles?.includes(scope.me.role) ?? true);
+  const tab = tabs.find((tab) => tab.path === path.split("/")[0]) ?? tabs[0];
+  const auditing = path === AUDIT_DESK && scope.me.role !== "reader";
+  const content = auditing ? deskView(scope, true) : await tab.view(scope);
+
+  for (const { key, path } of tabs) {
+    if (key) bindKeys(document, { [key]: () => location.assign(sessionLink(id, path)) }, signal);
+  }
+  bindKeys(document, { "?": () => showKeys(tabs, scope.session.classes) }, signal);
+  const links = tabs.map((each) =>
+    h("a", { href: sessionLink(id, each.path), "aria-current": each === tab && "page" }, each.name),
+  );
+  const { name } = scope.session;
+  const nav = h("nav", { "aria-label": "Session" }, links);
+  return { title: `${tab.name} · ${name}`, content, header: header(scope.me, { name, tabs: nav }) };
+}
+
+/** @param {string} id @param {AbortSignal} signal @returns {Promise<Scope>} */
+async function loadScope(id, signal) {
+  const api = new SessionApi(id, signal);
+  const options = { token: api.token, signal };
+  /** @type {[Wire<"Identity">, Wire<"SessionInfo">]} */
+  const [me, session] = await Promise.all([request("GET", "me", options), api.info()]);
+  const pool =
+    me.role === "reader" ? null : await request("GET", `pools/${session.pool_id}`, options);
+  const annotator = annotatorOf(me);
+  /** @type {Scope["save"]} */
+  const save = (answer) => outbox.add({ ...answer, sessionId: id, annotator, holder: me.name });
+  return { api, me, annotator, session, columns: pool?.columns ?? [], save, signal };
+}
+
+/** @param {Tab[]} tabs @param {string[]} classes */
+function showKeys(tabs, classes) {
+  const keys = [
+    ...classes.map((name, index) => [`${index + 1}`, `Label as ${name}`]),
+    ["S", "Skip"],
+    ["U", "Undo"],
+    ["G", "Show the model’s guess"],
+    ["J", "Next row of a list"],
+    ["K", "Previous row"],
+    ...tabs.flatMap(({ key, name }) => (key ? [[key.toUpperCase(), `Go to ${name}`]] : [])),
+  ];
+  openDialog(
+    "Keys",
+    table(
+      "Keys",
+      ["Action", "Key"],
+      keys.map(([key, action]) => [action, h("kbd", {}, key)]),
+    ),
+  );
+}

@@ -1,0 +1,107 @@
+// An admin's settings for a session: its name and budget, invitations, and deleting it.
+
+import { discardPool } from "../api/pools.js";
+import { note, openDialog, panel } from "../ui/blocks.js";
+import { fill, h, prose } from "../ui/dom.js";
+import { count, when } from "../ui/format.js";
+import { countInput, field, form, nameInput, submit } from "../ui/forms.js";
+import { refresh } from "../ui/navigation.js";
+
+/** @import { Scope } from "./screen.js" */
+
+/** @param {Scope} scope */
+export function settingsView(scope) {
+  return h("div", { class: "page narrow" }, basics(scope), invitations(scope), deletion(scope));
+}
+
+/** @param {Scope} scope */
+function basics({ api, session }) {
+  const change = async (/** @type {Record<string, string>} */ { name, budget }) => {
+    await api.change({ name, budget: budget ? Number(budget) : null });
+    refresh();
+  };
+  const facts = `${count(session.distinct_rows, "distinct row")}, the ${session.strategy} strategy and ${count(session.votes, "vote")} an item. Its id is \`${session.id}\`.`;
+  return panel(
+    "Session",
+    prose(facts),
+    form(
+      "stack",
+      change,
+      h(
+        "div",
+        { class: "fields" },
+        field("Name", nameInput({ name: "name", value: session.name })),
+        field(
+          "Budget",
+          countInput({ name: "budget", value: session.budget, placeholder: "No limit" }),
+          "Labeling ends at this many labels.",
+        ),
+      ),
+      h("div", { class: "actions" }, submit("Save")),
+    ),
+  );
+}
+
+/** @param {Scope} scope */
+function invitations({ api, me }) {
+  const title = "Invite a labeler";
+  if (!me.name) {
+    return panel(
+      title,
+      prose(
+        "This server has no login, so only this computer can reach it. To label as a team, start it with `--auth`, and make invitation links here.",
+      ),
+    );
+  }
+  const result = h("div", { class: "stack" });
+  const invite = async (/** @type {Record<string, string>} */ { name }) => {
+    const { link, expires_at } = await api.invite(name);
+    const address = h("input", { readonly: true, value: new URL(link, location.href).href });
+    fill(
+      result,
+      field("Invitation link", address),
+      note("info", `Copy it and send it to ${name}. It works once, until ${when(expires_at)}.`),
+    );
+    address.focus();
+    address.select();
+  };
+  return panel(
+    title,
+    "They can label this session, and see no one else’s answers.",
+    form(
+      "inline",
+      invite,
+      field("Their name", nameInput({ name: "name" })),
+      submit("Make a link", ""),
+    ),
+    result,
+  );
+}
+
+/** @param {Scope} scope */
+function deletion({ api, session }) {
+  const remove = async () => {
+    await api.delete();
+    discardPool(session.pool_id);
+    location.assign("#/");
+  };
+  const confirm = () => {
+    const loss = `This deletes ${count(session.labeled, "label")} and every model, and cannot be undone.`;
+    const keep = h("button", { type: "button" }, "Keep it");
+keep.addEventListener("click", () => keep.closest("dialog")?.close());
+    openDialog(
+      "Delete this session?",
+      form(
+        "stack",
+        remove,
+        h("p", {}, loss),
+        h("div", { class: "actions" }, keep, submit("Delete for good", "danger")),
+      ),
+    );
+  };
+  return panel(
+    "Delete the session",
+    "Its labels and models go with it, and so do its rows if no other session uses them. Download what you need under Review first.",
+    h("div", { class: "actions" }, h("button", { class: "danger", onclick: confirm }, "Delete…")),
+  );
+}

@@ -1,0 +1,139 @@
+// The first screen: drop a file, or go on with a session.
+
+import { request } from "../api/http.js";
+import { credentials, tokenFor } from "../api/identity.js";
+import { header } from "../session/shell.js";
+import { chip, panel, state } from "../ui/blocks.js";
+import { fill, h, unfold } from "../ui/dom.js";
+import { count, when, whole } from "../ui/format.js";
+import { sessionLink } from "../ui/navigation.js";
+import { setup } from "./setup.js";
+
+/** @import { Screen } from "../main.js" */
+
+const FIRST_SESSIONS = 12;
+
+/** @param {AbortSignal} signal @returns {Promise<Screen>} */
+export async function startScreen(signal) {
+  /** @type {Wire<"Identity">} */
+  const me = await request("GET", "me", { token: tokenFor(), signal });
+  const admin = me.role === "admin";
+  const sessions = await listSessions(
+    admin ? [tokenFor()] : credentials().map(({ token }) => token),
+    signal,
+  );
+  const content = h("div", { class: "page medium" });
+  let current = new AbortController();
+  const open = (/** @type {File} */ file) => {
+    current.abort();
+    current = new AbortController();
+    fill(content, setup(file, sessions, AbortSignal.any([signal, current.signal])));
+  };
+  const none =
+    !admin && state("No sessions are open to you", "Ask an admin for an invitation link.");
+  fill(
+    content,
+    admin && [welcome(), dropZone(open, signal)],
+    sessions.length ? sessionList(sessions) : none,
+  );
+  return { title: "Sessions", content, header: header(me) };
+}
+
+/** @param {(string | undefined)[]} tokens @param {AbortSignal} signal */
+async function listSessions(tokens, signal) {
+  /** @type {Map<string, Wire<"SessionInfo">>} */
+  const sessions = new Map();
+  for (const token of tokens) {
+    let cursor = null;
+    do {
+      /** @type {Wire<"SessionPage">} */
+      const page = await request("GET", "sessions", {
+        query: { cursor, limit: 1000 },
+        token,
+        signal,
+      });
+      for (const session of page.sessions) sessions.set(session.id, session);
+      cursor = page.next_cursor;
+    } while (cursor);
+  }
+  return [...sessions.values()];
+}
+
+function welcome() {
+  return h(
+    "div",
+    { class: "welcome" },
+    h("h1", {}, "Label a few rows. Sort them all."),
+    h(
+      "p",
+      {},
+      "sparseband asks about the rows that teach it most, and gives you a small model that you can read.",
+    ),
+  );
+}
+
+/** A file can be dropped anywhere on the screen. @param {(file: File) => void} open @param {AbortSignal} signal */
+function dropZone(open, signal) {
+  const input = h("input", { type: "file", class: "unseen" });
+input.addEventListener("change", () => input.files?.length && open(input.files[0]));
+  const zone = h(
+    "label",
+    { class: "drop" },
+    input,
+    h("b", {}, "Drop a file here, or ", h("u", {}, "choose one")),
+    h("small", {}, "CSV, Excel, JSON, Parquet, plain text, NumPy or SVMlight"),
+  );
+  const onDrag = (/** @type {DragEvent} */ event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    zone.classList.toggle("over", event.type === "dragover");
+    const [file] = event.dataTransfer.files;
+    if (event.type === "drop" && file) open(file);
+  };
+  for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"]))
+    addEventListener(type, onDrag, { signal });
+  return zone;
+}
+
+/** @param {Wire<"SessionInfo">[]} sessions */
+function sessionList(sessions) {
+  const list = h("ul", { class: "sessions" });
+  const entry = (
+    /** @type {Wire<"SessionInfo">} */ {
+      id,
+      name,
+      classes,
+      labeled,
+      budget,
+      distinct_rows,
+      status,
+      created_at,
+    },
+  ) =>
+    h(
+      "li",
+      {},
+      h(
+        "a",
+        { href: sessionLink(id) },
+        h(
+          "span",
+          {},
+          h("b", {}, h("bdi", {}, name)),
+          h("small", {}, `${count(distinct_rows, "row")} · started ${when(created_at)}`),
+        ),
+        h(
+          "span",
+          { class: "classes" },
+          classes.map((label) => chip(classes, label)),
+        ),
+        h(
+          "span",
+          { class: "done" },
+          `${whole(labeled)}${budget ? ` of ${whole(budget)}` : ""} labeled`,
+          status === "finished" && h("small", {}, "finished"),
+        ),
+      ),
+    );
+  return panel("Sessions", null, list, unfold(list, sessions, entry, FIRST_SESSIONS));
+}

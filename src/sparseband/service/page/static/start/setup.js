@@ -1,0 +1,95 @@
+// From a chosen file to a session: import it, show how it was read, and ask for the classes.
+
+import { request } from "../api/http.js";
+import { tokenFor } from "../api/identity.js";
+import { discardPool, importFile } from "../api/pools.js";
+import { note, panel } from "../ui/blocks.js";
+import { fill, h } from "../ui/dom.js";
+import { count, percent, whole } from "../ui/format.js";
+import { errorLine, reporting } from "../ui/forms.js";
+import { refresh, sessionLink } from "../ui/navigation.js";
+import { questionForm } from "./question.js";
+import { ReadingForm } from "./reading.js";
+
+const EXAMPLE_ROWS = 3;
+
+/** @param {File} file @param {Wire<"SessionInfo">[]} sessions @param {AbortSignal} signal */
+export function setup(file, sessions, signal) {
+  /** The pool that no session uses yet. @type {Wire<"Pool"> | null} */
+  let pool = null;
+  const discard = () => {
+    if (pool) discardPool(pool.id);
+    pool = null;
+  };
+  addEventListener("pagehide", discard, { signal });
+  signal.addEventListener("abort", discard);
+
+  const size = h("p", { class: "muted" });
+  const progress = h("div", { class: "import-progress" });
+  const warnings = h("div", { class: "stack" });
+  const error = errorLine();
+  const reading = new ReadingForm(() => reporting(error, read));
+  const question = questionForm(sessions, start);
+  const questionPanel = panel("What do you want to tell apart?", null, question.element);
+  const readingPanel = panel("How the file was read", null, warnings, reading.element);
+  questionPanel.hidden = readingPanel.hidden = true;
+
+  /** @type {import("../api/pools.js").OnProgress} */
+  const showProgress = (stage, share) =>
+    fill(
+      progress,
+      h("span", {}, `${stage}… ${percent(share, 0)}`),
+      h("progress", { value: share, "aria-label": stage }),
+    );
+
+  /** An earlier pool stays until the new one is ready, so a wrong option loses nothing. */
+  async function read() {
+    fill(error);
+    showProgress("Uploading", 0);
+    questionPanel.inert = readingPanel.inert = true;
+    try {
+      const fresh = await importFile(file, reading.options(), showProgress, signal);
+      discard();
+      pool = fresh;
+      const options = { query: { limit: EXAMPLE_ROWS }, token: tokenFor(), signal };
+      reading.show(fresh.columns, (await request("GET", `pools/${fresh.id}/items`, options)).items);
+      question.show(fresh);
+      const repeats = fresh.duplicates
+        ? `, of which ${whole(fresh.duplicates)} repeat another and are not asked twice`
+        : "";
+      fill(size, `${count(fresh.rows, "row")}${repeats}`);
+      fill(
+        warnings,
+        fresh.warnings.map((text) =>
+          note("info", text.replace("set its kind in `columns`", "choose its kind below")),
+        ),
+      );
+    } finally {
+      fill(progress);
+      questionPanel.inert = readingPanel.inert = readingPanel.hidden = false;
+      questionPanel.hidden = !pool;
+      if (pool) question.focus();
+      else reading.showOptions();
+    }
+  }
+
+  /** @param {object} settings */
+  async function start(settings) {
+    if (reading.changed || !pool) await read();
+    const body = { pool_id: pool?.id, ...settings };
+    /** @type {Wire<"SessionInfo">} */
+    const session = await request("POST", "sessions", { body, token: tokenFor(), signal });
+    pool = null;
+    // A fixed schedule may ask for thousands of labels, which is worth seeing first.
+    location.assign(sessionLink(session.id, session.plan ? "model" : ""));
+  }
+
+  reporting(error, read);
+  const title = h(
+    "div",
+    { class: "file-title" },
+    h("div", {}, h("h1", {}, h("bdi", {}, file.name)), size),
+    h("button", { class: "quiet", onclick: refresh }, "Choose another file"),
+  );
+  return [title, progress, error, questionPanel, readingPanel];
+}

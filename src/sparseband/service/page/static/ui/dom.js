@@ -1,0 +1,60 @@
+// Building elements. A string always becomes a text node, so no upload can become markup.
+
+/**
+ * @typedef {Node | string | false | null | undefined} Leaf
+ * @typedef {Leaf | (Leaf | Leaf[])[]} Child
+ * @typedef {string | number | boolean | null | undefined} Value
+ * @typedef {Record<string, Value | Record<string, string | number> | ((event: any) => unknown)>} Attributes
+ */
+
+/**
+ * A function is a listener (`onclick`), and `style` is an object of properties.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {Child[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value == null || value === false) continue;
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (typeof value !== "object")
+      element.setAttribute(name, value === true ? "" : `${value}`);
+    // The content security policy forbids the attribute, but not this.
+    else for (const [key, part] of Object.entries(value)) element.style.setProperty(key, `${part}`);
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/** Replaces an element's children. @param {Element} element @param {Child[]} children */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(2).filter((child) => child != null && child !== false));
+}
+
+/** The server's messages put names in backticks. @param {string} message */
+export function prose(message) {
+  return message.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
+/**
+ * Lists the first few, with a button for more, so that thousands cost no more than a few.
+ * @template T
+ * @param {HTMLElement} list Gets the elements.
+ * @param {T[]} values
+ * @param {(value: T) => HTMLElement} render
+ * @param {number} first
+ * @returns The button, to be put after the list.
+ */
+export function unfold(list, values, render, first) {
+  let shown = 0;
+  const more = h("button", { type: "button", class: "quiet more", onclick: () => show(200) });
+  const show = (/** @type {number} */ count) => {
+    list.append(...values.slice(shown, (shown += count)).map(render));
+    more.textContent = `Show more (${(values.length - shown).toLocaleString("en")} left)`;
+    more.hidden = shown >= values.length;
+  };
+  show(first);
+  return more;
+}

@@ -1,0 +1,86 @@
+// Fields, and forms that show their own failures.
+
+import { isAbort } from "../api/http.js";
+import { fill, h, prose } from "./dom.js";
+
+/** @import { Attributes, Child } from "./dom.js" */
+
+/** @param {string} label @param {HTMLElement} control @param {string} [hint] */
+export function field(label, control, hint) {
+  return h(
+    "label",
+    { class: "field" },
+    h("span", {}, label),
+    control,
+    hint && h("small", {}, hint),
+  );
+}
+
+/** @param {Attributes} attributes @param {Record<string, string>} choices Texts by value. @param {string} [chosen] */
+export function select(attributes, choices, chosen) {
+  const options = Object.entries(choices).map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
+  return h("select", attributes, options);
+}
+
+/** A name as the API takes it. @param {Attributes} attributes */
+export function nameInput(attributes) {
+  const rules = { required: true, maxlength: 200, pattern: ".*\\S.*", autocomplete: "off" };
+  return h("input", { ...rules, dir: "auto", autocapitalize: "none", ...attributes });
+}
+
+/** @param {Attributes} attributes */
+export function countInput(attributes) {
+  return h("input", { type: "number", min: 1, max: 1e9, inputmode: "numeric", ...attributes });
+}
+
+/** @param {string} text */
+export function submit(text, className = "primary") {
+  return h("button", { class: className }, text);
+}
+
+/** A place for a failure, hidden while it is empty. */
+export function errorLine() {
+  return h("p", { class: "error", role: "alert" });
+}
+
+/** Runs an action, and shows why it failed. @param {HTMLElement} line @param {() => unknown} action */
+export async function reporting(line, action) {
+  fill(line);
+  try {
+    await action();
+  } catch (error) {
+    if (!isAbort(error)) fill(line, prose(error instanceof Error ? error.message : String(error)));
+  }
+}
+
+/**
+ * A form that is submitted once at a time.
+ * @param {string} className
+ * @param {(values: Record<string, string>) => unknown} action Gets the fields that are filled in.
+ * @param {Child[]} children
+ */
+export function form(className, action, ...children) {
+  const error = errorLine();
+  const element = h("form", { class: className }, ...children, error);
+  element.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (element.hasAttribute("aria-busy")) return;
+    element.setAttribute("aria-busy", "true");
+    await reporting(error, () => action(valuesOf(element)));
+    element.removeAttribute("aria-busy");
+  });
+  // A browser cannot point at a wrong field that is folded away.
+  const reveal = (/** @type {Event} */ { target }) => {
+    if (target instanceof Element) target.closest("details")?.setAttribute("open", "");
+  };
+  element.addEventListener("invalid", reveal, true);
+  return element;
+}
+
+/** @param {HTMLFormElement} element @returns {Record<string, string>} */
+export function valuesOf(element) {
+  const entries = [...new FormData(element)].map(([name, value]) => [name, String(value).trim()]);
+  return Object.fromEntries(entries.filter(([, value]) => value));
+}

@@ -1,0 +1,49 @@
+// Single-key shortcuts.
+
+import { h } from "./dom.js";
+
+/**
+ * @param {EventTarget} target
+ * @param {Record<string, () => unknown>} actions By lower-case key.
+ * @param {AbortSignal} [signal]
+ */
+export function bindKeys(target, actions, signal) {
+  const onKey = (/** @type {KeyboardEvent} */ event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+    if (event.target instanceof Element && event.target.closest(TYPING)) return;
+    const key = namesOf(event).find((name) => Object.hasOwn(actions, name));
+    if (!key) return;
+    event.preventDefault();
+    if (!event.repeat) actions[key](); // a held key must not answer items unseen
+  };
+  target.addEventListener("keydown", /** @type {EventListener} */ (onKey), { signal });
+}
+
+const TYPING = "input:not([type=range], [type=checkbox]), textarea, select, dialog";
+
+/** The key's place counts too where the layout has no Latin letters, or shifts its digits. */
+function namesOf(/** @type {KeyboardEvent} */ { key = "", code = "", shiftKey }) {
+  const digit = !shiftKey && /^Digit(\d)$/.exec(code)?.[1];
+  const letter = /^[^ -~]$/.test(key) && /^Key(\w)$/.exec(code)?.[1];
+  return [key, digit || letter || ""].map((name) => name.toLowerCase());
+}
+
+/**
+ * A button that shows its key.
+ * @param {string} key
+ * @param {string} text
+ * @param {string} className
+ * @param {() => unknown} action
+ */
+export function keyButton(key, text, className, action) {
+  const attributes = {
+    type: "button",
+    class: className,
+    "aria-keyshortcuts": key,
+    onclick: action,
+    onkeydown: (/** @type {KeyboardEvent} */ event) => {
+      if (event.repeat && event.key === "Enter") event.preventDefault();
+    },
+  };
+  return h("button", attributes, h("kbd", { "aria-hidden": "true" }, key), h("bdi", {}, text));
+}
