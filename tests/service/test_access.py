@@ -83,7 +83,9 @@ def admin(server):
 def pool(admin, tmp_path_factory):
     path = tmp_path_factory.mktemp("upload") / "rows.csv"
     path.write_bytes(csv_bytes(messages(60)))
-    return admin.upload(path)
+    pool = admin.upload(path)
+    admin.create_session(pool.id, CLASSES)  # keeps the pool when the admin's routes are tried
+    return pool
 
 
 @pytest.fixture

@@ -74,6 +74,11 @@ def test_a_bad_body_gets_a_problem_detail(http, session, body, content_type, sta
     assert reply.headers["content-type"] == "application/problem+json"
 
 
+def test_a_path_that_climbs_out_of_labels_does_not_delete_the_session(http, session):
+    assert http.delete(f"/v1/sessions/{session.id}/", follow_redirects=True).status_code == 404
+    assert session.info().id == session.id
+
+
 def test_a_nul_in_the_address_is_refused(http):
     assert http.get("/v1/sessions/a%00b").status_code == 422
 

@@ -11,6 +11,7 @@ def test_a_pool_shows_how_its_columns_were_read(pool):
     assert (pool.status, pool.rows, pool.progress) == ("ready", 300, 1)
     kinds = [(column.name, column.kind) for column in pool.columns]
     assert kinds == [("id", "id"), ("text", "text"), ("label", "answer")]
+    assert pool.answers == {"label": ["ham", "spam"]}
 
 
 def test_kinds_can_be_overridden(upload):

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from sparseband.client.session import Session
 from sparseband.client.transport import Transport
 from sparseband.errors import InputError
+from sparseband.wire.access import Identity
 from sparseband.wire.pools import Item, ItemPage, Pool, PoolPage
 from sparseband.wire.sessions import SessionInfo, SessionPage
 
@@ -34,6 +35,10 @@ class Client:
 
     def close(self) -> None:
         self._transport.close()
+
+    def identity(self) -> Identity:
+        """Who the server takes this client for."""
+        return self._transport.call(Identity, "GET", "/v1/me")
 
     def upload(
         self,

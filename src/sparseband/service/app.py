@@ -26,6 +26,7 @@ def create_app(context: Context) -> FastAPI:
         root_path=context.config.root_path,
         responses=problems.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
+        redirect_slashes=False,  # or DELETE …/labels/.., once normalised, would delete the session
         docs_url=None,  # FastAPI's pages load their scripts from a CDN
         redoc_url=None,
     )

@@ -19,6 +19,7 @@ class Pool(BaseModel):
     duplicates: int = Field(description="Rows that repeat an earlier one, and so are not asked.")
     features: int
     columns: list[Column]
+    answers: dict[str, list[str]] = Field(description="The commonest values in each answer column.")
     warnings: list[str]
     created_at: datetime
 

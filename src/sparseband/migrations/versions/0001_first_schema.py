@@ -39,6 +39,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("answers", sa.JSON(), nullable=False),
         sa.Column("columns", sa.JSON(), nullable=False),
         sa.Column("derived_columns", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_pools")),

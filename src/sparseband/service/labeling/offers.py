@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from sparseband.service.audits.drawing import hold_undone_rows
 from sparseband.service.context import Context
 from sparseband.service.jobs import queue as jobs
 from sparseband.service.labeling import candidates, leases
@@ -29,6 +30,8 @@ _ALL_LEASED = (
 def make_offer(context: Context, session_id: str, annotator: str, ask: Ask) -> Offer:
     with context.database.write() as db:
         session = lock_session(db, session_id)
+        if ask.audit:
+            session = hold_undone_rows(db, session)
         pool = ready_pool(context, db, session.pool_key)
         held: list[Lease] = []
         if ask.audit or not session.finish_reason:

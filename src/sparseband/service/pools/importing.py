@@ -7,6 +7,7 @@ status publishes them. A job that was interrupted clears what it left and starts
 import itertools
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,8 +31,10 @@ from sparseband.service.storage.faults import storage_fault
 from sparseband.service.storage.tables import featurizers, items, pools, uploads
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import Table, open_table
+from sparseband.tables.schema import Cell
 
 ROWS_PER_COMMIT = 2000
+MOST_ANSWERS_SHOWN = 10
 log = structlog.get_logger()
 
 
@@ -61,8 +64,9 @@ def _import(context: Context, claim: Claim, path: Path, name: str, options: Impo
     table = open_table(path, name, options)
     _report(context, claim, 0.1)
     embedding_model = context.config.embedding_model or DEFAULT_MODEL
+    sample = table.sample(SAMPLE_ROWS)
     featurizer = fit_featurizer(
-        table.columns, table.sample(SAMPLE_ROWS), embedding_model if options.embeddings else None
+        table.columns, sample, embedding_model if options.embeddings else None
     )
     distinct_rows = _store_items(context, claim, table, featurizer)
     with context.database.write() as db:
@@ -73,12 +77,22 @@ def _import(context: Context, claim: Claim, path: Path, name: str, options: Impo
         "rows": table.rows,
         "distinct_rows": distinct_rows,
         "dimension": featurizer.dimension,
-        "window_rows": affordable_window_rows(featurizer.transform(next(table.batches()))),
+        "window_rows": affordable_window_rows(featurizer.transform(table.sample(100))),
+        "answers": {
+            column.name: _commonest(sample.cells[column.name])
+            for column in table.columns
+            if column.kind == "answer"
+        },
         "columns": [column.model_dump() for column in table.columns],
         "derived_columns": [column.model_dump() for column in featurizer.derived_columns],
         "warnings": [*table.warnings, *featurizer.warnings],
     }
     _conclude(context, claim, ready, featurizer.to_bytes())
+
+
+def _commonest(cells: list[Cell]) -> list[str]:
+    counts = Counter(str(cell).strip()[:200] for cell in cells if cell is not None)
+    return [value for value, _ in counts.most_common(MOST_ANSWERS_SHOWN) if value]
 
 
 def _store_items(context: Context, claim: Claim, table: Table, featurizer: Featurizer) -> int:

@@ -123,6 +123,7 @@ def _describe(db: sa.Connection, pool: PoolRow) -> Pool:
         duplicates=pool.rows - pool.distinct_rows,
         features=pool.dimension,
         columns=pool.columns,
+        answers=pool.answers,
         warnings=pool.warnings + delays,
         created_at=datetime.fromtimestamp(pool.created_at, UTC),
     )

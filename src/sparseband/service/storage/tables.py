@@ -48,6 +48,7 @@ pools = sa.Table(
     _required("created_at", Double),
     _required("options", JSON),
     _required("warnings", JSON, default=[]),
+    _required("answers", JSON, default={}),
     _required("columns", JSON, default=[]),
     _required("derived_columns", JSON, default=[]),
     sqlite_autoincrement=True,

@@ -1,0 +1,171 @@
+"""The service's speed and memory, each beside a peer in the same run.
+
+uv run python -m benchmarks.service [SECTION …] [--database URL]
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import psutil
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.importing import make_texts, usage, write_texts
+from benchmarks.service.floor import floor_server
+from benchmarks.service.load import CLASSES, Workload, connect
+from sparseband import Client, Session
+from sparseband.local import local_server
+
+Settings = dict[str, str]
+
+
+def cycle(settings: Settings) -> None:
+    with local_server(**settings) as server, floor_server() as floor, Client(server.url) as client:
+        ours, theirs = connect(server.url), connect(floor)
+        for rows in (50_000, 500_000):
+            load = Workload(client, rows)
+            session = client.create_session(load.pool_id, CLASSES, sparsity=10)
+            pairs = []
+            for _ in range(400):
+                pairs.append([load.cycle(http, session.id, "one") for http in (ours, theirs)])
+                time.sleep(0.02)
+            (ms, floor_ms), p95 = 1000 * np.median(pairs, 0), 1000 * np.quantile(pairs, 0.95, 0)[0]
+            print(
+                f"cycle, {rows:,} rows: median {ms:.1f} ms, p95 {p95:.1f} ms; floor {floor_ms:.1f} "
+                f"ms; ratio {ms / floor_ms:.2f}; {len(list(session.models()))} fits"
+            )
+
+
+def throughput(settings: Settings) -> None:
+    with local_server(**settings) as server, floor_server() as floor, Client(server.url) as client:
+        load = Workload(client, 200_000)
+        for clients, count in ((8, 1), (1, 100), (4, 100)):
+            session = client.create_session(load.pool_id, CLASSES, sparsity=10)
+            session.run(_oracle(load), labels=20)
+            ours = load.rate(server.url, session.id, clients, 15, count)
+            fitted, labeled = session.model(wait=0).labels_used, session.info().labeled
+            catching_up = _seconds(session.model)
+            theirs = load.rate(floor, "floor", clients, 15, count)
+            print(
+                f"{clients} clients, batches of {count}: {ours:.0f} labels/s; floor {theirs:.0f}; "
+                f"ratio {ours / theirs:.2f}; {len(list(session.models()))} fits, the last with "
+                f"{fitted:,} of {labeled:,} labels; caught up {catching_up:.1f} s later"
+            )
+
+
+def sessions(settings: Settings) -> None:
+    """200 sessions on 20 pools of 32 MB each, under a cache of 256 MB and under the default."""
+    for cache_mb in (256, 2048):
+        with local_server(cache_mb=cache_mb, **settings) as server, Client(server.url) as client:
+            loads = [Workload(client, 20_000, 400, seed) for seed in range(20)]
+            process, sizes = psutil.Process(server.process.pid), []
+            for load in loads * 10:
+                session = client.create_session(load.pool_id, CLASSES)
+                session.run(_oracle(load), labels=10)
+                session.model()
+                sizes.append(usage(process)[1] / 1e6)
+            print(
+                f"cache of {cache_mb} MB: {sizes[0]:.0f} MB with 1 session, {max(sizes[:100]):.0f} "
+                f"MB at most with 100, {max(sizes):.0f} MB at most with 200"
+            )
+
+
+def fairness(settings: Settings) -> None:
+    with local_server(**settings) as server, Client(server.url) as client:
+        small, large = Workload(client, 5000), Workload(client, 60_000, 1000)
+        session, heavy = (client.create_session(x.pool_id, CLASSES) for x in (small, large))
+
+        def refit() -> float:
+            session.run(_oracle(small), labels=10)
+            return _seconds(session.model)
+
+        alone = median(refit() for _ in range(15))
+        for start in range(0, 50_000, 10_000):
+            heavy.label({str(r): CLASSES[large.positive[r]] for r in range(start, start + 10_000)})
+        started, beside = time.perf_counter(), [refit()]
+        while heavy.info().fit_due and len(beside) < 30:
+            beside.append(refit())
+        heavy.model(wait=60)
+        print(
+            f"a small session's wait for a fit: {alone:.2f} s alone, {median(beside):.2f} s (at "
+            f"most {max(beside):.2f} s) beside {time.perf_counter() - started:.0f} s of large fits"
+        )
+
+
+def refit(settings: Settings) -> None:
+    """From the 300th label's answer to the next band, beside one round of margin sampling."""
+    with local_server(**settings) as server, Client(server.url) as client:
+        texts = make_texts(50_000)
+        cues = {word for word, _ in Counter(" ".join(texts).split()).most_common(120)[100:]}
+        positive = [not cues.isdisjoint(text.split()) for text in texts]
+        with tempfile.TemporaryDirectory() as folder:
+            pool_id = client.upload(write_texts(Path(folder, "texts.csv"), texts)).id
+        vectors = Workload(client, 1_000_000, 384)
+        for name, session, features, signs in (
+            ("50,000 texts", pool_id, TfidfVectorizer().fit_transform(texts), positive),
+            ("1,000,000 vectors", vectors.pool_id, vectors.rows, vectors.positive),
+        ):
+            _time_refits(name, client.create_session(session, CLASSES), features, signs)
+
+
+def _time_refits(name: str, session: Session, features: np.ndarray, positive: list[bool]) -> None:
+    waits = []
+    for _ in range(32):
+        session.run(lambda items: [CLASSES[positive[int(i.id)]] for i in items], labels=10)
+        waits.append(_seconds(lambda: session.next(annotator="oracle", wait=60)))
+    rows = [int(label.item_id) for label in session.labels()][:300]
+
+    def margin_sampling() -> None:
+        model = LogisticRegression().fit(features[rows], [positive[row] for row in rows])
+        np.argsort(np.abs(model.decision_function(features)))
+
+    ours, theirs = median(waits[-5:]), median(_seconds(margin_sampling) for _ in range(5))
+    print(
+        f"refit at 300 labels, {name}: {ours:.2f} s (at most {max(waits[-5:]):.2f} s; the first, "
+        f"with a cold cache, {waits[0]:.1f} s); peer {theirs:.2f} s; ratio {ours / theirs:.1f}"
+    )
+
+
+def start(settings: Settings) -> None:
+    def run(*arguments: str) -> float:
+        command = [sys.executable, *arguments]
+        return median(_seconds(lambda: subprocess.check_output(command)) for _ in range(9))
+
+    def until_ready(server: Callable) -> float:
+        started = time.perf_counter()
+        with server():
+            return time.perf_counter() - started
+
+    ours, theirs = run("-m", "sparseband", "--help"), run("-m", "typer", "--help")
+    print(f"--help: {ours:.2f} s; Typer's own {theirs:.2f} s; ratio {ours / theirs:.1f}")
+    ours = median(until_ready(lambda: local_server(**settings)) for _ in range(5))
+    theirs = median(until_ready(floor_server) for _ in range(5))
+    print(f"server ready: {ours:.2f} s; floor {theirs:.2f} s; ratio {ours / theirs:.1f}")
+
+
+def _oracle(load: Workload) -> Callable:
+    return lambda items: [CLASSES[load.positive[int(item.id)]] for item in items]
+
+
+def _seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+if __name__ == "__main__":
+    sections = {f.__name__: f for f in (cycle, throughput, sessions, fairness, refit, start)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; by default, all")
+    parser.add_argument("--database", help="a scratch database; by default, a new SQLite file")
+    options = parser.parse_args()
+    for section in options.sections or sections:
+        sections[section]({"database": options.database} if options.database else {})

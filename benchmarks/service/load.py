@@ -1,0 +1,60 @@
+"""Annotators who never pause, and the pools that they work on."""
+
+import tempfile
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import numpy as np
+
+from sparseband import Client
+from sparseband.planted import plant
+
+CLASSES = ["no", "yes"]
+
+
+class Workload:
+    """A planted pool on a server, with one label in ten flipped."""
+
+    def __init__(self, client: Client, rows: int, dimension: int = 100, seed: int = 0) -> None:
+        planted = plant(rows, dimension, held_out=0, seed=seed)
+        flipped = np.random.default_rng(seed).random(rows) < 0.1
+        self.rows = planted.pool
+        self.positive = (planted.is_positive(planted.pool) ^ flipped).tolist()
+        with tempfile.TemporaryDirectory() as folder:
+            np.save(path := Path(folder, "pool.npy"), planted.pool)
+            self.pool_id = client.upload(path).id
+
+    def cycle(self, http: httpx.Client, session_id: str, annotator: str, count: int = 1) -> float:
+        """Ask, answer, and return the seconds that it took. Any error ends the benchmark."""
+        path, started = f"/v1/sessions/{session_id}", time.perf_counter()
+        offer = http.post(f"{path}/next", json={"annotator": annotator, "count": count})
+        ids = [item["id"] for item in offer.raise_for_status().json()["items"]]
+        assert len(ids) == count
+        labels = [{"item_id": i, "label": CLASSES[self.positive[int(i)]]} for i in ids]
+        body, key = {"annotator": annotator, "labels": labels}, uuid.uuid4().hex
+        http.post(f"{path}/labels", json=body, headers={"Idempotency-Key": key}).raise_for_status()
+        return time.perf_counter() - started
+
+    def rate(
+        self, url: str, session_id: str, clients: int, seconds: float, count: int = 1
+    ) -> float:
+        """Labels a second from several annotators at once."""
+
+        def work(number: int) -> int:
+            cycles = 0
+            while time.perf_counter() < started + seconds:
+                self.cycle(connections[number], session_id, f"annotator {number}", count)
+                cycles += 1
+            return cycles
+
+        connections = [connect(url) for _ in range(clients)]
+        started = time.perf_counter()
+        with ThreadPoolExecutor(clients) as threads:
+            return count * sum(threads.map(work, range(clients))) / (time.perf_counter() - started)
+
+
+def connect(url: str) -> httpx.Client:
+    return httpx.Client(base_url=url, timeout=120, trust_env=False)

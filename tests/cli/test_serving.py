@@ -1,0 +1,80 @@
+"""`label`, `serve --demo`, `token`, `backup` and `restore`, as a user runs them."""
+
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from sparseband import ApiError, Client
+from tests.support.samples import csv_bytes, messages
+
+COMMAND = [sys.executable, "-m", "sparseband"]
+LABEL = ["label", "rows.csv", "--classes", "ham,spam", "--no-browser"]
+
+
+def run(folder, *arguments):
+    return subprocess.run([*COMMAND, *arguments], cwd=folder, capture_output=True, text=True)
+
+
+@contextmanager
+def serving(folder, *arguments):
+    """Yields the server's address, the session that it announces, and what it said before."""
+    command = [*COMMAND, *arguments, "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        said = ""
+        try:
+            while not (page := re.search(r"(http://\S+)/#/sessions/(\w+)", said)):
+                said += (line := process.stdout.readline())
+                assert line, said
+            yield page[1], Client(page[1]).session(page[2]), said
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
+
+
+def test_label_resumes_and_offers_to_carry_labels_over_to_a_grown_file(tmp_path):
+    (tmp_path / "rows.csv").write_bytes(csv_bytes(messages(30)))
+    with serving(tmp_path, *LABEL) as (_, first, _):
+        first.label({first.next().items[0].id: "ham"})
+    with serving(tmp_path, *LABEL) as (_, again, _):
+        assert (again.id, again.info().labeled) == (first.id, 1)
+    (tmp_path / "rows.csv").write_bytes(csv_bytes(messages(40)))
+    with serving(tmp_path, *LABEL) as (_, grown, said):
+        assert grown.info().labeled == 0
+        assert f"--labels-session {first.id}" in said
+    with serving(tmp_path, *LABEL, "--labels-session", first.id) as (_, carried, _):
+        assert (carried.info().labeled, carried.info().distinct_rows) == (1, 40)
+
+
+def test_label_ends_with_the_cause_if_the_file_is_bad(tmp_path):
+    (tmp_path / "rows.csv").write_text("id,text\n1,one thing\n1,another thing\n")
+    result = run(tmp_path, *LABEL, "--port", "0")
+    assert result.returncode == 1
+    assert result.stderr.startswith("Error: ")
+    assert "'1'" in result.stderr
+
+
+def test_the_demo_has_a_model_and_tokens_and_backups_work_beside_it(tmp_path):
+    with serving(tmp_path, "serve", "--demo") as (url, demo, _):
+        assert any(
+            "worst" in weight.name or "mean" in weight.name for weight in demo.model().weights
+        )
+        token = run(tmp_path, "token", "create", "ada", "--role", "reader").stdout.strip()
+        assert Client(url, token=token).session(demo.id).model().id == demo.model().id
+        assert re.search(r"ada\s+reader", run(tmp_path, "token", "list").stdout)
+        assert run(tmp_path, "backup", "copy.db").returncode == 0
+        assert run(tmp_path, "token", "revoke", "ada").returncode == 0
+        with pytest.raises(ApiError, match="revoked"):
+            Client(url, token=token).session(demo.id).model()
+    restored = ["--database", "sqlite:///restored.db"]
+    assert run(tmp_path, "restore", "copy.db", *restored).returncode == 0
+    assert "ada" in run(tmp_path, "token", "list", *restored).stdout
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, sparseband.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "pydantic", "sqlalchemy", "httpx"} & set(loaded)

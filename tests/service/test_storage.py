@@ -1,0 +1,118 @@
+"""Migrations, backups, and databases from other releases."""
+
+import gzip
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from sparseband import Client, InputError, SparsebandError
+from sparseband.local import local_server
+from sparseband.migrations import VERSION_TABLE
+from sparseband.service.storage.backup import back_up, restore
+from sparseband.service.storage.database import Database
+from sparseband.service.storage.schema import open_database, revision_of
+from sparseband.service.storage.tables import metadata
+from tests.support.contents import read_everything
+from tests.support.samples import eventually, message_oracle
+
+RELEASED = Path(__file__).with_name("released")
+
+
+def assert_holds(found, recorded, where=""):
+    """Later releases may add fields, but must keep all that were there."""
+    if isinstance(recorded, dict):
+        for name, value in recorded.items():
+            assert_holds(found[name], value, f"{where} {name}")
+    elif isinstance(recorded, list):
+        for part, value in zip(found, recorded, strict=True):
+            assert_holds(part, value, where)
+    else:
+        assert found == pytest.approx(recorded, rel=1e-4, abs=1e-5), where
+
+
+def test_the_migrations_give_the_schema_that_the_code_expects(new_database):
+    with open_database(new_database()).read() as db:
+        context = MigrationContext.configure(db, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
+        assert (RELEASED / f"{revision_of(db)}.db.gz").exists()
+
+
+def test_sqlite_commits_are_durable(tmp_path):
+    with open_database(f"sqlite:///{tmp_path}/test.db").write() as db:
+        assert db.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert db.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+
+
+def test_a_database_from_a_newer_release_is_refused(new_database):
+    url = new_database()
+    with open_database(url).write() as db:
+        db.execute(sa.text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+    with pytest.raises(SparsebandError, match="newer sparseband"):
+        open_database(url)
+    with Database(url).read() as db:
+        assert revision_of(db) == "9999"
+
+
+def test_a_newer_sqlite_file_keeps_every_byte(tmp_path):
+    file = tmp_path / "newer.db"
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript(f"CREATE TABLE {VERSION_TABLE} AS SELECT '9999' AS version_num")
+    before = file.read_bytes()
+    with pytest.raises(SparsebandError, match="newer sparseband"):
+        open_database(f"sqlite:///{file}")
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("release", sorted(RELEASED.glob("*.db.gz")), ids=lambda path: path.name)
+def test_a_database_of_each_release_opens_whole_and_carries_on(new_database, release, tmp_path):
+    recorded = json.loads(
+        gzip.decompress(Path(str(release).replace(".db.", ".json.")).read_bytes())
+    )
+    (tmp_path / "old.db").write_bytes(gzip.decompress(release.read_bytes()))
+    restore(tmp_path / "old.db", url := new_database())
+    with local_server(database=url) as server, Client(server.url) as client:
+        assert_holds(read_everything(server.url), recorded["contents"])
+        bearer = {"Authorization": f"Bearer {recorded['token']}"}
+        assert httpx.get(f"{server.url}/v1/me", headers=bearer).json()["name"] == "ada"
+        for info in client.sessions():
+            session = client.session(info.id)
+            before = session.model().epoch
+            session.run(message_oracle, labels=30)
+            assert session.model().epoch > before
+        assert client.create_session(info.pool_id, info.classes).next().items
+
+
+def test_a_backup_taken_while_people_label_is_consistent(server, session, new_database, tmp_path):
+    with ThreadPoolExecutor(1) as threads:
+        labeling = threads.submit(session.run, message_oracle, labels=200, batch=1)
+        acknowledged = eventually(lambda: (count := session.info().labeled) >= 20 and count)
+        back_up(server.settings["database"], tmp_path / "backup.db")
+    assert labeling.result() == 200
+    restore(tmp_path / "backup.db", url := new_database())
+    with local_server(database=url) as restored, Client(restored.url) as client:
+        copy = client.session(session.id)
+        history = list(copy.history())
+        assert history == list(session.history())[: len(history)]
+        assert copy.info().labeled == len(list(copy.labels())) == len(history) >= acknowledged
+        assert copy.model().labels_used > len(history) - 10
+
+
+def test_neither_backup_nor_restore_overwrites_anything(new_database, tmp_path):
+    url, file = new_database(), tmp_path / "backup.db"
+    open_database(url).close()
+    back_up(url, file)
+    with pytest.raises(InputError, match="exists"):
+        back_up(url, file)
+    with pytest.raises(InputError, match="not empty"):
+        restore(file, url)
+    with pytest.raises(InputError, match="no database at"):
+        back_up(f"sqlite:///{tmp_path}/misspelt.db", tmp_path / "other.db")
+    assert [path.name for path in tmp_path.iterdir()] == ["backup.db"]

@@ -1,0 +1,74 @@
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import httpx
+import pytest
+
+import sparseband
+from sparseband import Client, UnreachableError
+from sparseband.local import local_server
+from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages
+
+
+def test_importing_it_does_not_load_the_server():
+    code = "import sys; from sparseband import Client; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sparseband.service", "fastapi", "sqlalchemy", "scipy"} & set(loaded)
+
+
+def test_every_public_name_exists():
+    assert all(getattr(sparseband, name) for name in sparseband.__all__)
+
+
+@pytest.fixture
+def lossy_url(server):
+    """A proxy that passes every request on, but loses the first answer to each change."""
+    seen = set()
+
+    class Proxy(BaseHTTPRequestHandler):
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            target = server.url + self.path
+            reply = httpx.request(self.command, target, content=body, headers=dict(self.headers))
+            if (key := self.headers["Idempotency-Key"]) and key not in seen:
+                seen.add(key)
+                return
+            self.send_response(reply.status_code)
+            self.end_headers()
+            self.wfile.write(reply.content)
+
+        do_GET = do_POST = do_DELETE = forward
+
+    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever).start()
+        yield f"http://127.0.0.1:{proxy.server_port}"
+        proxy.shutdown()
+
+
+def test_retries_after_lost_answers_do_nothing_twice(client, lossy_url, tmp_path):
+    (tmp_path / "lossy.csv").write_bytes(csv_bytes(messages(20)))
+    with Client(lossy_url) as lossy:
+        session = lossy.create_session(lossy.upload(tmp_path / "lossy.csv").id, CLASSES)
+        assert session.label({"001": "ham"}).recorded == 1
+        assert session.undo("001").recorded == 1
+        assert [event.kind for event in session.history()] == ["label", "undo"]
+        assert [pool.name for pool in client.pools()].count("lossy.csv") == 1
+        assert [info.name for info in client.sessions()].count("lossy.csv") == 1
+        session.delete()
+
+
+def test_an_oracle_may_abstain(session):
+    def cautious(items):
+        return [label if label == "spam" else None for label in message_oracle(items)]
+
+    assert session.run(cautious, labels=5) == 5
+    assert {event.kind for event in session.history()} == {"label", "skip"}
+
+
+def test_a_server_that_is_away_gets_a_clear_error():
+    with local_server(worker=False) as server:
+        server.stop()
+        with pytest.raises(UnreachableError, match=server.url):
+            list(Client(server.url, patience=0.2).pools())
