@@ -15,6 +15,7 @@ from sparseband.model.classifier import Model, load_model
 from sparseband.tables.schema import Column
 from tests.features.rows import batch_of
 
+RELEASED_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 COLUMNS = [Column(name="x", kind="text")]
 TEXTS = ["A kitten sleeps.", "Shares fell sharply.", "My cat is napping on the sofa today.", ""]
 
@@ -46,6 +47,12 @@ def test_texts_that_mean_the_same_lie_close(snapshot):
     assert kitten @ cat > 0.4 > 0.15 > kitten @ shares
     assert np.linalg.norm(kitten) == pytest.approx(1)
     assert not blank.any()
+
+
+def test_embeddings_keep_their_released_values(snapshot):
+    released = open_sentence_model(f"{DEFAULT_MODEL}@{RELEASED_REVISION}")
+    assert released.digest.startswith("51aa60daa2ad08f8")
+    assert released.embed(TEXTS)[0, :3] == pytest.approx([0.05407, 0.00749, -0.02839], abs=1e-4)
 
 
 def test_an_embedding_depends_on_no_other_row_and_only_on_the_start_of_a_long_text(snapshot):

@@ -76,8 +76,9 @@ def test_a_word_in_every_text_is_no_feature():
 
 def test_topics_are_named_by_words_and_join_texts_that_share_none():
     featurizer = fit("text", notes(400))
-    first = set(names(featurizer, "topic")[0].removeprefix("topic: ").split(" vs ")[0].split(", "))
-    assert first <= set(GARDEN) or first <= set(HARBOUR)
+    ends = names(featurizer, "topic")[0].removeprefix("topic: ").split(" vs ")
+    leading = {end.split(", ")[0] for end in ends}
+    assert len(leading & set(GARDEN)) == len(leading & set(HARBOUR)) == 1
     topics = next(group for group in featurizer.groups if group.kind == "topic")
     texts = batch_of(x=["rose tulip spade", "hedge mulch prune", "ferry tide pier"])
     rose, hedge, ferry = dense(featurizer.transform(texts))[:, topics.start : topics.stop]

@@ -9,7 +9,7 @@ from scipy.sparse import coo_matrix
 from sparseband.errors import InputError
 from sparseband.learner.decision import Halfspace
 from sparseband.model.classifier import Model
-from tests.features.rows import fit, mixed_records, names
+from tests.features.rows import GARDEN, HARBOUR, fit, mixed_records, names, notes
 from tests.model.models import make_model
 
 RECORDS = mixed_records(20, seed=5)
@@ -105,6 +105,14 @@ def test_a_kernel_model_credits_only_the_features_that_a_row_has():
     (explained,) = make_model("rbf", ["note"]).explain(["ferry"], top=1000)
     words = [part.name for part in explained.contributions if part.name == part.text]
     assert words == ["ferry"]
+
+
+def test_a_topic_is_explained_from_the_end_at_which_the_row_lies():
+    featurizer = fit("text", notes(400))
+    first_topic = Halfspace(np.array([featurizer.groups[-1].start]), np.array([1.0]))
+    explained = Model(featurizer, first_topic, ["a", "b"], {}).explain(["rose hedge", "tide pier"])
+    garden, harbour = (row.contributions[0].name.split()[1].strip(",") for row in explained)
+    assert (garden in GARDEN, harbour in HARBOUR) == (True, True)
 
 
 def test_an_explanation_shows_what_matched():

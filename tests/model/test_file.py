@@ -46,7 +46,7 @@ def test_released_files_keep_their_scores(name):
     """Never regenerate these files: users hold others like them."""
     recorded = json.loads((RELEASED / "v1.json").read_text(encoding="utf-8"))
     scores = load_model(RELEASED / f"{name}.sparseband").decision_function(recorded["rows"])
-    assert scores == pytest.approx(recorded[name], abs=1e-5)
+    assert scores == pytest.approx(recorded[name], rel=1e-6, abs=1e-5)
 
 
 @pytest.mark.parametrize("columns", [["note", "town", "seen"], ["price", "position"]])

@@ -39,6 +39,7 @@ class Feature:
     column: str
     kind: GroupKind
     text: str | None = None  # the word or characters that it counts
+    opposite: str | None = None  # its name in a row where it is negative, if that differs
     slope: float | None = None  # its rise for one unit of the column, where that is constant
 
 

@@ -130,7 +130,8 @@ def _read(batch: Batch, columns: Sequence[str], dates: Sequence[str]) -> NDArray
 
 def _scale(cells: Floats, centres: Floats, units: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        values = (cells - centres[:, None]) / units[:, None]
+        values = cells - centres[:, None]
+        values /= units[:, None]
     values[np.isnan(values)] = 0
     return np.clip(values, -_LARGEST_VALUE, _LARGEST_VALUE, out=values)
 

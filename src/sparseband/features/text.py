@@ -80,7 +80,7 @@ class TextEncoder(Encoder):
         return [
             ("word", len(self.words.terms)),
             ("characters", len(self.grams.terms)),
-            ("topic", len(self.topics.names)),
+            ("topic", len(self.topics.ends)),
         ]
 
     def encode(self, batch: Batch) -> list[Matrix]:
@@ -98,7 +98,9 @@ class TextEncoder(Encoder):
         if kind == "characters":
             gram = self.grams.terms[index]
             return Feature(self.prefix + _gram_name(gram), self.column, kind, text=gram)
-        return Feature(self.prefix + self.topics.names[index], self.column, kind)
+        high, low = self.topics.ends[index]
+        name, opposite = f"topic: {high} vs {low}", f"topic: {low} vs {high}"
+        return Feature(self.prefix + name, self.column, kind, opposite=self.prefix + opposite)
 
     def is_sparse(self) -> bool:
         return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import PositiveFloat, model_validator
@@ -18,13 +18,13 @@ END_SHARE = 0.05  # of the texts, at each end of a topic, that give it its name
 
 
 class Topics(Stored):
-    names: list[str]
+    ends: list[tuple[str, str]]  # a topic is a contrast: words of its high end, and of its low
     loadings: Floats  # the commonest words × topics
     floor: PositiveFloat = 0.05  # a row shorter than this is too faint to stretch to unit length
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        require(self.loadings.shape[1:] == (len(self.names),), "loadings for each topic")
+        require(self.loadings.shape[1:] == (len(self.ends),), "loadings for each topic")
         return self
 
     @cached_property
@@ -44,17 +44,18 @@ def fit_topics(words: Counts, terms: Sequence[str]) -> Topics:
     used = np.flatnonzero([term[0].isalpha() for term in terms])
     count = min(MOST_TOPICS, words.shape[0] // TEXTS_PER_TOPIC, len(used) // TEXTS_PER_TOPIC)
     if count < 2:
-        return Topics(names=[], loadings=np.zeros((0, 0), np.float16))
+        return Topics(ends=[], loadings=np.zeros((0, 0), np.float16))
     strengths, axes = _principal_axes(words[:, used], count + 1)
     real = np.flatnonzero(strengths > 0.01 * strengths[0])[1:]  # the first is the average text
     loadings = np.zeros((len(terms), len(real)))
     # Broad topics can be learned from few labels and narrow ones cannot, so they weigh more.
     loadings[used] = axes[:, real] * strengths[real] / strengths[1]
-    scores = words[:, : len(terms)] @ loadings
-    # The sign of an axis is arbitrary. Let its long tail, where a subject stands out, be positive.
-    signs = np.where(((scores - scores.mean(axis=0)) ** 3).sum(axis=0) < 0, -1, 1)
-    names = _names(scores * signs, words[:, used], [terms[place] for place in used])
-    return Topics(names=names, loadings=(loadings * signs).astype(np.float16))
+    scores = np.asarray(words[:, : len(terms)] @ loadings)
+    ends = _describe_ends(scores, words[:, used], [terms[place] for place in used.tolist()])
+    # The sign of an axis is arbitrary, so let the end with the clearer subject be positive.
+    signs = [1 if high >= low else -1 for high, low in ends]
+    names = [(max(pair).words, min(pair).words) for pair in ends]
+    return Topics(ends=names, loadings=(loadings * signs).astype(np.float16))
 
 
 def _principal_axes(matrix: Counts, count: int) -> tuple[Floats, Floats]:
@@ -69,19 +70,25 @@ def _principal_axes(matrix: Counts, count: int) -> tuple[Floats, Floats]:
     return strengths[:count], basis @ rotation[:count].T
 
 
-def _names(scores: Floats, words: Counts, terms: Sequence[str]) -> list[str]:
-    """A topic is a contrast: `topic: words of its highest texts vs words of its lowest`."""
+class _End(NamedTuple):
+    clarity: float
+    words: str
+
+
+def _describe_ends(scores: Floats, words: Counts, terms: Sequence[str]) -> list[tuple[_End, _End]]:
+    """For each topic, the words that set apart the texts that score highest, and lowest."""
     present = (words > 0).astype(np.float32)
-    overall = present.mean(axis=0)
+    overall: Floats = present.mean(axis=0)
     # Counting bytes passes over "is" and "u", and keeps words of one Chinese character.
     readable = np.array([len(term.encode()) > 2 for term in terms])
     count = max(round(len(scores) * END_SHARE), TEXTS_PER_TOPIC // 2)
 
-    def describe(texts: Indices) -> str:
-        here = present[texts].mean(axis=0)
+    def describe(texts: Indices) -> _End:
+        here: Floats = present[texts].mean(axis=0)
         # Common in these texts and rare elsewhere; the square keeps out words like "the".
         telling = readable * here * np.log(np.maximum(here / overall, 1)) ** 2
-        return ", ".join(terms[place] for place in np.argsort(-telling, kind="stable")[:3])
+        order = np.argsort(-telling, kind="stable")
+        return _End(float(telling[order[:20]].sum()), ", ".join(terms[i] for i in order[:3]))
 
     orders = np.argsort(scores.T, kind="stable")
-    return [f"topic: {describe(rows[-count:])} vs {describe(rows[:count])}" for rows in orders]
+    return [(describe(texts[-count:]), describe(texts[:count])) for texts in orders]

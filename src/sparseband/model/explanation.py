@@ -53,9 +53,12 @@ def list_contributions(
         order = np.argsort(-np.abs(values), kind="stable")
         listed = []
         for place in order[:top]:
-            feature = describe(indices[places[place]])
+            feature = describe(index := indices[places[place]])
+            name = feature.name
+            if feature.opposite and features[row, index] < 0:
+                name = feature.opposite
             text = matched_text(feature, batch, row)
-            listed.append(Contribution(feature.name, feature.column, float(values[place]), text))
+            listed.append(Contribution(name, feature.column, float(values[place]), text))
         if rest := float(values[order[top:]].sum()) + baseline:
             listed.append(Contribution(REST, None, rest))
         return listed
