@@ -77,6 +77,15 @@ def test_units_and_constant_columns_change_nothing(kernel):
     assert scaled.scores(odd) == pytest.approx(plain.scores(PLANE), abs=1e-2)
 
 
+@pytest.mark.parametrize("layout", [np.asarray, csr_array])
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+def test_many_labels_give_the_same_machine_without_a_kernel_matrix(monkeypatch, kernel, layout):
+    usual = fit_first(50, layout(PLANE), LINE, kernel=kernel).fit.decision
+    monkeypatch.setattr(svm.machine, "MOST_GRAM_ROWS", 10)
+    lean = fit_first(50, layout(PLANE), LINE, kernel=kernel).fit.decision
+    assert lean.scores(PLANE) == pytest.approx(usual.scores(PLANE), abs=1e-3)
+
+
 def test_a_hard_margin_on_inseparable_labels_warns_and_keeps_asking():
     outcome = fit_first(60, PLANE, DISC, margin="hard")
     assert outcome.fit is None

@@ -2,9 +2,9 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Matrix, Vector
 from sparseband.learner.contract import Certificate, Labels, Settings
@@ -15,6 +15,7 @@ DEFAULT_PENALTY = 10.0
 COEF0 = 1.0  # gives the polynomial kernel its terms of lower degree
 HARD_PENALTY = 1e8  # libsvm has no hard margin, but it is the same while no α reaches this
 MOST_ITERATIONS = 500_000
+MOST_GRAM_ROWS = 3000  # up to here the kernel matrix is small, and BLAS is far quicker at it
 RELATIVE_GAP = 1e-2  # a fit counts as converged up to this share of its objective
 
 
@@ -36,10 +37,7 @@ def train(
     seen = space.see(features)
     if columns is not None:
         seen = seen[:, columns]
-    penalty = HARD_PENALTY if settings.margin == "hard" else settings.penalty or DEFAULT_PENALTY
-    solved = _libsvm(settings, penalty, seen, labels.signs)
-    support = solved.support_.astype(np.intp)
-    coefficients, offset = _flat(solved.dual_coef_), float(solved.intercept_[0])
+    support, coefficients, offset = _libsvm(settings, seen, labels.signs, tolerance=1e-5)
     decision: Decision
     if settings.kernel == "linear":
         weights = np.zeros(len(space.scale))
@@ -64,7 +62,7 @@ def train(
     if settings.margin == "hard" and separates:
         objective = squared_norm / 2 / float(margins.min()) ** 2  # scaled until it is feasible
     else:
-        objective = squared_norm / 2 + penalty * float(np.maximum(1 - margins, 0).sum())
+        objective = squared_norm / 2 + _penalty(settings) * float(np.maximum(1 - margins, 0).sum())
     gap = max(objective - (float(np.abs(coefficients).sum()) - squared_norm / 2), 0.0)
     converged = gap <= RELATIVE_GAP * objective
     certificate = Certificate(objective, gap, converged, labels.rows[support], coefficients)
@@ -97,31 +95,34 @@ def eliminate(
         if len(columns) <= limit:
             return columns
         part = seen[:, columns]
-        solved = _libsvm(soft, settings.penalty or DEFAULT_PENALTY, part, labels.signs)
-        importance = _flat(solved.dual_coef_) @ part[solved.support_] * space.spread[columns]
+        support, coefficients, _ = _libsvm(soft, part, labels.signs, tolerance=1e-2)
+        importance = coefficients @ part[support] * space.spread[columns]
 
 
-def _libsvm(settings: Settings, penalty: float, seen: Matrix, signs: Vector) -> Any:
+def _libsvm(
+    settings: Settings, seen: Matrix, signs: Vector, tolerance: float
+) -> tuple[Indices, Vector, float]:
+    """The support vectors' positions, their αᵢyᵢ, and the offset."""
     from sklearn.exceptions import ConvergenceWarning
+    from sklearn.metrics.pairwise import pairwise_kernels
     from sklearn.svm import SVC
 
-    solver = SVC(
-        C=penalty,
-        kernel=settings.kernel,
-        gamma=_gamma(settings),
-        degree=settings.degree,
-        coef0=COEF0,
-        tol=1e-5,
-        max_iter=MOST_ITERATIONS,
-        random_state=0,
-    )
+    shape = {"gamma": _gamma(settings), "degree": settings.degree, "coef0": COEF0}
+    solver = SVC(C=_penalty(settings), tol=tolerance, max_iter=MOST_ITERATIONS, random_state=0)
+    if len(signs) <= MOST_GRAM_ROWS:
+        seen = pairwise_kernels(seen, metric=settings.kernel, filter_params=True, **shape)
+        solver.set_params(kernel="precomputed")
+    else:
+        solver.set_params(kernel=settings.kernel, **shape)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the gap tells
-        return solver.fit(seen, signs)
+        solver.fit(seen, signs)
+    coefficients = csr_array(solver.dual_coef_).toarray()[0]  # sparse if `seen` was
+    return solver.support_.astype(np.intp), coefficients, float(solver.intercept_[0])
+
+
+def _penalty(settings: Settings) -> float:
+    return HARD_PENALTY if settings.margin == "hard" else settings.penalty or DEFAULT_PENALTY
 
 
 def _gamma(settings: Settings) -> float:
     return settings.gamma or (2.0 if settings.kernel == "rbf" else 1.0)
-
-
-def _flat(row: Any) -> Vector:
-    return np.asarray(row if isinstance(row, np.ndarray) else row.toarray()).ravel()
