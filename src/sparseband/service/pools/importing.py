@@ -29,6 +29,7 @@ from sparseband.service.pools.uploading import ImportOptions
 from sparseband.service.storage.bulk import insert_many, refresh_statistics
 from sparseband.service.storage.faults import storage_fault
 from sparseband.service.storage.tables import featurizers, items, pools, uploads
+from sparseband.tables.batch import Batch
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import Table, open_table
 from sparseband.tables.schema import Cell
@@ -77,7 +78,7 @@ def _import(context: Context, claim: Claim, path: Path, name: str, options: Impo
         "rows": table.rows,
         "distinct_rows": distinct_rows,
         "dimension": featurizer.dimension,
-        "window_rows": affordable_window_rows(featurizer.transform(table.sample(100))),
+        "window_rows": affordable_window_rows(featurizer.transform(_head(sample, 100))),
         "answers": {
             column.name: _commonest(sample.cells[column.name])
             for column in table.columns
@@ -88,6 +89,11 @@ def _import(context: Context, claim: Claim, path: Path, name: str, options: Impo
         "warnings": [*table.warnings, *featurizer.warnings],
     }
     _conclude(context, claim, ready, featurizer.to_bytes())
+
+
+def _head(batch: Batch, rows: int) -> Batch:
+    cells = {name: column[:rows] for name, column in batch.cells.items()}
+    return Batch(batch.ids[:rows], cells, {name: m[:rows] for name, m in batch.vectors.items()})
 
 
 def _commonest(cells: list[Cell]) -> list[str]:

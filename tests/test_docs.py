@@ -1,0 +1,46 @@
+"""The manual must keep up with the product."""
+
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sparseband import Client, Session
+from sparseband.local import local_server
+from sparseband.service.config import Config
+from sparseband.wire.sessions import NewSession
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def test_every_setting_session_field_and_client_method_is_documented():
+    methods = [m for kind in (Client, Session) for m, _ in inspect.getmembers(kind) if m[0] != "_"]
+    settings = [f"SPARSEBAND_{name.upper()}" for name in Config.model_fields]
+    names = [*settings, *NewSession.model_fields, *methods]
+    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_s_python_loop_learns_a_spam_filter(tmp_path):
+    [loop] = re.findall(r"```python\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)
+    person = (
+        "import csv\n"
+        "rows = csv.DictReader(open('examples/messages.csv', encoding='utf-8'))\n"
+        "truth = {row['text']: row['label'] for row in rows}\n"
+        "input = lambda prompt: truth[prompt.splitlines()[0]]\n"
+    )
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    with local_server() as server:
+        code = person + loop.replace("http://127.0.0.1:8765", server.url)
+        said = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert "spam" in said.splitlines()[-1]
