@@ -1,17 +1,20 @@
 """What a strategy may know about the unlabeled rows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Matrix, Vector
 
 WINDOW_ROWS = 25_000
 LABELS_PER_WINDOW = 500
+BLOCK_CELLS = 250_000
 
 GroupKind = Literal[
     "vector", "value", "rank", "missing", "category", "word", "characters", "topic", "embedding"
@@ -34,19 +37,64 @@ class Window:
     rows: Indices  # ascending
     features: Matrix
 
-    @cached_property
+    @property
     def mean(self) -> Vector:
-        return np.asarray(self.features.mean(axis=0, dtype=np.float64))
+        return self._moments[0]
 
-    @cached_property
+    @property
     def spread(self) -> Vector:
         """Each feature's standard deviation; zero for a constant one."""
-        from sklearn.preprocessing import StandardScaler
+        return self._moments[1]
 
-        scaler = StandardScaler(with_mean=False)
-        for start in range(0, len(self.rows), 1000):  # in blocks, to bound the float64 copies
-            scaler.partial_fit(self.features[start : start + 1000])
-        return np.sqrt(np.asarray(scaler.var_, dtype=np.float64))
+    @property
+    def density(self) -> Vector:
+        """The share of rows in which each feature is not zero."""
+        return self._moments[2]
+
+    def scores(self, weights: Vector) -> Vector:
+        """features · weights, in the features' own precision: a wider one would copy them all."""
+        size = np.abs(weights).max() or 1.0  # the weights alone may be out of that range
+        narrow = (weights / size).astype(np.result_type(self.features.dtype, np.float32))
+        return np.asarray(self.features @ narrow, dtype=np.float64) * size
+
+    @cached_property
+    def _moments(self) -> tuple[Vector, Vector, Vector]:
+        if isinstance(self.features, csr_array):
+            return _sparse_moments(self.features)
+        return _dense_moments(self.features)
+
+
+def _dense_moments(features: NDArray[np.floating[Any]]) -> tuple[Vector, Vector, Vector]:
+    count, width = features.shape
+    origin = features[0].astype(np.float64)  # sums about a row stay exact under a large offset
+    sums, squares, filled = np.zeros((3, width))
+    step = max(1, BLOCK_CELLS // width)
+    for start in range(0, count, step):
+        block = features[start : start + step]
+        filled += np.count_nonzero(block, axis=0)
+        moved = block - origin
+        sums += moved.sum(axis=0)
+        squares += np.einsum("ij,ij->j", moved, moved)
+    variance = np.maximum(squares / count - (sums / count) ** 2, 0)
+    return origin + sums / count, np.sqrt(variance), filled / count
+
+
+def _sparse_moments(features: "csr_array[Any, tuple[int, int]]") -> tuple[Vector, Vector, Vector]:
+    count, width = features.shape
+
+    def totals(term: Callable[[Vector, Indices], Vector]) -> Vector:
+        sums, step = np.zeros(width), max(BLOCK_CELLS, width)
+        for start in range(0, features.nnz, step):
+            columns = features.indices[start : start + step].astype(np.intp)
+            values = features.data[start : start + step].astype(np.float64)
+            sums += np.bincount(columns, term(values, columns), width)
+        return sums
+
+    filled = totals(lambda values, _: np.abs(np.sign(values)))
+    mean = totals(lambda values, _: values) / count
+    squares = totals(lambda values, columns: (values != 0) * (values - mean[columns]) ** 2)
+    spread = np.sqrt((squares + (count - filled) * mean**2) / count)
+    return mean, np.where(spread > 1e-10 * np.abs(mean), spread, 0), filled / count
 
 
 class Pool(Protocol):

@@ -1,0 +1,1 @@
+"""Posteriors over halfspaces. They tell `adaptive` where to centre its solve and what to ask."""

@@ -1,0 +1,39 @@
+"""What a guide has learned from the labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sparseband.arrays import Arrays, Matrix, Vector
+from sparseband.learner.guides.likelihood import Forecast
+from sparseband.learner.guides.sample import Block
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """A row's score is weights · (standard features − their mean) + intercept, on average."""
+
+    name: Literal["sparse", "dense"]
+    weights: Vector
+    intercept: float
+    covariance: Callable[[Matrix], Block]  # of the scores of rows, from their standard features
+    blur: float  # the variance of a score that no number of labels would remove
+    flip_rate: float
+    forecast: Forecast
+    slack: float  # the share of its uncertainty that a smaller model may add unnoticed
+    state: Arrays  # a warm start for the next fit
+
+    @property
+    def evidence(self) -> float:
+        return self.forecast.evidence(self.flip_rate)
+
+    @property
+    def uncertainty(self) -> float:
+        """The variance of a typical score."""
+        return float(np.median(self.forecast.variance))
+
+    @property
+    def is_sound(self) -> bool:
+        return bool(np.isfinite(self.weights.sum() + self.intercept + self.evidence))

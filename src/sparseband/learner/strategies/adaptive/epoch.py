@@ -1,0 +1,95 @@
+"""One epoch of `adaptive`, from the labels to the served model and the next band."""
+
+import numpy as np
+
+from sparseband.arrays import Arrays
+from sparseband.learner.contract import Fit, Outcome, Task
+from sparseband.learner.guides.dense import fit_dense_guide
+from sparseband.learner.guides.guide import Guide
+from sparseband.learner.guides.sample import Sample, Units, draw_sample
+from sparseband.learner.guides.sparse import fit_sparse_guide
+from sparseband.learner.strategies.adaptive.band import choose_band
+from sparseband.learner.strategies.adaptive.boundary import draw_boundary
+from sparseband.learner.strategies.adaptive.centre import find_centre
+from sparseband.learner.strategies.adaptive.solve import solve_near
+from sparseband.learner.strategies.basics import ONE_CLASS, next_uniform_band
+
+STATE_VERSION = 1
+# The head start of the sparse guide, in nats.
+ON_VECTORS, ON_DERIVED_FEATURES = 3.0, -5.0
+MOST_DOUBTS = 50
+LEAST_DOUBT = 0.1
+NO_MODEL = "The labeled rows do not differ in any way that tells the classes apart yet."
+
+
+def close_epoch(task: Task) -> Outcome:
+    window = task.pool.window(len(task.labels))
+    units = Units.of(window, task.settings.intercept)
+    if len(np.unique(task.labels.signs)) < 2:
+        return Outcome(None, next_uniform_band(task, ONE_CLASS))
+    if not len(units.columns):
+        return Outcome(None, next_uniform_band(task), warning=NO_MODEL)
+
+    sample = draw_sample(task, window, units)
+    guides = _fit_guides(task, sample)
+    if not guides:
+        return Outcome(None, next_uniform_band(task), warning=NO_MODEL)
+    is_raw = all(group.kind == "vector" for group in task.pool.groups)
+    head_start = ON_VECTORS if is_raw else ON_DERIVED_FEATURES
+    guide = max(guides, key=lambda guide: guide.evidence + head_start * (guide.name == "sparse"))
+
+    boundary = draw_boundary(guide, sample, window)
+    centre = find_centre(task, guide, boundary, sample, window)
+    decision, certificate = solve_near(centre, guide, sample, unit=boundary.scores.std())
+    served = decision.scores(window.features)
+    fit = Fit(
+        decision,
+        certificate,
+        labels_used=len(task.labels),
+        guide=guide.name,
+        noise_rate=guide.flip_rate,
+        sparsity_cost=float(np.mean((served > 0) != (boundary.scores > 0))),
+        doubts=_doubts(guide, sample),
+        notes=_notes(task, sample),
+    )
+    band = choose_band(task, guide, units, window, boundary.scores, served)
+    return Outcome(fit, band, _pack(guides))
+
+
+def _fit_guides(task: Task, sample: Sample) -> list[Guide]:
+    """Those that did not diverge. One that did leaves no state, so it starts afresh next time."""
+    settings = task.settings
+    with np.errstate(all="ignore"):
+        guides = [
+            fit_sparse_guide(sample, settings.sparsity, _unpack(task.state, "sparse")),
+            fit_dense_guide(
+                sample, task.pool.groups, _unpack(task.state, "dense"), settings.stream("probe")
+            ),
+        ]
+        return [guide for guide in guides if guide.is_sound and guide.weights.any()]
+
+
+def _doubts(guide: Guide, sample: Sample) -> dict[int, float]:
+    chances = guide.forecast.chances_wrong(guide.flip_rate)
+    chances[guide.forecast.agreement > 0.5] = 0
+    worst = np.argsort(-chances, kind="stable")[:MOST_DOUBTS]
+    return {int(sample.rows[i]): float(chances[i]) for i in worst if chances[i] >= LEAST_DOUBT}
+
+
+def _notes(task: Task, sample: Sample) -> tuple[str, ...]:
+    if len(sample) == len(task.labels):
+        return ()
+    return (f"To stay quick, it fitted a sample of {len(sample):,} of the labels.",)
+
+
+def _pack(guides: list[Guide]) -> Arrays:
+    state = {f"{g.name}.{key}": value for g in guides for key, value in g.state.items()}
+    return state | {"version": np.array(STATE_VERSION)}
+
+
+def _unpack(state: Arrays, name: str) -> Arrays:
+    """A guide's warm start. Another release's is dropped, which costs only a slower fit."""
+    if state.get("version") != STATE_VERSION:
+        return {}
+    prefix = f"{name}."
+    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
