@@ -2,7 +2,6 @@ import gc
 import gzip
 import json
 import pickle
-import tempfile
 import zipfile
 from datetime import date
 from decimal import Decimal
@@ -15,6 +14,7 @@ import pytest
 from scipy import sparse
 
 from sparseband.errors import InputError
+from sparseband.tables.reading import open_table
 from sparseband.tables.schema import Column
 
 RECORDS = [
@@ -212,10 +212,12 @@ def test_refusals_name_the_cause(opened, name, content, message):
         opened(content, name)
 
 
-def test_no_expanded_copy_is_left_behind(opened, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    assert opened(gzip.compress(b"x\n1\n")).rows == 1
+def test_no_expanded_copy_is_left_behind(tmp_path):
+    path = tmp_path / "upload"
+    path.write_bytes(gzip.compress(b"x\n1\n"))
+    assert open_table(path, "rows.csv.gz").rows == 1
+    path.write_bytes(gzip.compress(b"\n"))
     with pytest.raises(InputError):
-        opened(gzip.compress(b"\n"))
+        open_table(path, "rows.csv.gz")
     gc.collect()
-    assert not list(tmp_path.iterdir())
+    assert list(tmp_path.iterdir()) == [path]

@@ -31,7 +31,13 @@ def tall_npz(file):
     sparse.save_npz(file, sparse.coo_array(([1.0], ([0], [0])), shape=(2**40, 1)))
 
 
+def long_list(file):
+    lists = pa.ListArray.from_arrays([0] + [2**24 + 1] * 999, np.zeros(2**24 + 1, np.int8))
+    pq.write_table(pa.table({"a": lists}), file)
+
+
 PAST_A_LIMIT = {
+    "list.parquet": (lambda: long_list, "number of values"),
     "cell.csv": (lambda: f"id,text\n1,{LONG}\n", "Line 2.*cell's length"),
     "quoted.csv": (lambda: f'id,text\n1,"{LONG}"\n', "Line 2.*cell's length"),
     "cell.jsonl": (lambda: json.dumps({"text": LONG}), "Line 1.*cell's length"),
@@ -86,6 +92,7 @@ BOMBS = {
     "npz": lambda file: sparse.save_npz(file, sparse.csr_array(np.ones((10**6, 1)) * [[1, 1, 1]])),
     "excel": excel_bomb,
     "parquet dictionary": lambda file: pq.write_table(pa.table({"text": ["a" * 10**5] * 99}), file),
+    "parquet lists": lambda file: pq.write_table(pa.table({"a": [["a" * 900] * 9000, []]}), file),
     "parquet runs": lambda file: pq.write_table(pa.table({"x": np.zeros(10**6)}), file),
 }
 

@@ -76,13 +76,15 @@ def open_table(
     `name` is the user's name for the file when `path` is a temporary one. With `expected`, the
     feature columns are exactly those, and the file's other columns are carried along.
     """
+    # Beside a temporary file, an expanded copy goes when its folder does, even after a crash.
+    scratch = path.parent if name else None
     name = name or path.name
     if not path.is_file():
         raise InputError(f"There is no file {str(path)!r}.")
     check_limit(path.stat().st_size, UPLOAD_BYTES, "The file's size in bytes", "Split it.")
     with ExitStack() as cleanup:
         if is_compressed(path):
-            descriptor, expanded = tempfile.mkstemp(prefix="sparseband-")
+            descriptor, expanded = tempfile.mkstemp(prefix="sparseband-", dir=scratch)
             os.close(descriptor)
             cleanup.callback(Path(expanded).unlink, missing_ok=True)
             name, path = expand(path, name, Path(expanded)), Path(expanded)

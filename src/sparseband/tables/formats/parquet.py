@@ -25,6 +25,7 @@ from sparseband.tables.names import distinct_names
 _VALUE_BYTES = 4
 # A batch that repeats its longest text in every row may be this many times the usual size.
 _WORST_CASE_FACTOR = 16
+_MOST_VALUES_IN_A_BATCH = _WORST_CASE_FACTOR * CHUNK_BYTES // _VALUE_BYTES
 
 
 def read_parquet(path: Path) -> Source:
@@ -45,6 +46,9 @@ def read_parquet(path: Path) -> Source:
                     arrays = list(map(_decoded, batch.columns))
                     expanded += sum(array.nbytes for array in arrays)
                     limits.check_expansion(expanded, path.stat().st_size)
+                    what = f"From row {done + 1} on, the number of values in a few cells"
+                    values = sum(map(_count_values, arrays))
+                    limits.check_limit(values, _MOST_VALUES_IN_A_BATCH, what, "Shorten the lists.")
                     numbers = range(done + 1, done + 1 + len(batch))
                     yield Chunk(_columns(batch.schema.names, arrays), numbers)
                     done += len(batch)
@@ -60,15 +64,18 @@ def _rows_at_a_time(path: Path, file: Any) -> list[int]:
         rows, row_bytes = max(1, group.num_rows), 1
         for position in range(group.num_columns):
             column = group.column(position)
-            size = max(column.total_uncompressed_size, _VALUE_BYTES * column.num_values)
+            longest = 0
+            if column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page:
+                longest = _longest_repeated(path, file.metadata, index, column)
+            stored, values = column.total_uncompressed_size, column.num_values
+            size = max(stored, _VALUE_BYTES * values)
+            if values > rows and stored < _VALUE_BYTES * values:
+                size += longest * values  # lists of repeated texts, perhaps all in one row
             expanded += size
             limits.check_expansion(expanded, path.stat().st_size)
             what = f"Column {column.path_in_schema!r}: the size of a cell in bytes"
             limits.check_limit(size // rows, limits.LINE_CHARACTERS, what, "Leave it out.")
-            row_bytes += size // rows
-            if column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page:
-                longest = _longest_repeated(path, file.metadata, index, column)
-                row_bytes += longest * max(1, column.num_values // rows) // _WORST_CASE_FACTOR
+            row_bytes += (size + longest * values // _WORST_CASE_FACTOR) // rows
         step = min(CHUNK_ROWS, CHUNK_CELLS // max(1, group.num_columns), CHUNK_BYTES // row_bytes)
         steps.append(max(1, step))
     return steps
@@ -90,6 +97,12 @@ def _longest_repeated(path: Path, metadata: Any, group: int, column: Any) -> int
 
 def _decoded(array: Any) -> Any:
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+
+
+def _count_values(array: Any) -> int:
+    if pa.types.is_struct(array.type):
+        return sum(map(_count_values, array.flatten()))
+    return _count_values(array.values) if pa.types.is_nested(array.type) else len(array)
 
 
 def _columns(fields: list[str], arrays: list[Any]) -> dict[str, Any]:
