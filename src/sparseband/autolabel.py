@@ -41,7 +41,7 @@ class Autolabeler:
     ) -> None:
         self._session, self._oracle, self._terms = session, oracle, terms
         self._classes = session.info().classes
-        self._calls: dict[Future[int], list[Item]] = {}
+        self._calls: dict[Future[int], Sequence[Item]] = {}
         self._ending = threading.Event()
         self.labels = self.abstentions = 0
         self.earlier = sum(
@@ -101,7 +101,7 @@ class Autolabeler:
             self.labels += labels
             self.abstentions += len(items) - labels
 
-    def _answer(self, items: list[Item]) -> int:
+    def _answer(self, items: Sequence[Item]) -> int:
         """Ask the oracle and store what it says, at once. Returns how many labels it gave."""
         retrying = Retrying(
             stop=stop_after_attempt(self._terms.retries + 1) | stop_when_event_set(self._ending),
@@ -125,7 +125,7 @@ class Autolabeler:
             self._session.skip(abstained, annotator=annotator, source="automated")
         return len(labels)
 
-    def _ask(self, items: list[Item]) -> dict[str, str | None]:
+    def _ask(self, items: Sequence[Item]) -> dict[str, str | None]:
         reply = self._oracle(list(items))
         if inspect.iscoroutine(reply):
             reply = asyncio.run(reply)

@@ -60,7 +60,7 @@ def instance_noise(
 
     def chance(rows: _Rows) -> Vector:
         nearness = np.exp(-((rows @ normal) ** 2) / 2)
-        return rate * nearness * (1 + np.tanh(2 * (rows @ hidden))) / 2
+        return np.asarray(rate * nearness * (1 + np.tanh(2 * (rows @ hidden))) / 2)
 
     return _flipping(normal, chance, classes, seed)
 
@@ -90,7 +90,7 @@ def adversarial_noise(
         return np.asarray(np.arctan2(along, across) % np.pi, dtype=np.float64)
 
     tilt = np.quantile(tilt_that_flips(rows), rate) if rate else 0.0
-    return _flipping(normal, lambda rows: 1.0 * (tilt_that_flips(rows) < tilt), classes, seed)
+    return _flipping(normal, lambda rows: np.where(tilt_that_flips(rows) < tilt, 1.0, 0.0), classes, seed)
 
 
 def truth_column(path: str | Path, column: str, options: ReadOptions | None = None) -> Oracle:

@@ -35,7 +35,8 @@ def simulate(
     console = plain_console()
     with _uploaded(problem, server) as (client, pool), _progress() as progress:
         trial = Trial(client, pool.id, problem, settings)
-        limits = [settings["budget"], trial.plan and trial.plan.labels, pool.rows - pool.duplicates]
+        planned = trial.plan.labels if trial.plan else None
+        limits = [settings["budget"], planned, pool.rows - pool.duplicates]
         bar = progress.add_task("Labeling", total=min(filter(None, limits)))
         trial.label(None, partial(progress.advance, bar), until_advised)
         progress.stop()

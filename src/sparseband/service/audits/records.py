@@ -43,8 +43,9 @@ def audits_of(session: SessionRecord) -> sa.Select[*tuple[Any, ...]]:
 
 
 def to_record(stored: sa.Row[*tuple[Any, ...]]) -> AuditRecord:
-    strata = [Stratum(**stratum) for stratum in stored.strata or ()]
-    return AuditRecord(**stored._asdict() | {"strata": strata})
+    fields = stored._asdict()
+    fields["strata"] = [Stratum(**stratum) for stratum in stored.strata or ()]
+    return AuditRecord(**fields)
 
 
 def find_audit(db: sa.Connection, session: SessionRecord, audit_id: str) -> AuditRecord:
