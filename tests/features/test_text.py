@@ -37,6 +37,10 @@ def test_words_in_any_script(token, words):
     assert words_of(fold(token)) == words
 
 
+def test_a_pile_of_combining_marks_is_cut_short():
+    assert len(fold("x" + "\u0301\u200b\u0316\uff9e" * 10_000)) == 31
+
+
 def test_composed_and_decomposed_accents_are_one_text():
     featurizer = fit("text", ["café crème", "thé vert", "한국어 시험"])
     for text in ["café crème", "한국어"]:

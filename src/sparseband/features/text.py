@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Literal, Self
 
 import numpy as np
@@ -13,7 +12,14 @@ from sparseband.arrays import Matrix
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
 from sparseband.features.grams import GramIndex, blur_digits, common_grams
 from sparseband.features.samples import SMALL_SAMPLE, deviations, thin
-from sparseband.features.tokens import Counts, Tokens, count_words, fold, tokenize, words_of
+from sparseband.features.tokens import (
+    Counts,
+    Tokens,
+    count_words,
+    discover_words,
+    fold,
+    tokenize,
+)
 from sparseband.features.topics import Topics, fit_topics
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
@@ -24,7 +30,7 @@ MOST_GRAMS = 8000
 GRAM_SIZES = (3, 4)
 GRAM_TOKENS = 60  # where most texts are longer, words say enough and n-grams only cost time
 MOST_CHARACTERS = 50_000
-SAMPLE_CHARACTERS = 6_000_000
+SAMPLE_BYTES = 6_000_000  # in UTF-8, which follows the number of words in any script
 
 
 class Vocabulary(Stored):
@@ -143,14 +149,14 @@ def _read(cells: list[Cell], most_characters: int) -> list[str]:
 
 def _thin(sample: Batch, column: str) -> Batch:
     """Of long texts, fewer say as much about the vocabulary."""
-    characters = sum(map(len, _read(sample.cells[column], MOST_CHARACTERS)))
-    return thin(sample, column, math.ceil(len(sample) * SAMPLE_CHARACTERS / max(characters, 1)))
+    texts = _read(sample.cells[column], MOST_CHARACTERS)
+    size = sum(len(text.encode(errors="replace")) for text in texts)
+    return thin(sample, column, math.ceil(len(sample) * SAMPLE_BYTES / max(size, 1)))
 
 
 def _fit_words(tokens: Tokens) -> tuple[Vocabulary, Counts]:
-    seen = list(dict.fromkeys(chain.from_iterable(map(words_of, tokens.distinct))))
-    places = {word: place for place, word in enumerate(seen)}
-    counts = tokens.counts() @ count_words(tokens.distinct, places)
+    seen, token_words = discover_words(tokens.distinct)
+    counts = tokens.counts() @ token_words
     vocabulary, kept = _choose(seen, counts, MOST_WORDS)
     return vocabulary, vocabulary.weigh(counts[:, kept])
 

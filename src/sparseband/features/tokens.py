@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count, repeat
+from operator import add
 from typing import TypeAlias
 
 import numpy as np
@@ -25,27 +26,36 @@ _UNSPACED = (
     r"\p{Tibetan}]&&\p{L}--\u02bc]"
 )
 _SPACED = rf"[\p{{L}}\p{{N}}--{_UNSPACED}]"
+_UNSPACED_CHARACTER = regex.compile(rf"{_UNSPACED}\p{{M}}*", regex.V1)
 _PIECE = regex.compile(
-    rf"{_SPACED}(?:{_SPACED}|\p{{M}}|'(?={_SPACED}))*"  # a word, with its marks and apostrophes
-    rf"|{_UNSPACED}\p{{M}}*"  # one character of a script that does not set its words apart
+    rf"({_SPACED}(?:{_SPACED}|\p{{M}}|'(?={_SPACED}))*"  # a word, with its marks and apostrophes
     r"|\p{Regional_Indicator}{2}"  # a flag
-    r"|[\p{S}\p{P}]",
+    r"|[\p{S}\p{P}])"
+    rf"|({_UNSPACED}[{_UNSPACED}\p{{M}}]*)",  # a run of a script that does not set words apart
     regex.V1,
 )
-_PAIR = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*){{2}}", regex.V1)
+# Normalising takes time quadratic in a pile of marks. Two half-width kana signs become marks.
+_PILED_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 
 
 def fold(text: str) -> str:
     """One spelling for text that reads the same: no case, width, ligature or invisible mark."""
-    visible = _INVISIBLE.sub("", text).replace("’", "'")
+    visible = _PILED_MARKS.sub(r"\1", _INVISIBLE.sub("", text)).replace("’", "'")
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
 
 
 def words_of(token: str) -> list[str]:
     """Words and single symbols. Where no spaces mark words: characters, and pairs of them."""
-    if not token.isascii():
-        return _PIECE.findall(token) + _PAIR.findall(token, overlapped=True)
-    return [token] if token.isalnum() else _PIECE.findall(token)
+    if token.isascii() and token.isalnum():
+        return [token]
+    words = []
+    for word, run in _PIECE.findall(token):
+        if word:
+            words.append(word)
+        else:
+            characters = run if run.isalpha() else _UNSPACED_CHARACTER.findall(run)
+            words += [*characters, *map(add, characters, characters[1:])]
+    return words
 
 
 @dataclass(frozen=True)
@@ -76,6 +86,13 @@ def count_words(tokens: Iterable[str], vocabulary: Mapping[str, int]) -> Counts:
     places, starts = _flatten(map(vocabulary.get, words_of(token), repeat(-1)) for token in tokens)
     known = places >= 0
     return _ones(places[known], _starts(known)[starts], len(vocabulary))
+
+
+def discover_words(tokens: Iterable[str]) -> tuple[list[str], Counts]:
+    """Every word that the tokens have, and tokens × those words."""
+    numbering: defaultdict[str, int] = defaultdict(count().__next__)
+    places, starts = _flatten(map(numbering.__getitem__, words_of(token)) for token in tokens)
+    return list(numbering), _ones(places, starts, len(numbering))
 
 
 def _flatten(rows: Iterable[Iterable[int]]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
