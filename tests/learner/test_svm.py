@@ -125,6 +125,13 @@ def test_a_sparsity_keeps_the_features_that_matter_and_reports_its_cost():
     )
 
 
+def test_a_few_features_out_of_thousands_are_not_underfitted():
+    features = np.random.default_rng(2).normal(size=(200, 3000)).astype("f4")
+    signs = np.where(np.arange(200) % 4, -1.0, 1.0)
+    features[:, :3] += 2 * signs[:, None]
+    assert accuracy(fit_first(40, features, signs, sparsity=3).fit, features, signs) > 0.97
+
+
 def test_a_batch_is_not_made_of_near_copies():
     copies = np.repeat(PLANE[:100], 20, axis=0) + PLANE / 1e4
     band = fit_first(400, copies, np.repeat(LINE[:100], 20)).band

@@ -53,8 +53,8 @@ def close(task: Task) -> Outcome:
     machine = train(settings, space, labels, features)
     full, cost = machine.decision, None
     if isinstance(full, Halfspace) and len(full.indices) > (settings.sparsity or np.inf):
-        columns = eliminate(settings, space, labels, features, full)
-        machine = train(settings, space, labels, features, columns)
+        space = space.within(eliminate(settings, space, labels, features, full))
+        machine = train(settings, space, labels, features)
         calls = [model.scores(window.features) > 0 for model in (full, machine.decision)]
         cost = float(np.mean(calls[0] != calls[1]))
     if settings.margin == "hard" and not machine.separates:

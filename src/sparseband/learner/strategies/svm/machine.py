@@ -26,22 +26,13 @@ class Machine:
     separates: bool  # whether every labeled row is on its own side
 
 
-def train(
-    settings: Settings,
-    space: Space,
-    labels: Labels,
-    features: Matrix,
-    columns: Indices | None = None,
-) -> Machine:
-    """Fit the labeled rows' `features`; a linear machine can be confined to some `columns`."""
+def train(settings: Settings, space: Space, labels: Labels, features: Matrix) -> Machine:
+    """Fit `labels`, whose rows have these `features`."""
     seen = space.see(features)
-    if columns is not None:
-        seen = seen[:, columns]
     support, coefficients, offset = _libsvm(settings, seen, labels.signs, tolerance=1e-5)
     decision: Decision
     if settings.kernel == "linear":
-        weights = np.zeros(len(space.scale))
-        weights[slice(None) if columns is None else columns] = coefficients @ seen[support]
+        weights = np.asarray(coefficients @ seen[support], dtype=np.float64)
         decision = Halfspace.from_weights(weights * space.scale, offset - weights @ space.shift)
     else:
         decision = KernelMachine(
@@ -94,7 +85,7 @@ def eliminate(
         )
         if len(columns) <= limit:
             return columns
-        part = seen[:, columns]
+        part = seen[:, columns] / float(np.linalg.norm(space.spread[columns]))
         support, coefficients, _ = _libsvm(soft, part, labels.signs, tolerance=1e-2)
         importance = coefficients @ part[support] * space.spread[columns]
 

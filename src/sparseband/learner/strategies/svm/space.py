@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from sparseband.arrays import Matrix, Vector
+from sparseband.arrays import Indices, Matrix, Vector
 from sparseband.learner.decision import rescale
 from sparseband.learner.pool import FeatureGroup, Window
 
@@ -22,6 +22,12 @@ class Space:
 
     def see(self, features: Matrix) -> Matrix:
         return rescale(features, self.scale, self.shift)
+
+    def within(self, columns: Indices) -> "Space":
+        """The space of these columns alone. Unless they grew to fill it, they would underfit."""
+        factor = np.zeros(len(self.scale))
+        factor[columns] = 1 / (np.linalg.norm(self.spread[columns]) or 1)
+        return Space(self.scale * factor, self.shift * factor, self.spread * factor)
 
 
 def fit_space(window: Window, groups: Sequence[FeatureGroup]) -> Space:
