@@ -124,6 +124,25 @@ def test_no_header_above_counted_ids(read):
     assert pool.ids == ["1", "2", "3"]
 
 
+def test_an_answer_that_alternates_is_found_in_a_long_file(read):
+    pool = read("".join(f"{i / 7},{'ab'[i % 2]}\n" for i in range(9000)))
+    assert pool.kinds == {"column_1": "number", "column_2": "answer"}
+
+
+def test_a_first_row_of_data_is_never_silently_taken_as_the_header(read):
+    assert len(read("5,7,oops\n2,3,4\n8,1,6\n").rows) == 3
+    assert "set `header` to 0" in read("review,7\nsale,3\nsale,1\n").warnings
+
+
+def test_questions_are_a_header(read):
+    pool = read("How did you like the stay?,Would you come again next year?\nWell,Yes\nBadly,No\n")
+    assert pool.column("How did you like the stay?") == ["Well", "Badly"]
+
+
+def test_a_large_utf_16_file_of_emoji(read):
+    assert len(read(("text\n" + f"{'😊' * 999}\n" * 600).encode("utf-16")).rows) == 600
+
+
 def test_the_header_option_settles_a_guess(read):
     content = "name,town\nAda,Oslo\n"
     assert "set `header` to 0" in read(content).warnings
@@ -161,6 +180,10 @@ def test_plain_text_is_a_row_a_line(read):
         ["0", "1", "2"],
         ['"Hi, Ada', "42", 'Yes, please "now"'],
     )
+
+
+def test_sentences_with_a_comma_each_are_not_a_table(read):
+    assert read("Hi, there\nOk, fine\n" * 20, "messages.txt").kinds == {"text": "text"}
 
 
 def test_short_rows_and_totals_are_kept_with_a_warning(read):

@@ -80,7 +80,8 @@ SAME_POOL = {
 def test_every_format_gives_the_same_pool(read, name, named):
     pool = read(SAME_POOL[name], name if named else "upload")
     clean = read(
-        "id,text,price,day,label\n007,Win a prize,1.234,2024-02-01,1\n8,See you at noon,,2024-03-13,\n"
+        "id,text,price,day,label\n"
+        "007,Win a prize,1.234,2024-02-01,1\n8,See you at noon,,2024-03-13,\n"
     )
     assert (pool.kinds, pool.ids, pool.rows) == (clean.kinds, clean.ids, clean.rows)
 

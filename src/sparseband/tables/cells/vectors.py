@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array, issparse
+from scipy.sparse import csr_array
 
 from sparseband.arrays import Matrix, dense
 from sparseband.tables.cells.values import CellError, is_missing, read_each, shown
@@ -76,8 +76,8 @@ def _from_text(text: str) -> Any:
 
 
 def _vector_cell(value: Any) -> VectorCell:
-    if issparse(value):
-        row = csr_array(coo_array(value).reshape((1, -1)))
+    if hasattr(value, "tocsr"):  # a row of any of SciPy's sparse types
+        row = value.reshape(1, -1).tocsr()
         return VectorCell(row.data, row.indices, row.shape[1])
     if not is_sparse_cell(value):
         values = _numbers(value)

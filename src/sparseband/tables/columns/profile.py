@@ -27,6 +27,7 @@ Notation = TypeVar("Notation")
 # Digits that are a name, not an amount: postcodes, phone numbers, and more than a float can hold.
 _CODE = re.compile(r"^ *(?:0\d+|\+\d{8,}|-?\d{17,}|-?9\d{15}) *$", re.MULTILINE)
 _SAMPLED_CHARACTERS = 200
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class Finding(NamedTuple):
@@ -128,29 +129,30 @@ class Profile:
         self.has_codes = False
         self.counts_rows = True  # holds 0, 1, 2, … or 1, 2, 3, …
         self.rows = 0
-        self._sample: list[Any] = []  # evenly spaced among the filled cells
+        self._sample: list[tuple[float, Any]] = []  # each filled cell that was drawn, by its draw
         self._sample_size = sample_size
         self._filled = 0
-        self._stride = 1
         self._first_count = 0.0
 
     @property
     def sample(self) -> list[str]:
-        return list(filter(None, map(as_word, self._sample)))
+        return list(filter(None, (as_word(value) for _, value in self._sample)))
 
     @property
     def is_filled(self) -> bool:
-        return self.vectors.width > 0 or any(map(as_word, self._sample))
+        return self.vectors.width > 0 or any(as_word(value) for _, value in self._sample)
 
     def observe(self, values: Any, place: Place) -> None:
         if not isinstance(values, Sequence):
             self.vectors.observe(values, place)
             self.numbers.possible, self.dates.possible, self.counts_rows = [], [], False
             return
+        filled = [v for v in values if v is not None and not (isinstance(v, str) and not v.strip())]
+        if not filled:
+            values = values[:1]  # one empty cell tells as much as many
         self._observe_numbers(values, place)
         self.dates.observe(values, place)
         self.vectors.observe(values, place)
-        filled = [v for v in values if v is not None and not (isinstance(v, str) and not v.strip())]
         self._extend_sample(filled)
         self.rows += len(values)
 
@@ -171,13 +173,15 @@ class Profile:
             self.has_codes = _has_codes(values)
 
     def _extend_sample(self, filled: list[Any]) -> None:
-        while self._filled + len(filled) > self._stride * self._sample_size:
-            self._sample, self._stride = self._sample[::2], 2 * self._stride
-        for value in filled[-self._filled % self._stride :: self._stride]:
-            self._sample.append(
-                value[:_SAMPLED_CHARACTERS] if isinstance(value, str | list) else value
-            )
+        # Multiples of the golden ratio spread evenly, and fall in step with no pattern of rows.
+        draws = np.arange(self._filled, self._filled + len(filled)) * _GOLDEN_RATIO % 1
         self._filled += len(filled)
+        share = self._sample_size / max(1, self._filled)
+        self._sample = [pair for pair in self._sample if pair[0] < share]
+        for index in np.flatnonzero(draws < share).tolist():
+            value = filled[index]
+            short = value[:_SAMPLED_CHARACTERS] if isinstance(value, str | list) else value
+            self._sample.append((draws[index], short))
 
 
 def _has_codes(values: Sequence[Any]) -> bool:

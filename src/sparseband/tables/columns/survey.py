@@ -63,11 +63,8 @@ def _id_name(names: Sequence[str], kinds: Mapping[str, ColumnKind]) -> str | Non
         )
     if chosen and (found := index.get(chosen[0])):
         return found
-    return (
-        None
-        if "id" in map(name_key, kinds) and "id" not in map(name_key, chosen)
-        else index.get("id")
-    )
+    overridden = any(name_key(name) == "id" and kind != "id" for name, kind in kinds.items())
+    return None if overridden else index.get("id")
 
 
 def _check_lengths(name: str, values: Any, chunk: Chunk) -> None:

@@ -110,6 +110,6 @@ def _text_format(
             by_name == "jsonl" and not is_list_of_objects
         )
         return "jsonl" if by_line else "json"
-    if _SVMLIGHT.match(opening[: 2**16].rpartition(" ")[0] if len(opening) > 2**16 else opening):
+    if _SVMLIGHT.match(opening):
         return "svmlight"
     return "csv" if delimited.looks_delimited(text, options, is_name) else "text"

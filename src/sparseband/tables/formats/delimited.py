@@ -1,12 +1,13 @@
 """CSV, TSV and plain text."""
 
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from sparseband.errors import InputError, LimitError
+from sparseband.tables.cells.numbers import is_number
 from sparseband.tables.formats.grid import Grid, filled, find_grid, preview_of
 from sparseband.tables.formats.header import IsName, Row, find_start, names_in
 from sparseband.tables.formats.lines import TextFile
@@ -69,14 +70,18 @@ def looks_delimited(text: TextFile, options: ReadOptions, is_name: IsName) -> bo
     if _given_delimiter(text, options):
         return True
     delimiter = _best_delimiter(text, options, is_name)
+    if delimiter == NO_DELIMITER:
+        return False
     preview = preview_of(_rows(text, Dialect(delimiter)), options.header)
     start = find_start(preview, options.header, is_name)
-    widths = Counter(len(cells) for _, cells in preview[start.offset :])
-    width, count = widths.most_common(1)[0]
-    if delimiter == NO_DELIMITER or (start.is_header and start.sure):
-        return delimiter != NO_DELIMITER
-    enough = delimiter == "\t" or count >= 20 or not any(" " in c.strip() for c in preview[0][1])
-    return width > 1 and count >= 0.95 * widths.total() and enough
+    if start.is_header and start.sure:
+        return True
+    rows = [cells for _, cells in preview[start.offset :]]
+    is_even = sum(len(cells) == len(rows[0]) for cells in rows) >= 0.95 * len(rows)
+    # Sentences, too, can each have the same number of commas.
+    is_prose = delimiter == "," and all(any(" " in cell for cell in cells) for cells in rows)
+    has_values = any(map(is_number, rows[0]))
+    return is_even and (has_values or not is_prose)
 
 
 def _lines(text: TextFile, first: int = 1, *, keep_ends: bool = False) -> Iterator[str]:

@@ -53,7 +53,8 @@ def find_start(preview: Sequence[Row], header: int | None, is_name: IsName) -> S
         return Start(index, _reads_like_names(rows[index]), sure=False)
     if not verdict and extent(rows[index]) < 3:
         index = 0  # in so narrow a table, a short first row is no sign of a title
-    return Start(index, verdict, sure=verdict)
+    sure = verdict and not any(map(_is_value, rows[index][:_COLUMNS_JUDGED]))
+    return Start(index, verdict, sure)
 
 
 def _below_title(rows: Sequence[Sequence[Any]], is_name: IsName) -> int:
@@ -76,6 +77,8 @@ def _is_header(cells: Sequence[Any], body: Sequence[Sequence[Any]], is_name: IsN
     words = [as_word(cell) for cell in cells]
     if len(words) > 2 and words == [str(position) for position in range(len(words))]:
         return True  # as pandas names columns that have no names
+    if len(cells) > 1:  # files joined end to end repeat their header
+        body = [row for row in body if row != cells]
     like_body = unlike_body = 0
     for position, word in enumerate(words[:_COLUMNS_JUDGED]):
         below = [row[position] for row in body if position < len(row)]
@@ -91,7 +94,7 @@ def _is_header(cells: Sequence[Any], body: Sequence[Sequence[Any]], is_name: IsN
         else:
             like_body += repeats
     if unlike_body or like_body:
-        return unlike_body > 0
+        return unlike_body >= like_body
     return True if names_in(cells, is_name) else None
 
 
@@ -106,6 +109,8 @@ def _is_value(cell: object) -> bool:
 def _reads_like_names(cells: Sequence[Any]) -> bool:
     words = [as_word(cell) or "" for cell in cells]
     most = _WORDS_IN_A_NAME if len(cells) > 1 else 1
+    if sum(word.endswith("?") for word in words) > 1:
+        return True  # the questions of a survey
     return all(
         len(word.split()) <= most and not word.endswith((".", "!", "。")) and not _is_value(word)
         for word in words

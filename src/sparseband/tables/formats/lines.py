@@ -1,6 +1,7 @@
 """Bytes into lines of text."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from sparseband.tables.limits import LINE_CHARACTERS, MIB, check_limit, check_sh
 
 # Short files do not hold enough to tell among all code pages: these compete, in this order.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_GAP = re.compile(rb"[\n\r ,](?![\xdc-\xdf])")  # and not a byte inside a UTF-16 surrogate pair
 _REMEDY = "Set `encoding` (such as utf-16-le, cp1251 or shift_jis), or save it as UTF-8."
 
 
@@ -84,11 +86,11 @@ def open_text(path: Path, encoding: str | None, notes: Notes) -> TextFile:
 
 
 def _telling_block(path: Path) -> bytes:
-    """The first stretch that is not plain ASCII, in whole lines so that no character is cut."""
+    """The first stretch that is not plain ASCII, cut between characters."""
     with path.open("rb") as file:
         for block in iter(partial(file.read, MIB), b""):
             if not block.isascii():
                 block += file.read(MIB)
-                end = max(block.rfind(mark, MIB) for mark in (b"\n", b"\r", b" ", b",")) + 1
-                return block[: end - end % 2] if end and file.read(1) else block
+                gap = _GAP.search(block, MIB)
+                return block[: gap.end() // 2 * 2] if gap else block
     return b""

@@ -36,7 +36,7 @@ _UNNAMED = frozenset({"vector"})
 def read_npy(path: Path) -> Source:
     def mapped() -> Any:
         with unreadable_as("a NumPy matrix of numbers"):
-            return open_memmap(path, mode="r")  # type: ignore[no-untyped-call]
+            return open_memmap(path, mode="r")
 
     rows, width = _checked_shape(mapped(), sparse=False)
 
