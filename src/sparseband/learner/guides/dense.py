@@ -68,6 +68,7 @@ def fit_dense_guide(
         blur=1.0,
         flip_rate=forecast.flip_rate(),
         forecast=forecast,
+        handicap=0.0,
         slack=SLACK,
         state={
             "labels": sample.keys,

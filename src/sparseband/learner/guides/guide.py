@@ -22,12 +22,13 @@ class Guide:
     blur: float  # the variance of a score that no number of labels would remove
     flip_rate: float
     forecast: Forecast
+    handicap: float  # taken off its evidence, where the pool's shape makes that too flattering
     slack: float  # the share of its uncertainty that a smaller model may add unnoticed
     state: Arrays  # a warm start for the next fit
 
     @property
     def evidence(self) -> float:
-        return self.forecast.evidence(self.flip_rate)
+        return self.forecast.evidence(self.flip_rate) - self.handicap
 
     @property
     def uncertainty(self) -> float:

@@ -28,17 +28,21 @@ class Units:
     shift: Vector  # zero for sparse features, and without an intercept
     mean: Vector  # of the standard features over the pool; zero without an intercept
     spread: Vector  # likewise
+    density: Vector
     dimension: int
 
     @classmethod
     def of(cls, window: Window, intercept: bool) -> "Units":
         columns = np.flatnonzero(window.spread)
+        density = window.density[columns]
         # Scaled by spread alone, a feature seen in a handful of rows would tower over the others.
-        scale = window.density[columns] ** 0.25 / window.spread[columns]
+        scale = density**0.25 / window.spread[columns]
         mean = window.mean[columns] * intercept
         shift = mean * (not isinstance(window.features, csr_array))
         spread = window.spread[columns] * scale
-        return cls(columns, scale, shift, (mean - shift) * scale, spread, len(window.spread))
+        return cls(
+            columns, scale, shift, (mean - shift) * scale, spread, density, len(window.spread)
+        )
 
     def standardise(self, features: Matrix, among: Indices | None = None) -> Matrix:
         """All the features that vary, or those at the places `among` them."""

@@ -23,6 +23,8 @@ INTERCEPT_VARIANCE = 1.0
 BLURS = np.array([0.01, 0.03, 0.07, 0.15, 0.3, 0.6, 1.2]) ** 2  # a score's variance is about 1
 BLUR_PRIOR = np.log([0.6, 0.1, 0.1, 0.05, 0.05, 0.05, 0.05])
 SLACK = 0.1
+HEAD_START, HANDICAP, HANDICAP_PER_RARE_FEATURE = 3.0, 8.0, 0.15  # in nats
+RARE_DENSITY, MOST_RARE_FEATURES = 0.02, 300
 TOLERANCE = 1e-3
 WARM_STEPS, COLD_STEPS = 40, 120
 STEPS_PER_LESSON = 5
@@ -211,6 +213,15 @@ def _learn_size(included: float, sparsity: int | None) -> float:
     return float(included ** (1 - trust) * hint**trust)
 
 
+def _handicap(sample: Sample, design: _Design) -> float:
+    """The forecasts are exact for independent, well-filled features, and flatter on others."""
+    density = sample.units.density
+    if not len(design.loadings) and np.median(density) > 0.9:
+        return -HEAD_START
+    rare = np.count_nonzero(density < RARE_DENSITY)
+    return HANDICAP + HANDICAP_PER_RARE_FEATURE * min(rare, len(sample), MOST_RARE_FEATURES)
+
+
 def _guide(sample: Sample, design: _Design, belief: _Belief, forecast: Forecast) -> Guide:
     width = len(design.columns)
     mean, variance = belief.mean[:width], belief.variance[:width]
@@ -247,6 +258,7 @@ def _guide(sample: Sample, design: _Design, belief: _Belief, forecast: Forecast)
         belief.blur,
         belief.flip_rate,
         forecast,
+        _handicap(sample, design),
         SLACK,
         state,
     )

@@ -15,8 +15,6 @@ from sparseband.learner.strategies.adaptive.solve import solve_near
 from sparseband.learner.strategies.basics import ONE_CLASS, next_uniform_band
 
 STATE_VERSION = 1
-# The head start of the sparse guide, in nats.
-ON_VECTORS, ON_DERIVED_FEATURES = 3.0, -5.0
 MOST_DOUBTS = 50
 LEAST_DOUBT = 0.1
 NO_MODEL = "The labeled rows do not differ in any way that tells the classes apart yet."
@@ -34,9 +32,7 @@ def close_epoch(task: Task) -> Outcome:
     guides = _fit_guides(task, sample)
     if not guides:
         return Outcome(None, next_uniform_band(task), warning=NO_MODEL)
-    is_raw = all(group.kind == "vector" for group in task.pool.groups)
-    head_start = ON_VECTORS if is_raw else ON_DERIVED_FEATURES
-    guide = max(guides, key=lambda guide: guide.evidence + head_start * (guide.name == "sparse"))
+    guide = max(guides, key=lambda guide: guide.evidence)
 
     boundary = draw_boundary(guide, sample, window)
     centre = find_centre(task, guide, boundary, sample, window)

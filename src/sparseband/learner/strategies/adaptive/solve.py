@@ -13,7 +13,7 @@ from sparseband.learner.strategies.adaptive.centre import Centre
 from sparseband.learner.threshold import hard_threshold
 
 # As shares of the deviation of the guide's scores.
-RADIUS = 0.15
+RADIUS = 0.07
 TAU = 0.5
 MOST_ROWS = 2000
 
