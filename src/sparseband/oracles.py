@@ -90,7 +90,9 @@ def adversarial_noise(
         return np.asarray(np.arctan2(along, across) % np.pi, dtype=np.float64)
 
     tilt = np.quantile(tilt_that_flips(rows), rate) if rate else 0.0
-    return _flipping(normal, lambda rows: np.where(tilt_that_flips(rows) < tilt, 1.0, 0.0), classes, seed)
+    return _flipping(
+        normal, lambda rows: np.where(tilt_that_flips(rows) < tilt, 1.0, 0.0), classes, seed
+    )
 
 
 def truth_column(path: str | Path, column: str, options: ReadOptions | None = None) -> Oracle:

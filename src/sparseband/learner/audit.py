@@ -52,6 +52,7 @@ class Estimates:
     answered: int
     skipped: int
     complete: bool  # whether no drawn row waits for an answer
+    positive_share: float  # of the pool, by the model's predictions
     accuracy: Interval
     precision: Interval | None  # None where the model calls no row positive
     recall: Interval | None  # None until the sample holds a positive row
@@ -127,7 +128,8 @@ def estimate(
     )
     assert accuracy is not None
     answered, skipped = int(tally.seen.sum()), int(skips.sum())
-    return Estimates(answered, skipped, None not in answers, accuracy, precision, recall)
+    share = float(tally.rows @ tally.positive / tally.rows.sum())
+    return Estimates(answered, skipped, None not in answers, share, accuracy, precision, recall)
 
 
 def forecast(

@@ -186,14 +186,17 @@ def test_refusals_name_their_cause(client, numbers, trained):
 
 
 def test_the_advice_draws_on_a_finished_audit(client, numbers):
+    def plain(items):
+        return [CLASSES[item.data["x"] > 0] for item in items]
+
     session = client.create_session(numbers.id, CLASSES, strategy="random", epsilon=0.4)
     assert not session.advice().stop
-    session.run(oracle, labels=40, batch=40)
+    session.run(plain, labels=40, batch=40)
     session.model()
     session.start_audit(200)
-    answer_audit(session, labels=100)
+    answer_audit(session, plain, labels=100)
     assert not session.advice().stop
-    answer_audit(session)
+    answer_audit(session, plain)
     advice = session.advice()
     assert advice.stop
     assert "audit" in advice.reason
