@@ -33,8 +33,9 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     app.state.metrics = Metrics(context)
     app.state.waiting_room = WaitingRoom(context)
-    for part in (labeling, pools, sessions, models, audits, access, operation, page):
+    for part in (labeling, pools, sessions, models, audits, access, operation):
         app.include_router(part.router)
+    page.install(app)
     problems.install(app)
     app.add_middleware(Gate, context=context, metrics=app.state.metrics)
     return app

@@ -1,6 +1,7 @@
 from pathlib import Path, PurePosixPath
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 router = APIRouter(include_in_schema=False)
@@ -30,3 +31,13 @@ async def send_page_file(path: str, request: Request) -> Response:
     response.headers["Content-Type"] = media_type
     response.headers["Cache-Control"] = "no-cache"  # or an upgrade would mix old and new modules
     return response
+
+
+async def add_slash_to_prefix(request: Request) -> Response:
+    """The page's addresses are relative, so its own must end with a slash."""
+    return RedirectResponse(f"{request.scope['root_path']}/")
+
+
+def install(app: FastAPI) -> None:
+    app.include_router(router)
+    app.add_api_route("", add_slash_to_prefix, include_in_schema=False)  # no router takes ""

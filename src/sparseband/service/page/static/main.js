@@ -1,6 +1,7 @@
 // The router: the address's fragment chooses the screen.
 
 import { ApiError, isAbort, pause, persist } from "./api/http.js";
+import { credentials } from "./api/identity.js";
 import { outbox } from "./api/outbox.js";
 import { joinScreen, signInScreen } from "./session/access.js";
 import { sessionScreen } from "./session/screen.js";
@@ -8,6 +9,7 @@ import { header, notices } from "./session/shell.js";
 import { startScreen } from "./start/screen.js";
 import { linkButton, state } from "./ui/blocks.js";
 import { fill, h } from "./ui/dom.js";
+import { refresh } from "./ui/navigation.js";
 
 /** @typedef {{title: string, content: HTMLElement, header?: HTMLElement}} Screen */
 
@@ -39,8 +41,11 @@ async function navigate() {
   pause(SLOW_SECONDS).then(() => shown || showWaiting("Loading…", "This takes a moment."));
   const onFailure = (/** @type {ApiError} */ { message }) =>
     showWaiting("Waiting for the server", `${message} This page keeps trying.`);
+  const tokens = credentials().length;
   const screen = await persist(() => route(signal), onFailure).catch(failureScreen);
   shown = true;
+  // A token was refused and forgotten. Another may do, or the server may need none.
+  if (credentials().length < tokens && !signal.aborted) return refresh();
   if (!signal.aborted) show(screen);
   outbox.send();
 }
@@ -73,6 +78,10 @@ fill(document.body, top, notices(), main);
 fill(top, header());
 addEventListener("hashchange", navigate);
 addEventListener("refresh", navigate);
+addEventListener("click", ({ target }) => {
+  // A link to the current address changes no hash, yet should start the screen afresh.
+  if (target instanceof Element && target.closest("a")?.href === location.href) navigate();
+});
 addEventListener("unauthenticated", () => signedIn && navigate());
 addEventListener("unhandledrejection", (event) => isAbort(event.reason) && event.preventDefault());
 navigate();

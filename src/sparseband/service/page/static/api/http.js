@@ -41,6 +41,11 @@ export function address(path, query = {}) {
 /** The error for a reply that is no success. @param {number} status @param {string} text @param {string} [token] */
 export function failure(status, text, token) {
   const detail = problemDetail(text);
+  if (!detail && status === 413)
+    return new ApiError(
+      413,
+      "This is more than the proxy in front of the server accepts. Raise its limit.",
+    );
   // Only a proxy answers without a problem detail, and some say 404 while we are away.
   if (!detail) return new ApiError(0, `The server is not answering; a proxy says ${status}.`);
   if (status === 401 && token) forgetToken(token);

@@ -2,12 +2,14 @@
 
 import { randomHex, read, remove, write } from "./storage.js";
 
+/** @typedef {Wire<"Admission"> & {invitation?: string}} Credential */
+
 /** The newest first. Each invitation gives a token for one session, so there may be several. */
 export function credentials() {
-  return /** @type {Wire<"Admission">[]} */ (read("tokens") ?? []);
+  return /** @type {Credential[]} */ (read("tokens") ?? []);
 }
 
-/** @param {Wire<"Admission">} credential */
+/** @param {Credential} credential */
 export function keepCredential(credential) {
   write("tokens", [credential, ...credentials()]);
 }

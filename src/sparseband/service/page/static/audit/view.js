@@ -144,15 +144,17 @@ function forecasts({ api, me, session }, audit) {
     location.assign(sessionLink(session.id, "audit/label"));
   };
   const points = (/** @type {number | null} */ width) =>
-    width === null ? "–" : `±${(50 * width).toFixed(1)}`;
-  const rows = audit.forecasts.map(({ size, more_labels, accuracy, precision, recall }) =>
-    [whole(more_labels), points(accuracy), points(precision), points(recall)].concat(whole(size)),
-  );
+    width === null ? "–" : (100 * width).toFixed(1);
+  const rows = audit.forecasts.map(({ size, more_labels, accuracy, precision, recall }) => [
+    whole(size),
+    whole(more_labels),
+    ...[accuracy, precision, recall].map(points),
+  ]);
   const larger = audit.forecasts.filter(({ size }) => admin && size > audit.size);
   return panel(
     "Want narrower intervals?",
-    "What to expect of a larger sample, in percentage points.",
-    table("Forecasts", ["More labels", "Accuracy", "Precision", "Recall", "Sample"], rows),
+    "How wide to expect each interval, in percentage points.",
+    table("Forecasts", ["Rows", "To label", "Accuracy", "Precision", "Recall"], rows),
     larger.length > 0 &&
       h(
         "div",

@@ -126,8 +126,7 @@ export class Feed extends EventTarget {
     for (const itemId of unsent.keys()) this.#inDoubt.add(itemId);
     this.items = this.items.filter(({ id }) => (unsent.get(id) ?? "undo") === "undo");
     this.#changed();
-    const runningOut = this.items.length < PREFETCH / 2 && !outbox.trouble;
-    if (!unsent.size || runningOut) this.ask();
+    if (!unsent.size || this.items.length <= PREFETCH / 2) this.ask();
   }
 
   /** Lets undo reach answers from before a reload. */

@@ -1,5 +1,6 @@
 // What the desk says when it has no item.
 
+import { outbox } from "../api/outbox.js";
 import { linkButton, state } from "../ui/blocks.js";
 import { h } from "../ui/dom.js";
 import { countInput, field, form, submit } from "../ui/forms.js";
@@ -16,10 +17,11 @@ const BUDGET_STEP = 50;
 export function idleState(scope, { offer, error }, audit) {
   const link = (/** @type {string} */ view, /** @type {string} */ text, style = "") =>
     linkButton(sessionLink(scope.session.id, view), text, style);
-  if (error?.passing) {
+  const trouble = error?.passing ? error.message : outbox.trouble;
+  if (trouble) {
     return state(
       "Waiting for the server",
-      `${error.message} Your answers are kept, and labeling goes on by itself once it is back.`,
+      `${trouble} Your answers are kept, and labeling goes on by itself once it is back.`,
     );
   }
   if (error)
@@ -33,7 +35,7 @@ export function idleState(scope, { offer, error }, audit) {
     case "all_leased":
       return state(
         "The rest is with other people",
-        "Every open item is with another annotator, or needs another’s vote. One appears here as soon as it is free.",
+        "Every open item is with another annotator, or needs another’s vote. Items that someone left open come free within minutes, and appear here by themselves.",
         link("review", "Review your answers"),
       );
     case "finished":

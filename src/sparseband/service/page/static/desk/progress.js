@@ -4,7 +4,7 @@ import { outbox } from "../api/outbox.js";
 import { sessionNotes } from "../model/notes.js";
 import { note } from "../ui/blocks.js";
 import { fill, h, prose } from "../ui/dom.js";
-import { whole } from "../ui/format.js";
+import { count, whole } from "../ui/format.js";
 import { sessionLink } from "../ui/navigation.js";
 
 /**
@@ -26,7 +26,9 @@ export function sessionProgress({ api, session, signal }, feed) {
     h("a", { href: sessionLink(session.id, view) }, text);
 
   const update = () => {
-    const goal = session.budget ?? session.plan?.labels;
+    const goal =
+      session.budget ??
+      (session.plan ? Math.min(session.plan.labels, session.distinct_rows) : undefined);
     const open = feed.offer?.status !== "finished";
     const bandReason = feed.offer?.status === "ok" && feed.offer.reason;
     const hint = bandReason || (open && !advice?.stop && advice?.reason) || "";
@@ -60,7 +62,22 @@ export function sessionProgress({ api, session, signal }, feed) {
     return session.fit_due;
   });
   update();
-  return h("div", { class: "progress" }, tally, notes);
+  const invitation = h("div");
+  api.audits(1).then(
+    ([audit]) => {
+      if (audit?.status !== "labeling") return;
+      fill(
+        invitation,
+        note(
+          "info",
+          `An audit is waiting for ${count(audit.remaining, "label")}.`,
+          link("audit/label", "Label its rows"),
+        ),
+      );
+    },
+    () => {},
+  ); // the feed itself reports a server that is away
+  return h("div", { class: "progress" }, tally, notes, invitation);
 }
 
 /** @param {Scope} scope @param {Feed} feed */

@@ -1,14 +1,11 @@
 // The desk: one item at a time, answered with one key.
 
-import { ApiError } from "../api/http.js";
 import { chip, toneOf } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
-import { explanation, marksOf } from "../ui/explanation.js";
-import { errorLine, reporting } from "../ui/forms.js";
-import { itemBody, itemSummary } from "../ui/item.js";
+import { itemSummary } from "../ui/item.js";
 import { bindKeys, keyButton } from "../ui/keys.js";
+import { Card } from "./card.js";
 import { Feed } from "./feed.js";
-import { idleState } from "./idle.js";
 import { auditProgress, sessionProgress } from "./progress.js";
 
 /** @import { Scope } from "../session/screen.js" */
@@ -35,9 +32,7 @@ export function deskView(scope, audit) {
   const skip = control("S", "Skip", "quiet", () => feed.answer(null));
   const undo = control("U", "Undo", "quiet", () => feed.undo());
   const guess = audit ? null : control("G", "Model’s guess", "quiet", () => card.toggleGuess());
-  const allKeys = keyButton("?", "All keys", "quiet all-keys", () =>
-    document.dispatchEvent(new KeyboardEvent("keydown", { key: "?" })),
-  );
+  const allKeys = keyButton("?", "All keys", "quiet all-keys", scope.showKeys);
   bindKeys(document, actions, scope.signal);
 
   const update = () => {
@@ -64,6 +59,8 @@ export function deskView(scope, audit) {
       ),
     );
   };
+  // After a click, Space must scroll the item and not press that button again.
+  const returnFocus = (/** @type {MouseEvent} */ click) => click.detail > 0 && card.focus();
   feed.addEventListener("change", update);
   update();
   return h(
@@ -71,81 +68,8 @@ export function deskView(scope, audit) {
     { class: "desk" },
     audit ? auditProgress(scope, feed) : sessionProgress(scope, feed),
     card.element,
-    h("div", { class: "choices" }, choices),
-    h("div", { class: "tools" }, skip, undo, guess, allKeys),
+    h("div", { class: "choices", onclick: returnFocus }, choices),
+    h("div", { class: "tools", onclick: returnFocus }, skip, undo, guess, allKeys),
     trail,
   );
-}
-
-/** Shows the feed's first item, or why there is none. */
-class Card {
-  #caption = h("bdi", { class: "caption" });
-  #body = h("div", {
-    class: "card-body",
-    tabindex: 0,
-    role: "group",
-    "aria-label": "Item",
-    "aria-live": "polite",
-    "data-focus": true,
-  });
-  #guess = h("div", { class: "guess", role: "status" });
-  element = h("div", { class: "card" }, this.#caption, this.#body, this.#guess);
-  #shown = "";
-
-  /** @param {Scope} scope @param {Feed} feed @param {boolean} audit */
-  constructor(scope, feed, audit) {
-    this.scope = scope;
-    this.feed = feed;
-    this.audit = audit;
-  }
-
-  update() {
-    const { items, offer, error } = this.feed;
-    const item = items.at(0);
-    const subject = JSON.stringify(item?.id ?? [offer?.status, offer?.reason, error?.message]);
-    if (subject === this.#shown) return;
-    this.#shown = subject;
-    if (item) this.element.dataset.item = item.id;
-    else delete this.element.dataset.item;
-    fill(this.#caption, item && `Item ${item.id}`);
-    fill(
-      this.#body,
-      item ? itemBody(item, this.scope.columns) : idleState(this.scope, this.feed, this.audit),
-    );
-    fill(this.#guess);
-    this.#body.scrollTop = 0;
-  }
-
-  /** The guess is for this item alone, so that it cannot sway the next answer. */
-  toggleGuess() {
-    const { api, columns, session } = this.scope;
-    const item = this.feed.items.at(0);
-    if (!item) return;
-    if (this.#guess.hasChildNodes()) {
-      fill(this.#guess);
-      fill(this.#body, itemBody(item, columns));
-      return;
-    }
-    const error = errorLine();
-    const waiting = h("p", { class: "muted" }, "Asking the model…");
-    fill(this.#guess, waiting, error);
-    reporting(error, async () => {
-      try {
-        const prediction = await api.explain(item.data);
-        if (!waiting.isConnected) return; // the labeler has moved on
-        fill(this.#guess, explanation(prediction, session.classes));
-        fill(this.#body, itemBody(item, columns, marksOf(prediction)));
-      } catch (failure) {
-        if (failure instanceof ApiError && failure.status === 409) {
-          fill(
-            waiting,
-            "There is no model yet. It comes once you have labeled some of each class.",
-          );
-        } else {
-          waiting.remove();
-          throw failure;
-        }
-      }
-    });
-  }
 }

@@ -66,7 +66,7 @@ function summary({ classes, ties, alpha }) {
       ([name, labels]) => /** @type {[string, string]} */ ([`labeled ${name}`, whole(labels)]),
     ),
     ties > 0 && [ties === 1 ? "tie to settle" : "ties to settle", whole(ties)],
-    alpha !== null && ["Krippendorff’s alpha", alpha.toFixed(2)],
+    alpha !== null && ["Krippendorff’s alpha", alpha.toFixed(2).replace("-", "−")],
   ]);
 }
 

@@ -2,12 +2,13 @@
 
 import { persist } from "../api/http.js";
 import { modelLink } from "../session/downloads.js";
-import { figures, folded, linkButton, note, panel, state, table } from "../ui/blocks.js";
+import { figures, linkButton, note, panel, state } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
 import { brief, count, percent, signed, whole } from "../ui/format.js";
-import { errorLine, field, reporting } from "../ui/forms.js";
+import { errorLine } from "../ui/forms.js";
 import { refresh, sessionLink } from "../ui/navigation.js";
 import { divergingBars, movementChart, scoreHistogram } from "./charts.js";
+import { epochPanel, plan } from "./epochs.js";
 import { sessionNotes } from "./notes.js";
 import { trial } from "./trial.js";
 
@@ -189,58 +190,5 @@ function fitPanel(scope, model) {
     scope.me.role !== "labeler" &&
       h("div", { class: "actions" }, modelLink(scope, error, model.id)),
     error,
-  );
-}
-
-/**
- * @param {Wire<"ModelSummary">[]} models
- * @param {HTMLElement} chart
- * @param {(id: string | null, isWanted: () => boolean) => Promise<void>} show
- */
-function epochPanel(models, chart, show) {
-  if (models.length < 2)
-    return panel(
-      "Change by epoch",
-      "This is the first model. Label more, and see here how the predictions settle.",
-    );
-  const error = errorLine();
-  const slider = h("input", {
-    type: "range",
-    min: 0,
-    max: models.length - 1,
-    value: models.length - 1,
-  });
-  slider.addEventListener("input", () => {
-    const { value } = slider;
-    reporting(error, () => show(models[Number(value)].id, () => slider.value === value));
-  });
-  const rows = models.map(({ epoch, labels_used, size, movement, labels_changed }) => [
-    `${epoch}${labels_changed ? " (a label changed later)" : ""}`,
-    whole(labels_used),
-    whole(size),
-    movement === null ? "–" : percent(movement),
-  ]);
-  return panel(
-    "Change by epoch",
-    "The share of predictions that each fit changed. Low bars mean that the model has settled.",
-    chart,
-    field("Look back at an earlier model", slider),
-    error,
-    folded("As a table", table("Epochs", ["Epoch", "Labels", "Size", "Changed"], rows.reverse())),
-  );
-}
-
-/** @param {Wire<"SessionInfo">} session */
-function plan({ plan, epoch }) {
-  if (!plan) return null;
-  const rows = plan.quotas.map((quota, index) => [
-    `${index}`,
-    whole(quota),
-    index < epoch ? "done" : index === epoch ? "now" : "to come",
-  ]);
-  return panel(
-    "The plan",
-    `${count(plan.epochs, "epoch")} and at most ${count(plan.labels, "label")}, fixed in advance.`,
-    table("The plan", ["Epoch", "Labels", "State"], rows),
   );
 }

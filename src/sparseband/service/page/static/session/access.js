@@ -44,12 +44,6 @@ export function signInScreen() {
 
 /** @param {string} code @returns {Promise<Screen>} */
 export async function joinScreen(code) {
-  const accept = async () => {
-    /** @type {Wire<"Admission">} */
-    const admission = await request("POST", "invitations/accept", { body: { code } });
-    keepCredential(admission);
-    location.replace(admission.sessions ? sessionLink(admission.sessions[0]) : "#/");
-  };
   const title = "Invitation";
   if (credentials().some(({ role }) => role === "admin")) {
     const why =
@@ -63,6 +57,14 @@ export async function joinScreen(code) {
       ),
     };
   }
-  await accept();
+  // People come back through the same link, which the server honours only once.
+  let credential = credentials().find(({ invitation }) => invitation === code);
+  if (!credential) {
+    /** @type {Wire<"Admission">} */
+    const admission = await request("POST", "invitations/accept", { body: { code } });
+    credential = { ...admission, invitation: code };
+    keepCredential(credential);
+  }
+  location.replace(credential.sessions ? sessionLink(credential.sessions[0]) : "#/");
   return { title, content: state("Welcome", "Your session is opening.") };
 }

@@ -29,6 +29,7 @@ import { header } from "./shell.js";
  * @property {Wire<"SessionInfo">} session
  * @property {Wire<"Column">[]} columns Empty for a reader, who may not see the pool.
  * @property {(answer: Omit<Answer, "sessionId" | "annotator" | "holder">) => Promise<boolean>} save
+ * @property {() => void} showKeys
  * @property {AbortSignal} signal Ends when the user leaves the view.
  */
 
@@ -66,7 +67,7 @@ export async function sessionScreen(id, path, signal) {
   outbox.send();
   await Promise.race([outbox.emptied(), pause(SETTLE_SECONDS)]);
   const scope = await loadScope(id, signal);
-  const tabs = TABS.filter(({ roles }) => roles?.includes(scope.me.role) ?? true);
+  const tabs = tabsFor(scope.me);
   const tab = tabs.find((tab) => tab.path === path.split("/")[0]) ?? tabs[0];
   const auditing = path === AUDIT_DESK && scope.me.role !== "reader";
   const content = auditing ? deskView(scope, true) : await tab.view(scope);
@@ -74,7 +75,7 @@ export async function sessionScreen(id, path, signal) {
   for (const { key, path } of tabs) {
     if (key) bindKeys(document, { [key]: () => location.assign(sessionLink(id, path)) }, signal);
   }
-  bindKeys(document, { "?": () => showKeys(tabs, scope.session.classes) }, signal);
+  bindKeys(document, { "?": scope.showKeys }, signal);
   const links = tabs.map((each) =>
     h("a", { href: sessionLink(id, each.path), "aria-current": each === tab && "page" }, each.name),
   );
@@ -94,11 +95,17 @@ async function loadScope(id, signal) {
   const annotator = annotatorOf(me);
   /** @type {Scope["save"]} */
   const save = (answer) => outbox.add({ ...answer, sessionId: id, annotator, holder: me.name });
-  return { api, me, annotator, session, columns: pool?.columns ?? [], save, signal };
+  const showKeys = () => openKeyList(tabsFor(me), session.classes);
+  return { api, me, annotator, session, columns: pool?.columns ?? [], save, showKeys, signal };
+}
+
+/** @param {Wire<"Identity">} me */
+function tabsFor(me) {
+  return TABS.filter(({ roles }) => roles?.includes(me.role) ?? true);
 }
 
 /** @param {Tab[]} tabs @param {string[]} classes */
-function showKeys(tabs, classes) {
+function openKeyList(tabs, classes) {
   const keys = [
     ...classes.map((name, index) => [`${index + 1}`, `Label as ${name}`]),
     ["S", "Skip"],

@@ -21,6 +21,8 @@ function basics({ api, session }) {
     refresh();
   };
   const facts = `${count(session.distinct_rows, "distinct row")}, the ${session.strategy} strategy and ${count(session.votes, "vote")} an item. Its id is \`${session.id}\`.`;
+  const save = submit("Save");
+  save.disabled = true;
   return panel(
     "Session",
     prose(facts),
@@ -29,7 +31,7 @@ function basics({ api, session }) {
       change,
       h(
         "div",
-        { class: "fields" },
+        { class: "fields", oninput: () => (save.disabled = false) },
         field("Name", nameInput({ name: "name", value: session.name })),
         field(
           "Budget",
@@ -37,7 +39,7 @@ function basics({ api, session }) {
           "Labeling ends at this many labels.",
         ),
       ),
-      h("div", { class: "actions" }, submit("Save")),
+      h("div", { class: "actions" }, save),
     ),
   );
 }
@@ -88,7 +90,7 @@ function deletion({ api, session }) {
   const confirm = () => {
     const loss = `This deletes ${count(session.labeled, "label")} and every model, and cannot be undone.`;
     const keep = h("button", { type: "button" }, "Keep it");
-keep.addEventListener("click", () => keep.closest("dialog")?.close());
+    keep.addEventListener("click", () => keep.closest("dialog")?.close());
     openDialog(
       "Delete this session?",
       form(

@@ -5,6 +5,8 @@ import { fill, h } from "../ui/dom.js";
 import { countInput, field, form, nameInput, select, submit } from "../ui/forms.js";
 
 const EXPORTED_LABELS = "sparseband_label";
+// The rarer answer is taken as the class to find, unless the other one says yes.
+const AFFIRMATIVE = /^(\+?1(\.0)?|true|yes|y|positive|pos)$/i;
 const STRATEGIES = {
   adaptive: "Adaptive (fewest labels)",
   svm: "Support vector machine",
@@ -86,8 +88,11 @@ export function questionForm(sessions, start) {
       { "": "Start with no labels", ...choices },
       answers.includes(EXPORTED_LABELS) ? EXPORTED_LABELS : "",
     );
-    const hint =
-      "To use them, name the classes as the column does. You are then asked only about rows where it is empty.";
+    const hint = "If you start from them, you are asked only about rows that have none.";
+    const named = Object.values(pool.answers).find((values) => values.length === 2);
+    if (named && !negative.value && !positive.value) {
+      [negative.value, positive.value] = AFFIRMATIVE.test(named[0]) ? named.toReversed() : named;
+    }
     fill(seeding, answers.length > 0 && field("This file has answers already", seeds, hint));
   };
   return { element, show, focus: () => negative.focus() };

@@ -78,6 +78,7 @@ export class ReadingForm {
       event.stopPropagation(); // it changes nothing about the reading
       showMatching(finder.value);
     });
+    finder.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
     showMatching("");
     fill(this.#columns, columns.length > FIRST_COLUMNS && finder, list, more);
     this.#setChanged(false);

@@ -75,7 +75,7 @@ function welcome() {
 /** A file can be dropped anywhere on the screen. @param {(file: File) => void} open @param {AbortSignal} signal */
 function dropZone(open, signal) {
   const input = h("input", { type: "file", class: "unseen" });
-input.addEventListener("change", () => input.files?.length && open(input.files[0]));
+  input.addEventListener("change", () => input.files?.length && open(input.files[0]));
   const zone = h(
     "label",
     { class: "drop" },

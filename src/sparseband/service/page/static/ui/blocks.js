@@ -64,15 +64,16 @@ export function folded(summary, ...children) {
 
 /** Opens a modal dialog, which Escape closes. @param {string} title @param {Child[]} children */
 export function openDialog(title, ...children) {
-  const close = h("button", { class: "quiet", onclick: () => dialog.close() }, "Close");
+  const close = h("button", { class: "quiet" }, "Close");
   const dialog = h(
     "dialog",
     { "aria-label": title },
     h("div", { class: "stack" }, h("h2", {}, title), ...children),
     close,
   );
+  close.addEventListener("click", () => dialog.close());
   dialog.addEventListener("close", () => dialog.remove());
-document.body.append(dialog);
+  document.body.append(dialog);
   dialog.showModal();
 }
 

@@ -6,15 +6,27 @@ import { signed } from "./format.js";
 
 /** @import { Mark } from "./item.js" */
 
+const MOST_REASONS = 5;
+
+/** @param {Wire<"Contribution">[]} parts */
+const sum = (parts) => parts.reduce((total, part) => total + part.contribution, 0);
+
 /** @param {number} value */
 export const toneOfSign = (value) => (value > 0 ? "positive" : "negative");
 
 /** @param {Wire<"Prediction">} prediction @param {string[]} classes */
 export function explanation({ label, score, explanation }, classes) {
   const parts = explanation ?? [];
+  const named = parts.filter(({ column }) => column !== null).slice(0, MOST_REASONS);
+  const rest = sum(parts) - sum(named);
   const reason = (/** @type {string} */ name, /** @type {number} */ value) =>
-    h("li", { class: toneOfSign(value) }, h("bdi", {}, name), " ", h("b", {}, signed(value)));
-  const baseline = parts.reduce((rest, part) => rest - part.contribution, score);
+    h(
+      "li",
+      { class: toneOfSign(value) },
+      h("bdi", { title: name }, name),
+      h("b", {}, signed(value)),
+    );
+  const baseline = score - sum(parts);
   return h(
     "div",
     { class: "explanation" },
@@ -29,7 +41,8 @@ export function explanation({ label, score, explanation }, classes) {
     h(
       "ul",
       { "aria-label": "What adds up to the score" },
-      parts.map((part) => reason(part.name, part.contribution)),
+      named.map((part) => reason(part.name, part.contribution)),
+      named.length < parts.length && reason("everything else", rest),
       Math.abs(baseline) > 1e-4 && reason("baseline", baseline),
     ),
     !parts.length && h("p", { class: "muted" }, "Nothing that the model weighs occurs here."),

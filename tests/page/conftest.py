@@ -1,0 +1,72 @@
+"""A real Chromium, and servers on SQLite for it to visit."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from sparseband import Client
+from sparseband.local import local_server
+from tests.page.visitor import PATIENCE_MS, Visitor
+from tests.support.samples import CLASSES, csv_bytes, messages
+
+
+@pytest.fixture(scope="package")
+def browser():
+    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    if executable is None:
+        pytest.skip("Chromium is not installed: `chromium` was not found")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture(scope="package")
+def site():
+    with local_server() as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def api(site):
+    with Client(site.url) as connection:
+        yield connection
+
+
+@pytest.fixture(scope="package")
+def new_session(api, tmp_path_factory):
+    """A function that starts a session on these rows, or on the pool of `messages()`."""
+
+    def upload(rows):
+        path = tmp_path_factory.mktemp("upload") / "rows.csv"
+        path.write_bytes(csv_bytes(rows))
+        return api.upload(path)
+
+    shared = upload(messages())
+
+    def new_session(rows=None, classes=CLASSES, **settings):
+        return api.create_session((upload(rows) if rows else shared).id, classes, **settings)
+
+    return new_session
+
+
+@pytest.fixture
+def visit(browser, site):
+    """A function that opens the page in a browser profile of its own.
+
+    Any error in its console fails the test, a breach of the content security policy included.
+    """
+    visitors = []
+
+    def visit(session=None, view="", url=None):
+        visitor = Visitor(browser.new_context())
+        visitors.append(visitor)
+        route = f"#/sessions/{session.id}/{view}".rstrip("/") if session else ""
+        visitor.page.goto(url or f"{site.url}/{route}")
+        return visitor
+
+    yield visit
+    errors = [error for visitor in visitors for error in visitor.unexpected_errors()]
+    for visitor in visitors:
+        visitor.page.context.close()
+    assert errors == []

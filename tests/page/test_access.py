@@ -1,0 +1,79 @@
+"""The page on a server with tokens, under a path prefix."""
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from sparseband import Client
+from sparseband.local import local_server
+from tests.page.visitor import labels_of
+from tests.support.samples import CLASSES, csv_bytes, messages
+
+TOKEN = "an-admin-token-for-the-page"
+PREFIX = "/tools/labeling"
+
+
+@pytest.fixture(scope="module")
+def guarded():
+    with local_server(admin_token=TOKEN, root_path=PREFIX) as running:
+        yield running
+
+
+@pytest.mark.parametrize("prefix", [PREFIX, ""], ids=["kept by the proxy", "stripped"])
+def test_files_need_no_login_and_are_revalidated(guarded, prefix):
+    with httpx.Client(base_url=guarded.url + prefix, trust_env=False, timeout=60) as http:
+        for path, kind in (("/", "text/html"), ("/static/api/http.js", "text/javascript")):
+            first = http.get(path)
+            assert first.headers["content-type"].startswith(kind)
+            assert first.headers["cache-control"] == "no-cache"
+            again = http.get(path, headers={"If-None-Match": first.headers["etag"]})
+            assert again.status_code == 304
+        for path in ("/static/missing.js", "/static/%2E%2E/routes.py", "/static/api"):
+            assert http.get(path).status_code == 404
+
+
+def test_an_admin_signs_in_and_invites_a_labeler(visit, guarded):
+    admin = visit(url=guarded.url + PREFIX)
+    admin.expected_failures.append("401")
+    addresses = []
+    admin.page.on("request", lambda sent: addresses.append(sent.url))
+    admin.page.get_by_label("Token").fill("not the token")
+    admin.press("Enter")
+    admin.sees("unknown or was revoked")
+    admin.check_screen()
+    admin.page.get_by_label("Token").fill(TOKEN)
+    admin.press("Enter")
+    admin.drop("messages.csv", csv_bytes(messages(60)))
+    admin.name_classes(*CLASSES)
+    admin.press("Enter")
+    admins_labels = admin.label()
+    session_id = admin.page.url.rsplit("/", 1)[1]
+    admin.open_tab("Settings")
+    admin.page.get_by_label("Their name").fill("invited")
+    admin.press("Enter")
+    link = admin.page.get_by_label("Invitation link").input_value()
+    assert link.startswith(f"{guarded.url}{PREFIX}/#/join/")
+    admin.page.goto(link)
+    admin.sees("This invitation is for someone else")
+
+    labeler = visit(url=link)
+    given = labeler.label(2)
+    labeler.wait_until_saved()
+    labeler.page.goto(link)  # it is used up, but this browser knows where it led
+    labeler.item()
+    tabs = ["Label", "Search", "Model", "Review", "Audit"]
+    expect(labeler.page.get_by_role("navigation").get_by_role("link")).to_have_text(tabs)
+    for tab in ("Search", "Model", "Audit", "Review"):
+        labeler.open_tab(tab)
+    expect(labeler.page.locator(".row")).to_have_count(2)
+    expect(labeler.page.locator(".download")).to_have_count(0)
+
+    stranger = visit(url=link)
+    stranger.expected_failures.append("404")
+    stranger.sees("This invitation was used")
+
+    with Client(guarded.url, token=TOKEN) as client:
+        assert labels_of(client.session(session_id)) == admins_labels | given
+    admin.page.goto(f"{guarded.url}{PREFIX}/#/sessions/{session_id}/review")
+    assert admin.download("JSON Lines").path().read_text().count('"invited"') == 2
+    assert all(url.startswith((guarded.url + PREFIX, "blob:")) for url in addresses)

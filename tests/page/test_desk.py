@@ -1,0 +1,145 @@
+from playwright.sync_api import expect
+
+from tests.page.visitor import labels_of
+from tests.support.samples import message_oracle
+
+
+def kinds_of(session):
+    return [event.kind for event in session.history()]
+
+
+def test_a_held_key_labels_one_item(visit, new_session):
+    session = new_session()
+    person = visit(session)
+    first = person.item()
+    for _ in range(5):
+        person.page.keyboard.down("2")
+    person.page.keyboard.up("2")
+    person.wait_until_saved()
+    assert labels_of(session) == {first: "spam"}
+
+
+def test_keys_work_on_other_layouts(visit, new_session):
+    session = new_session()
+    person = visit(session)
+    person.item()
+    for key, code in (("&", "Digit1"), ("ы", "KeyS")):
+        person.page.dispatch_event("body", "keydown", {"key": key, "code": code})
+    person.wait_until_saved()
+    assert kinds_of(session) == ["label", "skip"]
+
+
+def test_undo_reaches_a_skip_and_a_label_from_before_a_reload(visit, new_session):
+    session = new_session()
+    person = visit(session)
+    [labeled] = person.label()
+    skipped = person.item()
+    person.press("s")
+    person.wait_until_saved()
+    person.page.reload()
+    expect(person.page.locator(".trail li")).to_have_count(2)
+    for item_id in (skipped, labeled):
+        person.press("u")
+        assert person.item() == item_id
+    person.wait_until_saved()
+    assert kinds_of(session) == ["label", "skip", "undo", "undo"]
+
+
+def test_unsent_answers_survive_a_reload_and_a_second_tab_and_arrive_once(visit, new_session):
+    session = new_session()
+    person = visit(session)
+    person.expected_failures.append("net::ERR_")
+    context = person.page.context
+
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    context.route("**/labels", lose_the_reply)
+    given = person.label(3)
+    given.popitem()
+    person.press("u")
+    person.page.reload()
+    person.sees("This browser keeps 4 answers")
+    assert person.item() not in given
+    first_tab, person.page = person.page, context.new_page()
+    person.page.goto(first_tab.url)
+    given |= person.label()
+    person.sees("This browser keeps 5 answers")
+
+    context.unroute_all(behavior="ignoreErrors")
+    person.wait_until_saved()
+    assert labels_of(session) == given
+    assert kinds_of(session) == ["label", "label", "label", "undo", "label"]
+    expect(first_tab.locator(".card")).to_have_attribute("data-item", person.item())
+
+
+def test_a_refusal_is_shown_and_does_not_hold_up_later_answers(visit, new_session):
+    session = new_session()
+    person = visit(session)
+    person.expected_failures.append("409")
+    contested = person.item()
+    session.label({contested: "spam"}, annotator=person.page.locator(".account").inner_text())
+    person.press("1")
+    given = person.label()
+    person.sees(f"The label “ham” on item {contested} was not saved")
+    expect(person.page.locator(".save-status")).to_have_text("1 not saved")
+    person.check_screen()
+    person.button("Dismiss").click()
+    person.wait_until_saved()
+    assert labels_of(session) == given | {contested: "spam"}
+
+
+def test_labels_are_sent_where_the_browser_refuses_to_store(visit, new_session):
+    session = new_session()
+    person = visit(session)
+    person.item()
+    person.page.evaluate("() => { Storage.prototype.setItem = () => { throw Error('full') } }")
+    given = person.label(2)
+    person.wait_until_saved()
+    assert labels_of(session) == given
+
+
+def test_the_guess_is_hidden_until_asked_for_and_only_for_that_item(visit, new_session):
+    session = new_session()
+    session.run(message_oracle, labels=20)
+    session.model()
+    person = visit(session)
+    item_id = person.item()
+    guess = person.page.locator(".explanation")
+    expect(guess).to_have_count(0)
+    person.press("g")
+    [prediction] = session.predict([{"text": person.page.locator(".passage").inner_text()}])
+    expect(guess.locator(".chip")).to_have_text(prediction.label)
+    person.check_screen()
+    person.press("s")
+    assert person.item() != item_id
+    expect(guess).to_have_count(0)
+
+
+def test_a_spent_budget_can_be_raised(visit, new_session):
+    session = new_session(budget=2)
+    person = visit(session)
+    person.label(2)
+    person.sees("Labeling is finished")
+    person.check_screen()
+    person.button("Keep labeling").click()
+    person.sees("2 of 52 labeled")
+    person.label()
+    person.sees("3 of 52 labeled")
+
+
+def test_two_browsers_get_their_own_names_and_items(visit, new_session):
+    session = new_session()
+    one, other = visit(session), visit(session)
+    assert one.item() != other.item()
+    other.page.locator(".account").click()
+    other.page.get_by_label("Your name").fill("night shift 1")
+    other.check_screen()
+    other.press("Enter")
+    expect(other.page.locator(".account")).to_have_text("night shift 1")
+    for person in (one, other):
+        person.label()
+        person.wait_until_saved()
+    default_name = one.page.locator(".account").inner_text()
+    assert [event.annotator for event in session.history()] == [default_name, "night shift 1"]

@@ -1,0 +1,72 @@
+from playwright.sync_api import expect
+
+from tests.page.visitor import labels_of
+from tests.support.samples import CLASSES, csv_bytes, eventually, messages
+
+
+def pools_named(api, name):
+    return [pool for pool in api.pools() if pool.name == name]
+
+
+def test_a_corrected_kind_replaces_the_pool_and_answers_can_seed_the_session(visit, api):
+    rows = [row | {"shop": str(number % 4)} for number, row in enumerate(messages(60))]
+    for row in rows[5:]:
+        row["label"] = ""
+    person = visit()
+    person.drop("shops.csv", csv_bytes(rows))
+    kind = person.page.get_by_label("Kind of shop")
+    expect(kind).to_have_value("number")
+    kind.select_option("category")
+    person.name_classes(*CLASSES)
+    person.page.get_by_label("This file has answers already").select_option("label")
+    person.button("Start labeling").click()
+
+    person.sees("5 labeled")
+    session = api.session(person.page.url.rsplit("/", 1)[1])
+    assert labels_of(session) == {row["id"]: row["label"] for row in rows[:5]}
+    eventually(lambda: len(pools_named(api, "shops.csv")) == 1)
+    kinds = {column.name: column.kind for column in api.pool(session.info().pool_id).columns}
+    assert kinds["shop"] == "category"
+
+
+def test_yes_is_the_class_to_find_even_where_it_is_the_commoner(visit):
+    rows = [row | {"label": "yes" if row["label"] == "ham" else "no"} for row in messages(30)]
+    person = visit()
+    person.drop("mostly yes.csv", csv_bytes(rows))
+    expect(person.page.get_by_label("The class to find")).to_have_value("yes")
+
+
+def test_a_file_that_fails_says_why_and_an_abandoned_one_leaves_no_pool(visit, api):
+    person = visit()
+    person.expected_failures.append("422")
+    person.drop("twice.csv", b"id,text\n7,see you at lunch\n7,claim your prize\n")
+    expect(person.page.locator(".error:visible")).to_contain_text("7")
+    person.check_screen()
+
+    person.page.get_by_label("Format").select_option("text")
+    person.button("Read the file again").click()
+    expect(person.page.get_by_label("The usual class")).to_be_focused()
+    person.button("Choose another file").click()
+    person.sees("Drop a file here")
+    eventually(lambda: not pools_named(api, "twice.csv"))
+
+
+def test_a_session_is_resumed_from_the_list_renamed_and_deleted(visit, api, new_session):
+    session = new_session(name="to be resumed")
+    person = visit()
+    person.page.get_by_role("link", name="to be resumed").click()
+    person.item()
+    person.open_tab("Settings")
+    person.page.get_by_label("Name", exact=True).fill("renamed")
+    person.press("Enter")
+    expect(person.page.locator(".session-name")).to_have_text("renamed")
+    person.check_screen()
+
+    person.expected_failures += ["409", "404"]  # other sessions keep the pool
+    person.button("Delete…").click()
+    person.button("Delete for good").click()
+    person.sees("Drop a file here")
+    assert session.id not in [info.id for info in api.sessions()]
+    person.page.go_back()
+    person.sees("There is no session")
+    person.check_screen()

@@ -1,0 +1,94 @@
+"""One person at the page."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.samples import CLASSES, message_label
+
+PATIENCE_MS = 90_000  # only keeps a broken test from hanging
+PHONE = {"width": 360, "height": 700}
+
+_DROP = """([name, bytes]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+    const init = {dataTransfer, bubbles: true, cancelable: true};
+    document.querySelector(".drop").dispatchEvent(new DragEvent("drop", init));
+}"""
+
+
+class Visitor:
+    def __init__(self, context):
+        self.expected_failures = []  # parts of the console's lines about failed requests
+        self._errors = []
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", lambda line: line.type == "error" and self._errors.append(line.text))
+        context.on("weberror", lambda crash: self._errors.append(str(crash.error)))
+        self.page = context.new_page()
+
+    def unexpected_errors(self):
+        return [e for e in self._errors if not any(part in e for part in self.expected_failures)]
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name, exact=True)
+
+    def open_tab(self, name):
+        self.link(name).click()
+        expect(self.link(name)).to_have_attribute("aria-current", "page")
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def press(self, key):
+        self.page.keyboard.press(key)
+
+    def drop(self, name, content):
+        self.page.locator(".drop").wait_for()
+        self.page.evaluate(_DROP, [name, list(content)])
+
+    def name_classes(self, negative, positive):
+        self.page.get_by_label("The usual class").fill(negative)
+        self.page.get_by_label("The class to find").fill(positive)
+
+    def item(self):
+        """The id of the item on screen, once there is one."""
+        return self.page.locator(".card[data-item]").get_attribute("data-item")
+
+    def label(self, count=1):
+        """Answer truthfully by keyboard. Returns the labels, by item id."""
+        given = {}
+        for _ in range(count):
+            item_id = self.item()
+            given[item_id] = message_label(item_id)
+            self.press(str(1 + CLASSES.index(given[item_id])))
+        return given
+
+    def wait_until_saved(self):
+        expect(self.page.locator(".save-status")).to_have_text("Saved")
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.page.locator(".download", has_text=name).click()
+        return download.value
+
+    def check_screen(self):
+        """No serious finding in light on a desktop or in dark on a phone, and nothing cut off."""
+        desktop = self.page.viewport_size
+        for scheme, viewport in (("dark", PHONE), ("light", desktop)):
+            self.page.emulate_media(color_scheme=scheme)
+            self.page.set_viewport_size(viewport)
+            findings = [
+                (scheme, violation["id"], node["html"], node["failureSummary"])
+                for violation in Axe().run(self.page).response["violations"]
+                if violation["impact"] in ("serious", "critical")
+                for node in violation["nodes"]
+            ]
+            assert findings == [], findings
+            width = self.page.evaluate("document.documentElement.scrollWidth")
+            assert width <= viewport["width"], f"the page is {width} pixels wide"
+
+
+def labels_of(session):
+    return {label.item_id: label.label for label in session.labels()}
