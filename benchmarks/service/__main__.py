@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -42,6 +43,24 @@ def cycle(settings: Settings) -> None:
                 f"cycle, {rows:,} rows: median {ms:.1f} ms, p95 {p95:.1f} ms; floor {floor_ms:.1f} "
                 f"ms; ratio {ms / floor_ms:.2f}; {len(list(session.models()))} fits"
             )
+
+
+def importing(settings: Settings) -> None:
+    with local_server(**settings) as server, Client(server.url) as client:
+        load, http = Workload(client, 50_000), connect(server.url)
+        session = client.create_session(load.pool_id, CLASSES)
+        calm = [load.cycle(http, session.id, "one") for _ in range(200)]
+        with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as thread:
+            path, busy = write_texts(Path(folder, "texts.csv"), make_texts(500_000)), []
+            upload = thread.submit(client.upload, path)
+            while not upload.done():
+                busy.append(load.cycle(http, session.id, "one"))
+                time.sleep(0.1)
+        ms, p95, worst = 1000 * np.quantile(busy, [0.5, 0.95, 1])
+        print(
+            f"cycle while {upload.result().rows:,} texts import: median {ms:.1f} ms, p95 {p95:.0f} "
+            f"ms, worst {worst:.0f} ms; ratio to none importing {median(busy) / median(calm):.1f}"
+        )
 
 
 def throughput(settings: Settings) -> None:
@@ -162,7 +181,9 @@ def _seconds(action: Callable[[], object]) -> float:
 
 
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (cycle, throughput, sessions, fairness, refit, start)}
+    sections = {
+        f.__name__: f for f in (cycle, importing, throughput, sessions, fairness, refit, start)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; by default, all")
     parser.add_argument("--database", help="a scratch database; by default, a new SQLite file")

@@ -94,3 +94,9 @@ def test_duplicates_are_exported_with_their_original_s_label(client, upload, tmp
     with session.export(tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         labeled = [row["id"] for row in csv.DictReader(file) if row["sparseband_label"] == "spam"]
     assert labeled == ["000", "copy"]
+
+
+def test_a_download_is_named_after_its_session_whatever_that_holds(client, http, pool):
+    session = client.create_session(pool.id, CLASSES, name='Größe"; x=1.csv')
+    header = http.get(f"/v1/sessions/{session.id}/export").headers["content-disposition"]
+    assert header == "attachment; filename*=UTF-8''Gr%C3%B6%C3%9Fe%22%3B%20x%3D1-labeled.csv"

@@ -1,9 +1,14 @@
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
+from sparseband.service.context import Context
 from sparseband.service.models import exporting, predicting, published
 from sparseband.service.models.exporting import ExportFormat
+from sparseband.service.sessions.management import show_session
 from sparseband.service.web.dependencies import (
     Admin,
     Anyone,
@@ -54,7 +59,8 @@ def download_model(
     session_id: str, _: Reader, context: Service, model_id: Id | None = None
 ) -> Response:
     content = published.model_file(context, session_id, model_id)
-    return Response(content, headers=_attachment(f"{session_id}.sparseband"), media_type=MODEL_TYPE)
+    headers = _attachment(context, session_id, ".sparseband")
+    return Response(content, headers=headers, media_type=MODEL_TYPE)
 
 
 @router.post("/predict", response_model_exclude_unset=True)
@@ -76,9 +82,11 @@ def export_pool(
 ) -> Response:
     """Every row with its own columns, its label and who gave it, and its prediction and score."""
     content = exporting.export(context, session_id, format, model_id)
-    headers = _attachment(f"{session_id}.{format}")
+    headers = _attachment(context, session_id, f"-labeled.{format}")
     return StreamingResponse(content, headers=headers, media_type=EXPORT_TYPES[format])
 
 
-def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+def _attachment(context: Context, session_id: str, ending: str) -> dict[str, str]:
+    """Name a download after its session. Percent-encoding keeps that name from being a header."""
+    stem = PurePosixPath(show_session(context, session_id).name).stem
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(stem + ending, safe='')}"}

@@ -15,7 +15,6 @@ from typing import Any
 
 import sqlalchemy as sa
 import structlog
-from sqlalchemy.exc import SQLAlchemyError
 
 from sparseband.errors import SparsebandError
 from sparseband.features.embeddings import DEFAULT_MODEL
@@ -51,7 +50,7 @@ def run_import(context: Context, claim: Claim) -> None:
         with _uploaded_file(context, pool.key, pool.id) as path:
             _import(context, claim, path, pool.name, ImportOptions(**pool.options))
     except Exception as error:
-        if isinstance(error, ClaimLostError | SQLAlchemyError) or storage_fault(error):
+        if isinstance(error, ClaimLostError) or storage_fault(error):
             raise  # not the file's fault, so it will be tried again
         cause = str(error)
         if not isinstance(error, SparsebandError):
