@@ -14,9 +14,9 @@ from sparseband.errors import InputError
 from sparseband.learner.primal_dual import Iterate, Saddle, descend
 from sparseband.learner.projection import Region, project, support
 
-LEAST_COLUMNS = 200
+LEAST_COLUMNS = 300
 COLUMNS_PER_MOVED_WEIGHT = 1.5
-GAP_SHARE_PER_ROUND = 0.1
+GAP_SHARE_PER_ROUND = 0.2
 
 
 @dataclass(frozen=True, eq=False)

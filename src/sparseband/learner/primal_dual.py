@@ -13,13 +13,13 @@ from sparseband.arrays import Matrix, Vector
 from sparseband.learner.projection import project, support
 
 CHECK_EVERY = 10  # steps between two measurements of the gap
-RESTART_SHARE = 0.4  # restart once the anchor is this share of all steps old
+RESTART_SHARE = 0.6  # restart once the anchor is this share of all steps old
 STEP_SAFETY = 0.93  # power iteration can only underestimate the norm
 
 
 @dataclass(frozen=True, eq=False)
 class Saddle:
-    A: Matrix
+    A: Matrix  # no row is longer than one
     b: Vector
     caps: Vector
     radii: tuple[float, float]  # ℓ2, then ℓ1
@@ -39,15 +39,23 @@ class Iterate:
 
 def descend(saddle: Saddle, start: Iterate, target_gap: float, most_steps: int) -> Iterate:
     """Step until the gap is down to `target_gap`, or `most_steps` have been taken in all."""
-    A, transposed, b, caps = saddle.A, saddle.A.T, saddle.b, saddle.caps
+    b, caps = saddle.b, saddle.caps
+    # The products are bound by memory, so float32 halves their cost. It serves
+    # wherever its rounding cannot matter to the gap.
+    rounding = np.finfo(np.float32).eps * caps.sum() * min(saddle.radii)
+    precision = np.float32 if 2 * rounding < target_gap else np.float64
+    A: Matrix = saddle.A.astype(precision, copy=False)
+    transposed = A.T
     step = STEP_SAFETY / (_spectral_norm(A) or 1)
     v = next_v = anchor_v = start.v
     alpha = next_alpha = anchor_alpha = start.alpha
     balance, age, taken = start.balance, 0, 0
     for taken in range(1, most_steps - start.steps + 1):
-        next_v = project(v + step * balance * (transposed @ alpha), *saddle.radii)
+        pull = transposed @ alpha.astype(precision)
+        next_v = project(v + step * balance * pull, *saddle.radii)
         reflected_v = 2 * next_v - v
-        next_alpha = np.minimum(np.maximum(alpha + step / balance * (b - A @ reflected_v), 0), caps)
+        shortfall = b - A @ reflected_v.astype(precision)
+        next_alpha = np.minimum(np.maximum(alpha + step / balance * shortfall, 0), caps)
         if taken % CHECK_EVERY == 0 and saddle.gap(next_v, next_alpha) <= target_gap:
             break
         age += 1
@@ -72,7 +80,7 @@ def _rebalance(balance: float, primal_move: Vector, dual_move: Vector) -> float:
 
 def _spectral_norm(A: Matrix) -> float:
     transposed = A.T
-    probe = np.random.default_rng(0).normal(size=A.shape[1])
+    probe = np.random.default_rng(0).normal(size=A.shape[1]).astype(A.dtype)
     length = 0.0
     for _ in range(20):
         probe = transposed @ (A @ probe)

@@ -37,12 +37,14 @@ def project(point: Vector, l2_radius: float, l1_radius: float) -> Vector:
     if min(l2_radius, l1_radius) == 0:
         return np.zeros_like(point)
     sizes = np.abs(point)
-    if sizes.sum() * l2_radius > l1_radius * max(l2_radius, math.sqrt(sizes @ sizes)):
-        # The result's ℓ1 norm falls as the threshold rises, so the first to suffice is the one.
-        top, drops = _drops_from_top(sizes)
-        depth = max(_depth_for_l1(drops, l1_radius), _depth_for_ratio(drops, l1_radius / l2_radius))
-        sizes = np.maximum(sizes - top + depth, 0)
     length = math.sqrt(sizes @ sizes)
+    if sizes.sum() * l2_radius > l1_radius * max(l2_radius, length):
+        top, drops = _drops_from_top(sizes)
+        heights = sizes - top
+        sizes = np.maximum(heights + _depth_for_ratio(drops, l1_radius / l2_radius), 0)
+        length = math.sqrt(sizes @ sizes)
+        if length < l2_radius:  # then only the ℓ1 ball binds
+            return np.copysign(np.maximum(heights + _depth_for_l1(drops, l1_radius), 0), point)
     if length > l2_radius:
         sizes *= l2_radius / length
     return np.copysign(sizes, point)

@@ -33,7 +33,8 @@ def train(settings: Settings, space: Space, labels: Labels, features: Matrix) ->
     decision: Decision
     if settings.kernel == "linear":
         weights = np.asarray(coefficients @ seen[support], dtype=np.float64)
-        decision = Halfspace.from_weights(weights * space.scale, offset - weights @ space.shift)
+        intercept = offset - float(weights @ space.shift)
+        decision = Halfspace.from_weights(weights * space.scale, intercept)
     else:
         decision = KernelMachine(
             settings.kernel,
@@ -85,9 +86,9 @@ def eliminate(
         )
         if len(columns) <= limit:
             return columns
-        part = seen[:, columns] / float(np.linalg.norm(space.spread[columns]))
+        part = seen[:, columns] * float(1 / np.linalg.norm(space.spread[columns]))
         support, coefficients, _ = _libsvm(soft, part, labels.signs, tolerance=1e-2)
-        importance = coefficients @ part[support] * space.spread[columns]
+        importance = np.asarray(coefficients @ part[support]) * space.spread[columns]
 
 
 def _libsvm(
