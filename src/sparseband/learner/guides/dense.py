@@ -8,6 +8,7 @@ kind of feature may be.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from sparseband.arrays import Arrays, Matrix, Vector
 from sparseband.learner.guides.gaussian import (
@@ -24,7 +25,7 @@ from sparseband.learner.pool import FeatureGroup
 
 MOST_EXACT_LABELS = 600
 SIGNAL = 5.0  # the prior variance of a score over the pool, against noise of variance 1
-COMMON_DOUBT, GROUP_DOUBT = 0.6, 0.5  # prior deviations of the log scales, together and apart
+COMMON_DOUBT, GROUP_DOUBT = 0.4, 0.5  # prior deviations of the log scales, together and apart
 FLIP_RATE = 0.01  # the noise explains most wrong labels; this bounds the pull of the worst
 SLACK = 0.005
 WARM_SWEEPS, COLD_SWEEPS = 4, 10
@@ -80,17 +81,9 @@ def fit_dense_guide(
 
 
 def _prior(sample: Sample, groups: Sequence[FeatureGroup]) -> Prior:
-    """Derived features come in scales that say how much to expect of each, so those are kept."""
     units = sample.units
-    owners = np.searchsorted([group.stop for group in groups], units.columns, side="right")
-    kinds = np.array([group.kind for group in groups])[owners]
-    shape = np.ones(len(owners))
-    if (is_raw := kinds == "vector").any():
-        shape[is_raw] /= np.sum(units.spread[is_raw] ** 2)
-    shape[~is_raw] = units.scale[~is_raw] ** -2
-    shape *= SIGNAL / (shape @ units.spread**2)
-    members = np.unique(kinds, return_inverse=True)[1]
-    return Prior(shape, members, units.mean, SIGNAL * sample.intercept)
+    members = np.unique(units.kinds(groups), return_inverse=True)[1]
+    return Prior(SIGNAL * units.emphasis(groups), members, units.mean, SIGNAL * sample.intercept)
 
 
 def _forecast(sample: Sample, solution: Solution, precisions: Vector, fields: Vector) -> Forecast:
@@ -122,11 +115,9 @@ def _covariance(
 ) -> Block:
     """Given the labels that bear on the scores most, which is all of them up to a limit."""
     bearing = np.argsort(-precisions)[:MOST_EXACT_LABELS]
-    labeled = sample.features[bearing]
-
-    def kernel(left: Matrix, right: Matrix) -> Block:
-        return prior.kernel(left, right, variances) + prior.intercept_variance
-
-    across = kernel(features, labeled)
-    inverse = site_inverse(kernel(labeled, labeled), precisions[bearing])
-    return kernel(features, features) - across @ inverse @ across.T
+    count, both = len(bearing), [sample.features[bearing], features]
+    stacked = vstack(both, format="csr") if isinstance(features, csr_array) else np.vstack(both)
+    kernel = prior.kernel(stacked, variances) + prior.intercept_variance
+    across = kernel[count:, :count]
+    inverse = site_inverse(kernel[:count, :count], precisions[bearing])
+    return np.asarray(kernel[count:, count:] - across @ inverse @ across.T)

@@ -24,11 +24,11 @@ class Prior:
     mean: Vector  # of the features, which count from there
     intercept_variance: float
 
-    def kernel(self, left: Matrix, right: Matrix, variances: Vector) -> Block:
-        """The covariance of two sets of rows' scores, the intercept aside."""
-        pull = (variances * self.mean).astype(np.float32)
-        centring = (left @ pull)[:, None] + right @ pull - self.mean @ pull
-        return np.asarray(_products(left * variances.astype(np.float32), right) - centring)
+    def kernel(self, features: Matrix, variances: Vector) -> Block:
+        """The covariance of these rows' scores, the intercept aside."""
+        pull = variances * self.mean
+        shared = features @ pull.astype(np.float32) - self.mean @ pull / 2
+        return np.asarray(_gram(features, np.sqrt(variances)) - shared - shared[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +46,8 @@ class ExactSolver:
 
     def __init__(self, features: Matrix, prior: Prior) -> None:
         self._features, self._prior = features, prior
-        self._kernels = np.array([self._kernel_of(group) for group in np.unique(prior.groups)])
-
-    def _kernel_of(self, group: int) -> Block:
-        members = np.flatnonzero(self._prior.groups == group)
-        part, prior = self._features[:, members], self._prior
-        own = Prior(prior.shape[members], prior.groups[members], prior.mean[members], 0)
-        return own.kernel(part, part, own.shape)
+        shapes = [prior.shape * (prior.groups == group) for group in np.unique(prior.groups)]
+        self._kernels = np.array([prior.kernel(features, shape) for shape in shapes])
 
     def solve(self, scales: Vector, precisions: Vector, fields: Vector) -> Solution:
         prior = self._prior
@@ -134,13 +129,15 @@ def _share_out(determined: float, lengths: Vector, precisions: Vector) -> Vector
     return factor * lengths
 
 
-def _products(left: Matrix, right: Matrix) -> Block:
-    """left · rightᵀ. Columns that most rows share go much faster as a dense block."""
-    if not isinstance(right, csr_array):
-        return np.asarray(left @ right.T)
-    left = csr_array(left)
-    counts = np.bincount(right.indices, minlength=right.shape[1])
-    is_common = counts > right.shape[0] / 10
-    common, rare = np.flatnonzero(is_common), np.flatnonzero(~is_common)
-    products = left[:, common].toarray() @ right[:, common].toarray().T
-    return np.asarray(products + (left[:, rare] @ right[:, rare].T).toarray())
+def _gram(features: Matrix, scales: Vector) -> Block:
+    """The products of all pairs of rows, once each column is scaled."""
+    is_used = scales > 0
+    if not isinstance(features, csr_array):
+        block = features[:, is_used] * scales[is_used].astype(np.float32)
+        return np.asarray(block @ block.T, dtype=np.float64)
+    # Columns that many rows share go much faster as a dense block.
+    is_common = np.bincount(features.indices, minlength=len(scales)) > features.shape[0] / 15
+    common, rare = np.flatnonzero(is_used & is_common), np.flatnonzero(is_used & ~is_common)
+    scattered = csr_array(features[:, rare] * scales[rare])
+    gram = _gram(features[:, common].toarray(), scales[common])
+    return np.asarray(gram + (scattered @ scattered.T).toarray())

@@ -1,5 +1,6 @@
 """The labeled rows in the units that the guides work in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Arrays, Indices, Matrix, Vector
 from sparseband.learner.contract import Task
-from sparseband.learner.pool import Window
+from sparseband.learner.pool import FeatureGroup, Window
 
 Block: TypeAlias = NDArray[np.floating[Any]]
 
@@ -58,6 +59,20 @@ class Units:
             block = features[start : start + step].take(columns, axis=1)
             standard[start : start + step] = (block - self.shift[places]) * scale
         return standard
+
+    def emphasis(self, groups: Sequence[FeatureGroup]) -> Vector:
+        """How large each standard feature's squared weight is expected to be, in proportion.
+
+        Derived features come in scales that were chosen to say this, so those are brought back.
+        """
+        is_raw = self.kinds(groups) == "vector"
+        emphasis = np.ones(len(is_raw)) / (np.sum(self.spread[is_raw] ** 2) or 1)
+        emphasis[~is_raw] = self.scale[~is_raw] ** -2
+        return np.asarray(emphasis / (emphasis @ self.spread**2))
+
+    def kinds(self, groups: Sequence[FeatureGroup]) -> NDArray[np.str_]:
+        owners = np.searchsorted([group.stop for group in groups], self.columns, side="right")
+        return np.array([group.kind for group in groups])[owners]
 
     def restore(self, weights: Vector, intercept: float) -> tuple[Vector, float]:
         """The halfspace weights · (standard − mean) + intercept, on the features as given."""

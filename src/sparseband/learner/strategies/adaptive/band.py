@@ -1,8 +1,11 @@
 """The next band: rows near the boundary, in the order that teaches the guide most."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import ndtr
 
 from sparseband.arrays import Indices, Vector, dense
 from sparseband.learner.contract import Band, Task
@@ -10,14 +13,27 @@ from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.likelihood import information
 from sparseband.learner.guides.sample import Block, Units
 from sparseband.learner.pool import Window
-from sparseband.learner.strategies.basics import askable
+from sparseband.learner.strategies.adaptive.explore import explore
+from sparseband.learner.strategies.basics import ONE_CLASS, askable, next_uniform_band
 
 BAND_ROWS = 50
+BATCH = 10
+SETTLED = 0.2  # the chance of a surprise in the next batch, below which it explores as well
 CANDIDATES = 100
 SCREENED_NEAR, SCREENED_FAR = 500, 100
 SKETCH_WIDTH = 64
-COPY_DISTANCE = 0.1  # squared, as a share of that between two random rows
+COPY_DISTANCE = 0.04  # squared, as a share of that between two random rows
 LEAST_FEATURES_FOR_COPIES = 8  # with fewer, rows near one boundary cannot help being alike
+
+
+def search_for_other_class(task: Task, units: Units, window: Window) -> Band:
+    """The band while every label is of one class. Uniform draws are its reserve."""
+    uniform = next_uniform_band(task, ONE_CLASS)
+    if not len(units.columns):
+        return uniform
+    found = window.rows[explore(task, units, window, BAND_ROWS, tails=True)]
+    rows = np.concatenate([found, uniform.rows[~np.isin(uniform.rows, found)]])[: task.queue_size]
+    return Band(rows, inside=len(rows), reason=ONE_CLASS)
 
 
 def choose_band(
@@ -25,8 +41,8 @@ def choose_band(
 ) -> Band:
     """`scores` are the guide's and `served` the served model's, for each row of the window."""
     free = askable(task, window.rows)
-    if not len(free):
-        return Band(free, inside=0)
+    if not len(free):  # the window is used up, and perhaps the pool
+        return replace(next_uniform_band(task), inside=0)
     nearest = free[np.argsort(np.abs(scores[free]), kind="stable")]
 
     # Ranks reach to the end, in case everything near the boundary is one row in many copies.
@@ -39,7 +55,14 @@ def choose_band(
 
     covariance = guide.covariance(units.standardise(window.features[candidates]))
     order = _most_telling(guide, scores[candidates], covariance, copies[shortlist][:, shortlist])
-    inside = candidates[order][: task.queue_size]
+    inside = candidates[order]
+    margins = np.abs(scores[inside]) / np.sqrt(np.diag(covariance)[order].clip(0) + guide.blur)
+    if np.mean(ndtr(-margins[:BATCH])) < SETTLED:
+        # The boundary runs through a gap, so what is left to learn lies elsewhere, if anywhere.
+        unvisited = explore(task, units, window, len(inside), tails=False)
+        turns = np.column_stack([inside, unvisited]).ravel()
+        inside = np.array(list(dict.fromkeys(turns)))[: len(inside)]
+    inside = inside[: task.queue_size]
     priority = np.arange(1, len(free) + 1)
     priority[ranks] *= crowding
     reserve = nearest[np.argsort(priority, kind="stable")[: task.queue_size + len(inside)]]

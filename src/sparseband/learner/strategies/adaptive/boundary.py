@@ -11,7 +11,7 @@ from sparseband.learner.guides.sample import Sample
 from sparseband.learner.pool import Window
 
 # Much of a guide's uncertainty lies along its own weights, where it changes no row's class.
-TELLING_SHARE = 0.3
+TELLING_SHARE = 0.25
 F1_TOLERANCE = 0.01
 RARE, BALANCED = 0.3, 0.45  # shares of the pool between which the lean fades out
 

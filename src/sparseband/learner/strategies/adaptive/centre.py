@@ -42,10 +42,6 @@ def find_centre(
 ) -> Centre:
     units, settings = sample.units, task.settings
     most = min(settings.sparsity or len(task.labels), MOST_WEIGHTS, len(units.columns))
-    obscurity = np.ones(units.dimension)
-    for group in task.pool.groups:
-        obscurity[group.start : group.stop] = OBSCURITY.get(group.kind, 1)
-    obscurity = obscurity[units.columns]
     importance = (guide.weights * units.spread) ** 2
     candidates = _candidates(importance, guide, most)
 
@@ -64,7 +60,9 @@ def find_centre(
     gram[np.diag_indices_from(gram)] += RIDGE + 1e-6 * np.diag(gram)
     pull += RIDGE * guide.weights[candidates] * spread
 
-    path = _select(gram, pull, obscurity[candidates], most + RUNNERS_UP)
+    kinds = units.kinds(task.pool.groups)[candidates]
+    obscurity = np.array([OBSCURITY.get(kind, 1.0) for kind in kinds])
+    path = _select(gram, pull, obscurity, most + RUNNERS_UP)
     size = min(most, len(path.order))
     if settings.sparsity is None:
         forgone = np.cumsum(path.gains[size - 1 :: -1] ** 2)[::-1]  # by stopping before each

@@ -8,11 +8,11 @@ from sparseband.learner.guides.dense import fit_dense_guide
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.sample import Sample, Units, draw_sample
 from sparseband.learner.guides.sparse import fit_sparse_guide
-from sparseband.learner.strategies.adaptive.band import choose_band
+from sparseband.learner.strategies.adaptive.band import choose_band, search_for_other_class
 from sparseband.learner.strategies.adaptive.boundary import draw_boundary
 from sparseband.learner.strategies.adaptive.centre import find_centre
 from sparseband.learner.strategies.adaptive.solve import solve_near
-from sparseband.learner.strategies.basics import ONE_CLASS, next_uniform_band
+from sparseband.learner.strategies.basics import next_uniform_band
 
 STATE_VERSION = 1
 MOST_DOUBTS = 50
@@ -24,7 +24,7 @@ def close_epoch(task: Task) -> Outcome:
     window = task.pool.window(len(task.labels))
     units = Units.of(window, task.settings.intercept)
     if len(np.unique(task.labels.signs)) < 2:
-        return Outcome(None, next_uniform_band(task, ONE_CLASS))
+        return Outcome(None, search_for_other_class(task, units, window))
     if not len(units.columns):
         return Outcome(None, next_uniform_band(task), warning=NO_MODEL)
 

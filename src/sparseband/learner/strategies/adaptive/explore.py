@@ -1,0 +1,93 @@
+"""Rows from parts of the pool that the labels have not reached.
+
+A class that no label has shown yet is usually a cluster of its own, or a tail in some direction.
+Both are looked for in the pool's leading principal components, where such shapes stand out.
+"""
+
+from collections.abc import Iterator
+from itertools import cycle, islice
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from sparseband.arrays import Indices
+from sparseband.learner.contract import Task
+from sparseband.learner.guides.sample import Block, Units
+from sparseband.learner.pool import Window
+from sparseband.learner.strategies.basics import askable
+
+MOST_ROWS = 2000
+MOST_LABELS = 500
+COMPONENTS = 30
+CLUSTER_TRIALS = 20
+TAIL = 2.0  # deviations from the mean at which a rare class is supposed to begin
+TAIL_BLUR = 0.1
+
+
+def explore(task: Task, units: Units, window: Window, count: int, *, tails: bool) -> Indices:
+    """Places in the window: unvisited clusters, in turn with unvisited tails if asked for."""
+    random = task.settings.stream("explore", len(task.labels))
+    free = random.permutation(askable(task, window.rows))[:MOST_ROWS]
+    visited = np.flatnonzero(np.isin(window.rows, task.labels.rows))
+    visited = random.permutation(visited)[:MOST_LABELS]
+    if len(free) <= 2:
+        return free[:count]
+    points = _outline(task, units, window, np.concatenate([free, visited]), random)
+    taken = list(range(len(free), len(points)))
+    searches = [_clusters(points, taken, random)]
+    if tails:
+        searches.append(_tails(points, taken))
+    return free[[next(search) for search in islice(cycle(searches), min(count, len(free)))]]
+
+
+def _outline(
+    task: Task, units: Units, window: Window, places: Indices, random: np.random.Generator
+) -> Block:
+    """Principal components, half whitened, with a mean squared length of 1."""
+    emphasis = np.sqrt(units.emphasis(task.pool.groups), dtype=np.float32)
+    features = units.standardise(window.features[places]) * emphasis
+    points = random.standard_normal((len(places), COMPONENTS + 5), dtype=np.float32)
+    for _ in range(3):
+        points = features @ np.linalg.qr(features.T @ (points - points.mean(axis=0))).Q
+    axes, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    points = (axes * np.sqrt(lengths))[:, :COMPONENTS]
+    return np.asarray(points / (np.sqrt(np.sum(points**2) / len(points)) or 1), dtype=np.float64)
+
+
+def _clusters(points: Block, taken: list[int], random: np.random.Generator) -> Iterator[int]:
+    """Add to `taken`, again and again, a row that brings many others nearer to a taken one."""
+    lengths = np.sum(points**2, axis=1)
+
+    def distances_from(rows: Indices | list[int]) -> Block:
+        return np.maximum(lengths[rows, None] + lengths - 2 * points[rows] @ points.T, 0)
+
+    gaps, known = np.full(len(points), 4 * lengths.max()), 0
+    while True:
+        gaps = np.minimum(gaps, distances_from(taken[known:]).min(axis=0, initial=np.inf))
+        known = len(taken)
+        chances = gaps**2 + 1e-12
+        chances[taken] = 0
+        trials = random.choice(len(points), CLUSTER_TRIALS, p=chances / chances.sum())
+        savings = np.maximum(gaps - distances_from(trials), 0).sum(axis=1)
+        taken.append(int(trials[savings.argmax()]))
+        yield taken[-1]
+
+
+def _tails(points: Block, taken: list[int]) -> Iterator[int]:
+    """Add the row likeliest to pass TAIL in an unknown direction, given that no taken row does."""
+    mean, covariance = np.zeros(points.shape[1]), np.eye(points.shape[1])
+    known = 0
+    while True:
+        for point in points[taken[known:]]:
+            along = covariance @ point
+            deviation = np.sqrt(point @ along + TAIL_BLUR)
+            margin = (TAIL - point @ mean) / deviation
+            ratio = np.exp(-(margin**2) / 2 - log_ndtr(margin)) / np.sqrt(2 * np.pi)
+            mean -= along * ratio / deviation
+            covariance -= np.outer(along, along) * ratio * (ratio + margin) / deviation**2
+        known = len(taken)
+        variances = np.sum(points @ covariance * points, axis=1) + TAIL_BLUR
+        margins = (points @ mean - TAIL) / np.sqrt(variances)
+        margins[taken] = -np.inf
+        taken.append(int(margins.argmax()))
+        yield taken[-1]
