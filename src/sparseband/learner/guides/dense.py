@@ -23,7 +23,7 @@ from sparseband.learner.guides.likelihood import Forecast
 from sparseband.learner.guides.sample import Block, Sample
 from sparseband.learner.pool import FeatureGroup
 
-MOST_EXACT_LABELS = 600
+MOST_EXACT_LABELS = 400
 SIGNAL = 5.0  # the prior variance of a score over the pool, against noise of variance 1
 COMMON_DOUBT, GROUP_DOUBT = 0.4, 0.5  # prior deviations of the log scales, together and apart
 FLIP_RATE = 0.01  # the noise explains most wrong labels; this bounds the pull of the worst

@@ -10,6 +10,8 @@ from sparseband.arrays import Arrays, Matrix, Vector
 from sparseband.learner.guides.likelihood import Forecast
 from sparseband.learner.guides.sample import Block
 
+LONGEST_WEIGHTS = 1e3  # far beyond what either prior allows
+
 
 @dataclass(frozen=True, eq=False)
 class Guide:
@@ -37,4 +39,6 @@ class Guide:
 
     @property
     def is_sound(self) -> bool:
-        return bool(np.isfinite(self.weights.sum() + self.intercept + self.evidence))
+        """False if it diverged, or found nothing to go on."""
+        length = np.linalg.norm(self.weights)
+        return bool(0 < length < LONGEST_WEIGHTS and np.isfinite(self.intercept + self.evidence))

@@ -210,7 +210,7 @@ def _learn_noise(belief: _Belief, forecast: Forecast) -> _Belief:
 def _learn_size(included: float, sparsity: int | None) -> float:
     """A sparsity that the user gave is a strong hint, but it limits only the served model."""
     hint, trust = (sparsity, 0.5) if sparsity else (USUAL_SIZE, 0.1)
-    return float(included ** (1 - trust) * hint**trust)
+    return max(float(included ** (1 - trust) * hint**trust), 1.0)
 
 
 def _handicap(sample: Sample, design: _Design) -> float:

@@ -17,6 +17,7 @@ from sparseband.learner.strategies.basics import next_uniform_band
 STATE_VERSION = 1
 MOST_DOUBTS = 50
 LEAST_DOUBT = 0.1
+LEAST_SLIP_RATE = 0.02  # a guide with much blur can explain nearly every slip away
 NO_MODEL = "The labeled rows do not differ in any way that tells the classes apart yet."
 
 
@@ -36,7 +37,8 @@ def close_epoch(task: Task) -> Outcome:
 
     boundary = draw_boundary(guide, sample, window)
     centre = find_centre(task, guide, boundary, sample, window)
-    decision, certificate = solve_near(centre, guide, sample, unit=boundary.scores.std())
+    unit = max(boundary.scores.std(), 1e-3 * np.sqrt(guide.uncertainty))
+    decision, certificate = solve_near(centre, guide, sample, unit)
     served = decision.scores(window.features)
     fit = Fit(
         decision,
@@ -62,11 +64,11 @@ def _fit_guides(task: Task, sample: Sample) -> list[Guide]:
                 sample, task.pool.groups, _unpack(task.state, "dense"), settings.stream("probe")
             ),
         ]
-        return [guide for guide in guides if guide.is_sound and guide.weights.any()]
+        return [guide for guide in guides if guide.is_sound]
 
 
 def _doubts(guide: Guide, sample: Sample) -> dict[int, float]:
-    chances = guide.forecast.chances_wrong(guide.flip_rate)
+    chances = guide.forecast.chances_wrong(max(guide.flip_rate, LEAST_SLIP_RATE))
     chances[guide.forecast.agreement > 0.5] = 0
     worst = np.argsort(-chances, kind="stable")[:MOST_DOUBTS]
     return {int(sample.rows[i]): float(chances[i]) for i in worst if chances[i] >= LEAST_DOUBT}
