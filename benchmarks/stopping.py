@@ -89,9 +89,8 @@ def advised_stop(points: list[Point]) -> Point | None:
 
 
 def print_table(results: dict[str, list[list[Point]]]) -> None:
-    print(
-        f"| Data | Runs that stop | Labels | Error there, at {MOST_LABELS} | F1 there, at {MOST_LABELS} |"
-    )
+    both = f"then, and at {MOST_LABELS}"
+    print(f"| Data | Runs that stop | At labels | Error {both} | F1 {both} |")
     print("|---|---|---|---|---|")
     for name, runs in results.items():
         pairs = [(stop, run[-1]) for run in runs if (stop := advised_stop(run))]

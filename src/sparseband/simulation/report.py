@@ -38,9 +38,11 @@ def print_report(problem: Problem, model: Model, info: ModelInfo, spent: int) ->
     console, weights = plain_console(), model.weights
     quality = problem.quality(model.score_batch(problem.held_out))
     size = f"{info.size:,} {'weights' if info.kernel == 'linear' else 'support vectors'}"
+    rarer = min(problem.truth.mean(), 1 - problem.truth.mean())
     facts = {
         "Labels spent": f"{spent:,}",
-        "Held-out error": f"{quality.error:.2%} of {len(problem.truth):,} rows",
+        "Held-out error": f"{quality.error:.2%} of {len(problem.truth):,} rows "
+        f"(always giving the commoner class: {rarer:.2%})",
         "Positive class": f"{problem.classes[1]}: precision {quality.precision:.3f}, "
         f"recall {quality.recall:.3f}, F1 {quality.f1:.3f}",
         "Model": size + (f", guide: {info.guide}" if info.guide else ""),

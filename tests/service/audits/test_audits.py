@@ -82,6 +82,7 @@ def test_an_audit_of_the_whole_pool_is_exact_and_asks_about_duplicates_once(trai
     truth = true_accuracy(trained, audit.model_id)
     assert (done.estimates.accuracy.low, done.estimates.accuracy.high) == pytest.approx([truth] * 2)
     assert done.forecasts == []
+    assert trained.advice().stop  # no row is left to train on
 
 
 def test_training_is_never_offered_a_drawn_row(trained):

@@ -1,5 +1,7 @@
 """Whether a session is worth more labels."""
 
+from dataclasses import replace
+
 import sqlalchemy as sa
 
 from sparseband.learner.stopping import Step, advise
@@ -21,6 +23,9 @@ _STEPS = (
 def show_advice(context: Context, session_id: str) -> Advice:
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
+        # A budget can be raised, so the advice is still of use once it is spent.
+        if nothing_left := replace(session, budget=None).finish_reason:
+            return Advice(stop=True, reason=nothing_left)
         history = [Step(*step) for step in db.execute(_STEPS, {"session": session.key})][::-1]
         audit = newest_audit(db, session)
         estimates = current_estimates(db, session, audit) if audit else None
