@@ -1,8 +1,8 @@
 """The dense guide: many features matter a little, as in most texts and tables.
 
 The weights are normal and a label is the sign of its score plus unit noise. Expectation
-propagation (Minka, 2001) finds the posterior, and the evidence sets how large the weights of each
-kind of feature may be.
+propagation finds the posterior, and the evidence sets how large the weights of each kind of
+feature may be.
 """
 
 from collections.abc import Sequence
@@ -107,7 +107,8 @@ def _learn_scales(log_scales: Vector, solution: Solution) -> Vector:
     stiffness = np.linalg.inv(common + GROUP_DOUBT**2 * np.eye(len(log_scales)))
     slope = (solution.used - solution.determined) / 2 - stiffness @ log_scales
     curvature = np.diag(solution.used + solution.determined) / 8 + stiffness
-    return np.clip(log_scales + np.clip(np.linalg.solve(curvature, slope), -0.7, 0.7), -6, 7)
+    step: Vector = np.linalg.solve(curvature, slope).clip(-0.7, 0.7)
+    return (log_scales + step).clip(-6, 7)
 
 
 def _covariance(
@@ -115,9 +116,15 @@ def _covariance(
 ) -> Block:
     """Given the labels that bear on the scores most, which is all of them up to a limit."""
     bearing = np.argsort(-precisions)[:MOST_EXACT_LABELS]
-    count, both = len(bearing), [sample.features[bearing], features]
-    stacked = vstack(both, format="csr") if isinstance(features, csr_array) else np.vstack(both)
-    kernel = prior.kernel(stacked, variances) + prior.intercept_variance
+    count = len(bearing)
+    kernel = prior.kernel(_stack(sample.features[bearing], features), variances)
+    kernel += prior.intercept_variance
     across = kernel[count:, :count]
     inverse = site_inverse(kernel[:count, :count], precisions[bearing])
     return np.asarray(kernel[count:, count:] - across @ inverse @ across.T)
+
+
+def _stack(upper: Matrix, lower: Matrix) -> Matrix:
+    if isinstance(upper, np.ndarray) and isinstance(lower, np.ndarray):
+        return np.vstack([upper, lower])
+    return vstack([csr_array(upper), csr_array(lower)], format="csr")

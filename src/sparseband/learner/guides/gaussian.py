@@ -104,7 +104,7 @@ class IterativeSolver:
             intercept=weights[-1],
             scores=self._scores(weights),
             cavity_variances=_share_out(determined.sum(), lengths, precisions),
-            used=np.bincount(prior.groups, weights[:-1] ** 2 / variances[:-1]),
+            used=np.bincount(prior.groups, weights[:-1] ** 2 / variances[:-1]).astype(np.float64),
             determined=determined,
         )
 

@@ -1,24 +1,22 @@
 """The sparse guide: few features matter, and some labels are flipped.
 
-Each weight is zero or drawn from a normal slab. Generalised approximate message passing (Rangan,
-2011) finds every weight's posterior mean and variance in a few products with the labeled rows,
-and learns the number of features that matter, the flip rate and the blur along the way.
+Each weight is zero or drawn from a normal slab. Generalised approximate message passing finds
+every weight's posterior mean and variance in a few products with the labeled rows, and
+learns the number of features that matter, the flip rate and the blur along the way.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import expit, softmax
 
-from sparseband.arrays import Arrays, Indices, Matrix, Vector, dense
+from sparseband.arrays import Arrays, Matrix, Vector, dense
+from sparseband.learner.guides.design import Design, design_of
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.likelihood import Forecast
-from sparseband.learner.guides.sample import MOST_DENSE_VALUES, Block, Sample
+from sparseband.learner.guides.sample import Block, Sample
 
 USUAL_SIZE = 8
-MOST_SPARSE_COLUMNS = 3000
-MOST_FACTORS = 12
 INTERCEPT_VARIANCE = 1.0
 BLURS = np.array([0.01, 0.03, 0.07, 0.15, 0.3, 0.6, 1.2]) ** 2  # a score's variance is about 1
 BLUR_PRIOR = np.log([0.6, 0.1, 0.1, 0.05, 0.05, 0.05, 0.05])
@@ -29,21 +27,6 @@ TOLERANCE = 1e-3
 WARM_STEPS, COLD_STEPS = 40, 120
 STEPS_PER_LESSON = 5
 DAMPING = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class _Design:
-    """The labeled rows, rewritten so that their columns are nearly uncorrelated.
-
-    Message passing diverges along directions that many columns share. So each such factor is taken
-    out of the columns and becomes an unknown of its own, tied to the weights by its loadings.
-    """
-
-    columns: Indices
-    centre: Vector
-    loadings: Block  # factors × columns
-    values: Block  # the columns, then the factors, then ones for the intercept
-    squares: Block
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +41,7 @@ class _Belief:
 
 
 def fit_sparse_guide(sample: Sample, sparsity: int | None, state: Arrays) -> Guide:
-    design = _design(sample)
+    design = design_of(sample)
     if sample.continues(state):
         start = _warm_belief(sample, design, state)
         belief, forecast = _pass_messages(sample, design, start, sparsity, WARM_STEPS)
@@ -68,46 +51,13 @@ def fit_sparse_guide(sample: Sample, sparsity: int | None, state: Arrays) -> Gui
     return _guide(sample, design, belief, forecast)
 
 
-def _design(sample: Sample) -> _Design:
-    features = sample.features
-    columns = np.arange(features.shape[1])
-    if isinstance(features, csr_array):
-        # Chosen blind to the labels, which keeps the forecasts fair.
-        counts = np.bincount(features.indices, minlength=len(columns))
-        most = min(MOST_SPARSE_COLUMNS, MOST_DENSE_VALUES // len(sample), np.count_nonzero(counts))
-        columns = np.sort(np.argsort(-counts, kind="stable")[: max(most, 1)])
-        features = features[:, columns]
-    block = dense(features)
-    centre = block.mean(axis=0) * sample.intercept
-    block = block - centre
-    loadings = _factors(block)
-    factors = block @ loadings.T
-    if len(loadings):
-        block -= factors @ loadings
-    values = np.hstack([block, factors, np.full((len(block), 1), sample.intercept, np.float32)])
-    return _Design(columns, centre - sample.units.mean[columns], loadings, values, values**2)
-
-
-def _factors(block: Block) -> Block:
-    """The directions with much more variance than independent columns would give any."""
-    count, width = block.shape
-    most = min(MOST_FACTORS, count // 4, width // 2)
-    basis = block[np.linspace(0, count - 1, most).astype(int)].T
-    for _ in range(2):
-        basis = np.linalg.qr(block.T @ (block @ basis)).Q
-    projected = block @ basis
-    variances, axes = np.linalg.eigh(projected.T @ projected)
-    by_chance = (count**-0.5 + width**-0.5) ** 2 * np.einsum("ij,ij->", block, block)
-    return np.asarray((basis @ axes[:, variances > 1.5 * by_chance]).T)
-
-
-def _cold_belief(sample: Sample, design: _Design, sparsity: int | None) -> _Belief:
+def _cold_belief(sample: Sample, design: Design, sparsity: int | None) -> _Belief:
     width, silence = len(design.columns), np.zeros(len(sample))
     mean, variance = _extended(design, np.zeros(width), np.full(width, 1 / width), 0, 1)
     return _Belief(mean, variance, silence, silence, sparsity or USUAL_SIZE)
 
 
-def _warm_belief(sample: Sample, design: _Design, state: Arrays) -> _Belief:
+def _warm_belief(sample: Sample, design: Design, state: Arrays) -> _Belief:
     intercept, intercept_variance, size, flip_rate, blur = state["scalars"]
     mean = sample.recall_weights(state, "mean")[design.columns]
     variance = sample.recall_weights(state, "variance")[design.columns]
@@ -119,7 +69,7 @@ def _warm_belief(sample: Sample, design: _Design, state: Arrays) -> _Belief:
 
 
 def _extended(
-    design: _Design, mean: Vector, variance: Vector, intercept: float, intercept_variance: float
+    design: Design, mean: Vector, variance: Vector, intercept: float, intercept_variance: float
 ) -> tuple[Vector, Vector]:
     return (
         np.concatenate([mean, design.loadings @ mean, [intercept]]),
@@ -128,7 +78,7 @@ def _extended(
 
 
 def _pass_messages(
-    sample: Sample, design: _Design, belief: _Belief, sparsity: int | None, steps: int
+    sample: Sample, design: Design, belief: _Belief, sparsity: int | None, steps: int
 ) -> tuple[_Belief, Forecast]:
     width, features = len(design.columns), len(sample.units.columns)
     loadings = design.loadings.astype(np.float64)
@@ -180,7 +130,7 @@ def _pass_messages(
     return belief, _forecast(sample, design, belief)
 
 
-def _forecast(sample: Sample, design: _Design, belief: _Belief) -> Forecast:
+def _forecast(sample: Sample, design: Design, belief: _Belief) -> Forecast:
     variance = (design.squares @ belief.variance.astype(np.float32)).astype(np.float64)
     # The last term takes each label's own pull back out of its score.
     mean = design.values @ belief.mean.astype(np.float32) - variance * belief.slopes
@@ -213,16 +163,16 @@ def _learn_size(included: float, sparsity: int | None) -> float:
     return max(float(included ** (1 - trust) * hint**trust), 1.0)
 
 
-def _handicap(sample: Sample, design: _Design) -> float:
+def _handicap(sample: Sample, design: Design) -> float:
     """The forecasts are exact for independent, well-filled features, and flatter on others."""
     density = sample.units.density
     if not len(design.loadings) and np.median(density) > 0.9:
         return -HEAD_START
-    rare = np.count_nonzero(density < RARE_DENSITY)
+    rare = int(np.sum(density < RARE_DENSITY))
     return HANDICAP + HANDICAP_PER_RARE_FEATURE * min(rare, len(sample), MOST_RARE_FEATURES)
 
 
-def _guide(sample: Sample, design: _Design, belief: _Belief, forecast: Forecast) -> Guide:
+def _guide(sample: Sample, design: Design, belief: _Belief, forecast: Forecast) -> Guide:
     width = len(design.columns)
     mean, variance = belief.mean[:width], belief.variance[:width]
     factors = belief.mean[width:-1]

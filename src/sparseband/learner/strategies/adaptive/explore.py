@@ -59,7 +59,7 @@ def _clusters(points: Block, taken: list[int], random: np.random.Generator) -> I
     lengths = np.sum(points**2, axis=1)
 
     def distances_from(rows: Indices | list[int]) -> Block:
-        return np.maximum(lengths[rows, None] + lengths - 2 * points[rows] @ points.T, 0)
+        return np.asarray(lengths[rows, None] + lengths - 2 * points[rows] @ points.T).clip(0)
 
     gaps, known = np.full(len(points), 4 * lengths.max()), 0
     while True:

@@ -1,0 +1,58 @@
+"""The labeled rows, rewritten so that their columns are nearly uncorrelated.
+
+Message passing diverges along directions that many columns share. So each such factor is taken out
+of the columns and becomes an unknown of its own, tied to the weights by its loadings.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sparseband.arrays import Indices, Vector, dense
+from sparseband.learner.guides.sample import MOST_DENSE_VALUES, Block, Sample
+
+MOST_SPARSE_COLUMNS = 3000
+MOST_FACTORS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    columns: Indices  # places among the standard features
+    centre: Vector  # the labeled rows' mean, less the pool's
+    loadings: Block  # factors × columns
+    values: Block  # the columns, then the factors, then ones for the intercept
+    squares: Block
+
+
+def design_of(sample: Sample) -> Design:
+    features = sample.features
+    columns = np.arange(features.shape[1])
+    if isinstance(features, csr_array):
+        # Chosen blind to the labels, which keeps the forecasts fair.
+        counts = np.bincount(features.indices, minlength=len(columns))
+        most = min(MOST_SPARSE_COLUMNS, MOST_DENSE_VALUES // len(sample), np.count_nonzero(counts))
+        columns = np.sort(np.argsort(-counts, kind="stable")[: max(most, 1)])
+        features = features[:, columns]
+    block = dense(features)
+    centre = block.mean(axis=0) * sample.intercept
+    block = block - centre
+    loadings = _factors(block)
+    factors = block @ loadings.T
+    if len(loadings):
+        block -= factors @ loadings
+    values = np.hstack([block, factors, np.full((len(block), 1), sample.intercept, np.float32)])
+    return Design(columns, centre - sample.units.mean[columns], loadings, values, values**2)
+
+
+def _factors(block: Block) -> Block:
+    """The directions with much more variance than independent columns would give any."""
+    count, width = block.shape
+    most = min(MOST_FACTORS, count // 4, width // 2)
+    basis = block[np.linspace(0, count - 1, most).astype(int)].T
+    for _ in range(2):
+        basis = np.linalg.qr(block.T @ (block @ basis)).Q
+    projected = block @ basis
+    variances, axes = np.linalg.eigh(projected.T @ projected)
+    by_chance = (count**-0.5 + width**-0.5) ** 2 * np.einsum("ij,ij->", block, block)
+    return np.asarray((basis @ axes[:, variances > 1.5 * by_chance]).T)
