@@ -11,7 +11,8 @@ from tests.page.visitor import PATIENCE_MS, Visitor
 from tests.support.samples import CLASSES, csv_bytes, messages
 
 
-@pytest.fixture(scope="package")
+# Playwright keeps an event loop running, which must be gone before other tests start theirs.
+@pytest.fixture(scope="module")
 def browser():
     executable = shutil.which("chromium") or shutil.which("chromium-browser")
     if executable is None:
@@ -21,19 +22,19 @@ def browser():
         yield playwright.chromium.launch(executable_path=executable)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def site():
     with local_server() as running:
         yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def api(site):
     with Client(site.url) as connection:
         yield connection
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def new_session(api, tmp_path_factory):
     """A function that starts a session on these rows, or on the pool of `messages()`."""
 

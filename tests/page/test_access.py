@@ -6,8 +6,10 @@ from playwright.sync_api import expect
 
 from sparseband import Client
 from sparseband.local import local_server
+from sparseband.service.access.tokens import create_token, revoke
+from sparseband.service.storage.schema import open_database
 from tests.page.visitor import labels_of
-from tests.support.samples import CLASSES, csv_bytes, messages
+from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages
 
 TOKEN = "an-admin-token-for-the-page"
 PREFIX = "/tools/labeling"
@@ -17,6 +19,26 @@ PREFIX = "/tools/labeling"
 def guarded():
     with local_server(admin_token=TOKEN, root_path=PREFIX) as running:
         yield running
+
+
+@pytest.fixture
+def database(guarded):
+    opened = open_database(guarded.settings["database"])
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def guarded_session(guarded, tmp_path):
+    (tmp_path / "rows.csv").write_bytes(csv_bytes(messages(60)))
+    with Client(guarded.url, token=TOKEN) as client:
+        yield client.create_session(client.upload(tmp_path / "rows.csv").id, CLASSES)
+
+
+def sign_in(person, token):
+    person.expected_failures.append("401")
+    person.page.get_by_label("Token").fill(token)
+    person.press("Enter")
 
 
 @pytest.mark.parametrize("prefix", [PREFIX, ""], ids=["kept by the proxy", "stripped"])
@@ -34,15 +56,12 @@ def test_files_need_no_login_and_are_revalidated(guarded, prefix):
 
 def test_an_admin_signs_in_and_invites_a_labeler(visit, guarded):
     admin = visit(url=guarded.url + PREFIX)
-    admin.expected_failures.append("401")
     addresses = []
     admin.page.on("request", lambda sent: addresses.append(sent.url))
-    admin.page.get_by_label("Token").fill("not the token")
-    admin.press("Enter")
+    sign_in(admin, "not the token")
     admin.sees("unknown or was revoked")
     admin.check_screen()
-    admin.page.get_by_label("Token").fill(TOKEN)
-    admin.press("Enter")
+    sign_in(admin, TOKEN)
     admin.drop("messages.csv", csv_bytes(messages(60)))
     admin.name_classes(*CLASSES)
     admin.press("Enter")
@@ -77,3 +96,35 @@ def test_an_admin_signs_in_and_invites_a_labeler(visit, guarded):
     admin.page.goto(f"{guarded.url}{PREFIX}/#/sessions/{session_id}/review")
     assert admin.download("JSON Lines").path().read_text().count('"invited"') == 2
     assert all(url.startswith((guarded.url + PREFIX, "blob:")) for url in addresses)
+
+
+def test_an_answer_outlives_a_revoked_token(visit, guarded, database, guarded_session):
+    person = visit(url=f"{guarded.url}{PREFIX}/#/sessions/{guarded_session.id}")
+    sign_in(person, create_token(database, "returning", "labeler", [guarded_session.id]))
+    person.item()
+    # Only the label may meet the refusal, so that the item is still on screen for the key.
+    person.page.route(
+        "**/labels", lambda route: (revoke(database, "returning"), route.continue_()), times=1
+    )
+    given = person.label()
+    person.sees("This server needs a token")
+    assert labels_of(guarded_session) == {}
+    sign_in(person, create_token(database, "returning", "labeler", [guarded_session.id]))
+    person.sees("1 labeled")
+    assert labels_of(guarded_session) == given
+
+
+def test_a_reader_gets_the_model_and_no_labeling(visit, guarded, database, guarded_session):
+    guarded_session.run(message_oracle, labels=20)
+    guarded_session.model()
+    reader = visit(url=f"{guarded.url}{PREFIX}/#/sessions/{guarded_session.id}")
+    sign_in(reader, create_token(database, "curious", "reader"))
+    expect(reader.page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Model", "Audit"]
+    )
+    reader.page.get_by_label("The row as JSON").fill('{"text": "claim your free cash prize"}')
+    reader.button("Predict").click()
+    expect(reader.page.locator(".explanation .chip")).to_have_text("spam")
+    assert reader.download("Model file").suggested_filename == "rows.sparseband"
+    reader.open_tab("Audit")
+    reader.sees("Ask an admin to start one")

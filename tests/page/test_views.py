@@ -3,7 +3,7 @@ import random
 from playwright.sync_api import expect
 
 from tests.page.visitor import labels_of
-from tests.support.samples import message_oracle
+from tests.support.samples import message_oracle, messages
 
 
 def test_search_hits_are_labeled_by_keyboard(visit, api, new_session):
@@ -80,3 +80,14 @@ def test_review_settles_a_tie_and_corrects_a_label(visit, new_session):
         row.get_by_role("button", name=label).click()
         expect(row.get_by_role("status")).to_have_text("Saved")
     assert labels_of(session) == {"000": "spam", "001": "ham", "003": "ham"}
+
+
+def test_review_lists_the_labels_that_the_model_doubts(visit, new_session):
+    session = new_session()
+    session.label({row["id"]: row["label"] for row in messages()[:100]} | {"000": "ham"})
+    assert "000" in [doubt.item_id for doubt in session.model().doubts]
+    person = visit(session, "review")
+    row = person.page.locator(".panel", has_text="second look").locator('[data-item="000"]')
+    row.get_by_role("button", name="spam").click()
+    expect(row.get_by_role("status")).to_have_text("Saved")
+    assert labels_of(session)["000"] == "spam"

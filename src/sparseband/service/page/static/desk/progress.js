@@ -31,7 +31,8 @@ export function sessionProgress({ api, session, signal }, feed) {
       (session.plan ? Math.min(session.plan.labels, session.distinct_rows) : undefined);
     const open = feed.offer?.status !== "finished";
     const bandReason = feed.offer?.status === "ok" && feed.offer.reason;
-    const hint = bandReason || (open && !advice?.stop && advice?.reason) || "";
+    const hint =
+      bandReason || (open && advice && !advice.stop && `Keep going. ${advice.reason}`) || "";
     const stop = open && advice?.stop && advice.reason;
     fill(
       tally,

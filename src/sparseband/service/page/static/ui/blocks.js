@@ -75,6 +75,7 @@ export function openDialog(title, ...children) {
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
+  (dialog.querySelector("input") ?? close).focus();
 }
 
 /** The style that gives a class its colour. @param {string[]} classes @param {string | null} [label] */

@@ -51,7 +51,9 @@ export function explanation({ label, score, explanation }, classes) {
 
 /** The words to highlight. @param {Wire<"Prediction">} prediction @returns {Mark[]} */
 export function marksOf({ explanation }) {
-  return (explanation ?? []).flatMap(({ name, text, column, contribution }) => {
+  return (explanation ?? []).flatMap(({ name, text, column, contribution }, rank) => {
+    // Lit-up punctuation only puzzles, unless it is among the reasons listed.
+    if (rank >= MOST_REASONS && !/[\p{L}\p{N}]/u.test(text ?? "")) return [];
     const wholeWord = !name.includes("“"); // runs of characters are named in quotes
     return text?.trim()
       ? [{ text: text.trim(), column, wholeWord, tone: toneOfSign(contribution) }]
