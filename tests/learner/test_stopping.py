@@ -65,3 +65,8 @@ def test_a_settled_model_is_not_called_good_without_evidence():
     assert "audit would show" in advise(SETTLED, None, 0.01).reason
     assert "larger audit" in advise(SETTLED, audit(0.95), 0.01).reason
     assert "short of the target, at 85.0%" in advise(SETTLED, audit(0.8, 0.9), 0.01).reason
+
+
+def test_a_long_session_needs_a_longer_calm():
+    assert not advise(history(*[0.03] * 15, *[0.004] * 5, start=400), None, 0.01).stop
+    assert advise(history(*[0.03] * 5, *[0.004] * 15, start=400), None, 0.01).stop

@@ -13,6 +13,7 @@ from sparseband.learner.audit import Estimates
 
 FEWEST_LABELS = 100
 RECENT_LABELS = 50
+RECENT_SHARE = 0.25  # noisy labels teach slowly, so a long session needs a longer calm
 RECENT_FITS = 3
 
 
@@ -58,11 +59,13 @@ def _meets_target(audit: Estimates, epsilon: float) -> bool:
 
 def _recent_movement(history: Sequence[Step]) -> float | None:
     """The movement for each fit that had new labels, so that corrections cannot dilute it."""
+    labels = history[-1].labels_used if history else 0
+    since = labels - max(RECENT_LABELS, RECENT_SHARE * labels)
     total, fits = 0.0, 0
     for before, step in reversed(list(pairwise(history))):
         total += step.movement or 0.0
         fits += step.labels_used > before.labels_used
-        if fits >= RECENT_FITS and history[-1].labels_used - before.labels_used >= RECENT_LABELS:
+        if fits >= RECENT_FITS and before.labels_used <= since:
             return total / fits
     return None
 
