@@ -37,6 +37,8 @@ LANES: dict[str, dict[JobKind, Handler]] = {
 def main(lane: str) -> None:
     config = Config(**json.loads(sys.stdin.readline()))
     configure_logs(config.log_level)
+    if hasattr(os, "nice"):
+        os.nice(5)  # on a shared machine, a person waiting for an item comes before a fit
     stop = threading.Event()
 
     def stop_with_parent() -> None:

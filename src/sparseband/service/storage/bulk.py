@@ -1,9 +1,11 @@
 """Loading many rows, each database's fastest way."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
 
 
 def insert_many(db: sa.Connection, table: sa.Table, records: Sequence[tuple[Any, ...]]) -> None:
@@ -11,7 +13,7 @@ def insert_many(db: sa.Connection, table: sa.Table, records: Sequence[tuple[Any,
     if not records:
         return
     if db.dialect.name == "sqlite":
-        db.exec_driver_sql(str(table.insert().compile(db)), list(records))
+        db.exec_driver_sql(_sqlite_insert(table), list(records))
         return
     import psycopg
 
@@ -24,6 +26,11 @@ def insert_many(db: sa.Connection, table: sa.Table, records: Sequence[tuple[Any,
                 copy.write_row(record)
     except psycopg.Error as error:  # as SQLAlchemy would raise it, had it run the statement
         raise sa.exc.DBAPIError.instance("COPY", None, error, psycopg.Error) from error
+
+
+@cache
+def _sqlite_insert(table: sa.Table) -> str:
+    return str(table.insert().compile(dialect=sqlite.dialect()))
 
 
 def refresh_statistics(db: sa.Connection, table: sa.Table) -> None:
