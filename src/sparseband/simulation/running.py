@@ -43,7 +43,7 @@ def simulate(
         model, info = trial.model(), trial.session.info()
         if model is None:
             cause = info.warning or "Raise --budget: they may all be of one class."
-            raise SparsebandError(f"{trial.spent:,} labels gave no model. {cause}")
+            raise SparsebandError(f"The labels gave no model. {cause}")
         print_report(problem, model, trial.session.model(), trial.spent)
         if trial.plan is None:
             advice = trial.session.advice()
