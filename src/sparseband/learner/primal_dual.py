@@ -1,4 +1,4 @@
-"""The inner loop of the hinge solver: min over v in two balls, max over 0 ≤ α ≤ caps, of α·(b − Av).
+"""The hinge solver's inner loop: min over v in two balls, max over 0 ≤ α ≤ caps, of α·(b − Av).
 
 It takes reflected primal-dual steps, pulled toward an anchor (Halpern's iteration) that is moved
 up at every restart. A step costs two products with A and one projection.
