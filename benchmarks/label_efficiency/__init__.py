@@ -1,0 +1,1 @@
+"""How many labels each strategy needs, beside scikit-activeml. See `__main__`."""
