@@ -136,6 +136,16 @@ def test_learns_the_noise_rate_and_doubts_the_flipped_labels():
     assert error(fitted, features, truth) < 0.03
 
 
+def test_the_dense_guide_doubts_plain_slips_most():
+    features, signs = overlapping_topics()
+    plainest = np.argsort(-np.abs(features[:150] @ np.repeat([1, -1, 0.5], 40)))[:3]
+    signs[plainest] *= -1
+    fitted = fit(features, signs, 150)
+    assert fitted.guide == "dense"
+    assert len(fitted.doubts) >= 10
+    assert set(list(fitted.doubts)[:3]) == set(plainest)
+
+
 def test_leans_toward_a_rare_class_that_is_hard_to_tell():
     features = gaussian(dimension=10)
     signs = np.where(features[:, 0] + 1.2 * gaussian()[:, -1] > 2.4, 1.0, -1.0)

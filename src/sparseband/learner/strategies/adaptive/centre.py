@@ -20,7 +20,7 @@ MOST_WEIGHTS = 1000
 MOST_SPARE_COLUMNS = 600
 IMITATED_ROWS = 3000
 NEAR_SHARE = 0.2  # of the pool, whose scores count in full
-RIDGE = 1e-3
+RIDGE = 0.01
 # How much more a feature must explain to be chosen over one that people read more easily.
 OBSCURITY = {"characters": 1.5, "topic": 2.0, "rank": 1.2}
 RUNNERS_UP = 5
@@ -56,7 +56,7 @@ def find_centre(
     spread = units.spread[candidates]
     gram = (block.T @ block) / spread / spread[:, None]
     pull = ((root * (scores - score_mean)).astype(np.float32) @ block) / spread
-    # Features that these rows hardly show stay near the guide's weights.
+    # The ridge pulls toward the guide's weights, so that look-alike features do not cancel out.
     gram[np.diag_indices_from(gram)] += RIDGE + 1e-6 * np.diag(gram)
     pull += RIDGE * guide.weights[candidates] * spread
 

@@ -15,8 +15,8 @@ from sparseband.learner.strategies.adaptive.solve import solve_near
 from sparseband.learner.strategies.basics import next_uniform_band
 
 STATE_VERSION = 1
-MOST_DOUBTS = 50
-LEAST_DOUBT = 0.1
+FEWEST_DOUBTS, MOST_DOUBTS = 10, 50
+LEAST_DOUBT = 0.1  # the chance of being wrong that earns a place beyond the fewest
 LEAST_SLIP_RATE = 0.02  # a guide with much blur can explain nearly every slip away
 NO_MODEL = "The labeled rows do not differ in any way that tells the classes apart yet."
 
@@ -69,9 +69,10 @@ def _fit_guides(task: Task, sample: Sample) -> list[Guide]:
 
 def _doubts(guide: Guide, sample: Sample) -> dict[int, float]:
     chances = guide.forecast.chances_wrong(max(guide.flip_rate, LEAST_SLIP_RATE))
-    chances[guide.forecast.agreement > 0.5] = 0
-    worst = np.argsort(-chances, kind="stable")[:MOST_DOUBTS]
-    return {int(sample.rows[i]): float(chances[i]) for i in worst if chances[i] >= LEAST_DOUBT}
+    contradicted = np.flatnonzero(guide.forecast.agreement < 0.5)
+    worst = contradicted[np.argsort(-chances[contradicted], kind="stable")]
+    count = np.clip(np.sum(chances[worst] >= LEAST_DOUBT), FEWEST_DOUBTS, MOST_DOUBTS)
+    return {int(sample.rows[i]): float(chances[i]) for i in worst[:count]}
 
 
 def _notes(task: Task, sample: Sample) -> tuple[str, ...]:
