@@ -4,7 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from sparseband.service.config import Config
+from sparseband.service.context import Context
 from sparseband.service.jobs import queue
+from sparseband.service.jobs.runner import run_job
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.schema import open_database
 from sparseband.service.storage.tables import jobs
@@ -68,3 +71,16 @@ def test_a_worker_that_lost_its_lease_writes_nothing(database):
     with pytest.raises(queue.ClaimLostError):
         publish()
     assert queue.claim_next(database, ["audit"]) is None
+
+
+def test_a_job_that_keeps_killing_its_worker_rests_and_says_why(database):
+    ask(database, 1)
+    for _ in range(queue.SUSPICIOUS_DEATHS):
+        assert queue.claim_next(database, ["fit"])
+        with database.write() as db:
+            db.execute(jobs.update().values(due_at=0))
+    context, ran = Context.create(Config(), database), []
+    run_job(context, lambda *_: ran.append(True), queue.claim_next(database, ["fit"]))
+    assert (ran, queue.claim_next(database, ["fit"])) == ([], None)
+    with database.read() as db:
+        assert "memory" in queue.pending(db, "fit", 1).error

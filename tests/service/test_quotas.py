@@ -79,3 +79,36 @@ def test_a_pool_smaller_than_the_quota_finishes_and_says_so(client, upload):
     assert session.info().status == "finished"
     first = session.model() and session.model(model_id=next(session.models()).id)
     assert any("quota" in note for note in first.notes)
+
+
+def test_a_spent_budget_closes_one_epoch_however_often_it_is_spent_again(session):
+    session.set_budget(10)
+    drawn = session.next(1000).items
+    answer(session, drawn)
+    first = session.model()
+    for _ in range(3):
+        session.undo(drawn[0].id)
+        answer(session, drawn[:1])
+    assert (session.model().id, first.labels_used) == (first.id, 10)
+    assert session.set_budget(None).status == "labeling"
+
+
+def test_votes_outside_the_draw_do_not_keep_a_budget_from_finishing(client, vectors):
+    session = client.create_session(vectors.id, ["no", "yes"], votes=2, budget=5, **SETTINGS)
+    session.label({"2999": "yes"}, annotator="first")
+    assert [session.run(oracle, annotator=name) for name in ("first", "second")] == [4, 5]
+    assert (session.info().status, session.model().labels_used) == ("finished", 4)
+
+
+def test_a_wait_lasts_through_epochs_whose_labels_are_all_known(session):
+    session.label({str(n): "yes" if row[3] > row[7] else "no" for n, row in enumerate(ROWS)})
+    assert session.model().epoch == session.info().plan.epochs - 1
+
+
+def test_skipping_everything_can_be_undone(client, upload):
+    pool = upload(npy_bytes(ROWS[:5]), "rows.npy")
+    session = client.create_session(pool.id, ["no", "yes"], **SETTINGS)
+    session.skip("01234"[n] for n in range(5))
+    assert session.next(wait=30).status == "finished"
+    session.undo("2")
+    assert [item.id for item in session.next(5).items] == ["2"]

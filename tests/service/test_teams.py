@@ -3,7 +3,7 @@
 import pytest
 
 from sparseband import ApiError
-from tests.support.samples import CLASSES, message_label
+from tests.support.samples import CLASSES, message_label, messages
 
 
 def label_of(session, item_id):
@@ -62,3 +62,48 @@ def test_agreement_among_people_and_of_each_program(session):
     assert (agreement.classes, agreement.ties) == ({"ham": 2, "spam": 1}, 1)
     shares = {tally.annotator: (tally.compared, tally.agreement) for tally in agreement.annotators}
     assert shares == {"ada": (4, 0.75), "bob": (4, 0.75), "rules": (3, pytest.approx(2 / 3))}
+
+
+def test_skips_do_not_stretch_the_budget(client, pool):
+    session = client.create_session(pool.id, CLASSES, votes=2, budget=5)
+    session.skip([f"{n:03}" for n in range(30)], annotator="first")
+    for annotator in ("first", "second"):
+        assert session.run(lambda items: ["ham"] * len(items), annotator=annotator) == 5
+    assert (session.info().status, session.info().labeled) == ("finished", 5)
+
+
+def test_a_program_cannot_replace_a_person_s_label_but_a_person_can_vouch_for_its(session):
+    session.label({"001": "ham"}, annotator="ada")
+    session.correct("001", "spam", source="automated")
+    with pytest.raises(ApiError, match="a program cannot"):
+        session.correct("001", "spam", annotator="ada", source="automated")
+    session.label({"002": "ham"}, annotator="ada", source="automated")
+    session.correct("002", "ham", annotator="ada")
+    assert [(label.label, label.source) for label in session.labels()] == [("ham", "human")] * 2
+
+
+@pytest.fixture
+def triplets(client, upload):
+    """A session in which the items 000, b and c are the same row."""
+    rows = messages(12)
+    pool = upload([*rows, rows[0] | {"id": "b"}, rows[0] | {"id": "c"}])
+    return client.create_session(pool.id, CLASSES)
+
+
+def test_a_label_can_be_corrected_and_undone_through_a_duplicate(triplets):
+    triplets.label({"000": "ham"})
+    assert triplets.correct("b", "spam").labeled == 1
+    assert label_of(triplets, "000") == "spam"
+    assert triplets.undo("c").labeled == 0
+
+
+def test_a_person_overrides_a_program_on_a_duplicate_too(triplets):
+    triplets.label({"000": "ham"}, annotator="rules", source="automated")
+    triplets.label({"b": "spam"}, annotator="ada")
+    assert [label_of(triplets, item_id) for item_id in ("000", "b")] == ["spam", "spam"]
+
+
+def test_labels_that_an_export_copied_to_duplicates_count_once(client, triplets, tmp_path):
+    triplets.label({"000": "spam"})
+    pool = client.upload(triplets.export(tmp_path / "out.csv"))
+    assert client.create_session(pool.id, CLASSES).info().labeled == 1

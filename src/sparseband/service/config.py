@@ -3,7 +3,7 @@
 import ipaddress
 from typing import Any, Literal
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sparseband.errors import InputError
@@ -35,6 +35,13 @@ class Config(BaseSettings):
     @classmethod
     def _one_leading_slash(cls, path: str) -> str:
         return f"/{path.strip('/')}".rstrip("/")
+
+    @field_validator("demo")
+    @classmethod
+    def _demo_needs_a_worker(cls, demo: bool, others: ValidationInfo) -> bool:
+        if demo and not others.data.get("worker", True):
+            raise ValueError("the demo needs a worker to import it; leave out --no-worker")
+        return demo
 
     @property
     def needs_login(self) -> bool:

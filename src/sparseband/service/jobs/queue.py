@@ -7,7 +7,7 @@ holds a job by a token and a short lease, and writes its results only while the 
 import secrets
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 import sqlalchemy as sa
@@ -19,7 +19,9 @@ JobKind = Literal["fit", "import", "audit", "purge_upload", "purge_pool", "purge
 
 LEASE_SECONDS = 5.0
 LONGEST_BACKOFF = 30.0
-SUSPICIOUS_ATTEMPTS = 5  # so many starts with no end suggest that the job kills its worker
+SUSPICIOUS_DEATHS = 5  # of its workers, which suggest that the job is what kills them
+QUARANTINE_SECONDS = 120.0
+KILLS_WORKERS = "The worker keeps dying during this job. It may lack memory."
 
 
 class ClaimLostError(Exception):
@@ -33,6 +35,7 @@ class Claim:
     target: int
     wanted: int
     attempts: int
+    deaths: int
     token: str
 
     @property
@@ -48,7 +51,6 @@ class Pending:
     wanted: int
     done: int
     error: str | None
-    died_often: bool
 
 
 def enqueue(db: sa.Connection, kind: JobKind, target: int, delay: float = 0) -> None:
@@ -72,12 +74,7 @@ _PENDING = sa.select(jobs).where(
 
 def pending(db: sa.Connection, kind: JobKind, target: int) -> Pending | None:
     job = db.execute(_PENDING, {"kind": kind, "target": target}).first()
-    if job is None:
-        return None
-    error = job.error
-    if died_often := error is None and job.attempts > SUSPICIOUS_ATTEMPTS:
-        error = f"The worker died {job.attempts - 1} times during this job. It may lack memory."
-    return Pending(job.key, job.wanted, job.done, error, died_often)
+    return Pending(job.key, job.wanted, job.done, job.error) if job else None
 
 
 _MOST_OVERDUE = (
@@ -89,8 +86,11 @@ _MOST_OVERDUE = (
 _CLAIM = (
     jobs.update()
     .where(jobs.c.key == _MOST_OVERDUE.with_for_update(skip_locked=True).scalar_subquery())
-    .values(attempts=jobs.c.attempts + 1)
-    .returning(jobs.c.key, jobs.c.kind, jobs.c.target, jobs.c.wanted, jobs.c.attempts, jobs.c.token)
+    .values(
+        attempts=jobs.c.attempts + 1,
+        deaths=jobs.c.deaths + sa.case((jobs.c.token.is_(None), 0), else_=1),
+    )
+    .returning(*(jobs.c[field.name] for field in fields(Claim)))
 )
 
 
@@ -118,7 +118,7 @@ def finish(db: sa.Connection, claim: Claim) -> None:
     """Call this in the transaction that stores the results, which a lost claim then undoes."""
     if renew(db, claim):
         now = time.time()
-        again = {"done": claim.wanted, "attempts": 0, "token": None, "error": None}
+        again = {"done": claim.wanted, "attempts": 0, "deaths": 0, "token": None, "error": None}
         db.execute(jobs.update().where(claim.held).values(due_at=now, waiting_since=now, **again))
     else:
         db.execute(jobs.delete().where(claim.held))
@@ -134,3 +134,9 @@ def postpone(db: sa.Connection, claim: Claim, error: str) -> None:
     renew(db, claim)
     due_at = time.time() + min(2.0 ** min(claim.attempts - 1, 10), LONGEST_BACKOFF)
     db.execute(jobs.update().where(claim.held).values(token=None, due_at=due_at, error=error))
+
+
+def quarantine(db: sa.Connection, claim: Claim) -> None:
+    """Rest a job that kills workers, so that other jobs get done, and then give it one more try."""
+    rest = {"due_at": time.time() + QUARANTINE_SECONDS, "deaths": SUSPICIOUS_DEATHS - 1}
+    db.execute(jobs.update().where(claim.held).values(token=None, error=KILLS_WORKERS, **rest))

@@ -22,6 +22,11 @@ log = structlog.get_logger()
 def run_job(context: Context, handler: Handler, claim: Claim) -> None:
     """A job that fails keeps its error for all to see, and is tried again later."""
     job_log = log.bind(job=claim.kind, target=claim.target, attempt=claim.attempts)
+    if claim.deaths >= queue.SUSPICIOUS_DEATHS and claim.kind != "import":  # an import gives up
+        with suppress(SQLAlchemyError), context.database.write() as db:
+            queue.quarantine(db, claim)
+        job_log.error("job quarantined")
+        return
     started = time.perf_counter()
     with suppress(ClaimLostError):  # what goes wrong in a cancelled job is no failure
         try:

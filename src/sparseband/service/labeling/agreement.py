@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sparseband.service.context import Context
-from sparseband.service.labeling.votes import Vote, by_item, decide, load_votes
+from sparseband.service.labeling.votes import Vote, by_item, decide, load_votes, verdicts
 from sparseband.service.sessions.records import find_session
 from sparseband.wire.common import Source
 from sparseband.wire.labeling import Agreement, AnnotatorTally
@@ -17,14 +17,14 @@ def measure_agreement(context: Context, session_id: str) -> Agreement:
         session = find_session(db, session_id)
         votes = load_votes(db, session.key)
     labeled = by_item(vote for vote in votes if vote.label is not None)
-    in_force = [vote.label if (vote := decide(cast)) else None for cast in labeled.values()]
+    in_force = [vote.label for vote in verdicts(votes)]
     people = {row: [v for v in cast if v.source == "human"] for row, cast in labeled.items()}
     by_annotator: dict[tuple[str, Source], list[Vote]] = defaultdict(list)
     for vote in votes:
         by_annotator[vote.annotator, vote.source].append(vote)
     return Agreement(
         classes={name: in_force.count(name) for name in session.classes},
-        ties=in_force.count(None),
+        ties=len(labeled) - len(in_force),
         alpha=_alpha(people.values(), session.classes),
         annotators=[_tally(cast, people) for _, cast in sorted(by_annotator.items())],
     )

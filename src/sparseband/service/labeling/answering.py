@@ -53,9 +53,12 @@ def correct_label(
     def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
         [place] = locate(db, session.pool_key, [item_id])
         own = None if fix.final else _vote_meant(db, session, place, fix.annotator)
-        annotator = own.annotator if own else fix.annotator or ANONYMOUS
-        final = fix.final or bool(own and own.final)
-        return [Answer("correction", place, annotator, fix.source, fix.label, final)]
+        if own and (fix.annotator or own.source == fix.source):
+            return [
+                Answer("correction", own.place, own.annotator, fix.source, fix.label, own.final)
+            ]
+        annotator = fix.annotator or ANONYMOUS
+        return [Answer("correction", place, annotator, fix.source, fix.label, fix.final)]
 
     return _commit(context, session_id, key, repr((item_id, fix.model_dump_json())), answers)
 
@@ -66,7 +69,7 @@ def undo_answer(
     def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
         [place] = locate(db, session.pool_key, [item_id])
         if own := _vote_meant(db, session, place, annotator):
-            return [Answer("undo", place, own.annotator, own.source)]
+            return [Answer("undo", own.place, own.annotator, own.source)]
         return [Answer("undo", place, annotator or ANONYMOUS, "human")]
 
     return _commit(context, session_id, key, repr((item_id, annotator)), answers)
@@ -103,15 +106,13 @@ def _commit(
 def _vote_meant(
     db: sa.Connection, session: SessionRecord, place: Place, annotator: str | None
 ) -> Vote | None:
-    """The annotator's vote on an item. Where only one has voted, they need not be named."""
-    votes = [
-        vote
-        for vote in load_votes(db, session.key, [place.original])
-        if vote.row == place.row and annotator in (None, vote.annotator)
-    ]
-    if len(votes) > 1:
+    """The annotator's vote on an item or else on a duplicate. An only voter need not be named."""
+    group = load_votes(db, session.key, [place.original])
+    theirs = [vote for vote in group if annotator in (None, vote.annotator)]
+    votes = [vote for vote in theirs if vote.row == place.row] or theirs
+    if len({vote.annotator for vote in votes}) > 1:
         raise InputError(f"Several annotators answered item {place.item_id!r}. Give `annotator`.")
-    return votes[0] if votes else None
+    return votes[0] if len(votes) == 1 else None
 
 
 def _hand_back(db: sa.Connection, session: SessionRecord, undo: Answer, seconds: float) -> None:

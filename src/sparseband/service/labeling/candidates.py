@@ -9,7 +9,6 @@ from sparseband.service.labeling.bands import current_draw
 from sparseband.service.labeling.votes import Vote, by_original, load_votes
 from sparseband.service.sessions.records import SessionRecord, learner_settings
 from sparseband.service.storage.tables import held_out, items, queue, votes
-from sparseband.wire.common import MOST_BATCH
 
 
 class Candidate(NamedTuple):
@@ -47,21 +46,26 @@ _HELD_OUT = (
 )
 
 
-def half_voted(db: sa.Connection, session: SessionRecord, audit: bool) -> list[Candidate]:
-    """Rows that have some of their votes. They come first, so that none stays unfinished."""
-    if session.votes == 1 or (session.opened == session.closed and not audit):
-        return []
+def half_voted(
+    db: sa.Connection, session: SessionRecord, annotator: str | None, most: int, audit: bool
+) -> Iterator[Candidate]:
+    """Rows that have some of their votes, but not this annotator's. Those with a label lead."""
+    if session.votes == 1:
+        return
     short = (
         sa.select(votes.c.original)
         .where(votes.c.session_key == session.key, votes.c.audit == audit)
         .group_by(votes.c.original)
         .having(sa.func.count(votes.c.annotator.distinct()) < session.votes)
-        .having(sa.func.count().filter(votes.c.final) == 0)
-        .order_by(sa.func.min(votes.c.event))
+        .having(sa.func.count().filter(votes.c.final | (votes.c.annotator == annotator)) == 0)
+        .order_by(votes.c.original)
+        .limit(most)
     )
-    rows = db.scalars(short).all()
-    groups = by_original(load_votes(db, session.key, rows if len(rows) <= MOST_BATCH else None))
-    return [Candidate(row, False, groups[row]) for row in rows]
+    labels = sa.func.count(votes.c.label)
+    for kind in (labels > 0, labels == 0):
+        rows = db.scalars(short.having(kind)).all()
+        groups = by_original(load_votes(db, session.key, rows))
+        yield from (Candidate(row, False, groups[row]) for row in rows)
 
 
 def from_quota(db: sa.Connection, session: SessionRecord) -> list[Candidate]:

@@ -62,7 +62,7 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
     insert_many(db, events, history)
     _store_votes(db, session, before, after)
     leases.end_answered(db, session, after)
-    counts = Counter(labeled=session.labeled, opened=session.opened, closed=session.closed)
+    counts = Counter(labeled=session.labeled, half_voted=session.half_voted, closed=session.closed)
     for original in originals - held:
         counts.update(_counts(after[original], session.votes))
         counts.subtract(_counts(before[original], session.votes))
@@ -94,6 +94,11 @@ def _apply(
             f"it, PUT /v1/sessions/{session.id}/labels/{quote(item_id, safe='')}; to undo it, "
             "DELETE the same."
         )
+    if own and replaces_label and (own.source, answer.source) == ("human", "automated"):
+        raise ConflictError(
+            f"A person labeled item {item_id!r} as {answer.annotator!r}, and a program cannot "
+            "replace that. Give the program a name of its own."
+        )
     if own:
         group.remove(own)
     signed = (answer.label, answer.source, answer.final, audit, number)
@@ -102,9 +107,10 @@ def _apply(
 
 
 def _adds_authority(answer: Answer, own: Vote, group: Sequence[Vote]) -> bool:
-    """Whether the same label, given again as the final word, says anything new."""
+    """Whether the same label, given again as a person's or as the final word, says anything new."""
     last_word = max((vote.event for vote in group if vote.final), default=None)
-    return answer.final and own.event != last_word
+    vouches = (answer.kind, own.source, answer.source) == ("correction", "automated", "human")
+    return vouches or (answer.final and own.event != last_word)
 
 
 def _store_votes(
@@ -121,11 +127,9 @@ def _store_votes(
 
 
 def _counts(group: Sequence[Vote], seats: int) -> dict[str, int]:
-    return {
-        "labeled": len({vote.row for vote in group if vote.label is not None}),
-        "opened": int(bool(group)),
-        "closed": int(free_seats(group, seats) == 0),
-    }
+    labeled = len({vote.row for vote in group if vote.label is not None})
+    closed = not free_seats(group, seats)
+    return {"labeled": labeled, "half_voted": int(labeled and not closed), "closed": int(closed)}
 
 
 def _overturned(before: Sequence[Vote], after: Sequence[Vote]) -> bool:

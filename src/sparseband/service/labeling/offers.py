@@ -15,7 +15,7 @@ from sparseband.service.jobs import queue as jobs
 from sparseband.service.labeling import candidates, leases
 from sparseband.service.labeling.candidates import Candidate
 from sparseband.service.labeling.leases import Lease
-from sparseband.service.labeling.votes import free_seats
+from sparseband.service.labeling.votes import free_seats, load_votes
 from sparseband.service.pools.items import fetch_rows, to_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.sessions.records import SessionRecord, lock_session
@@ -66,19 +66,16 @@ def _lease(
     now = time.time()
     live = [lease for lease in leases.live_leases(db, session, now) if lease.audit == ask.audit]
     most = ask.count + len(live)
-    fresh: Iterable[Candidate] = ()
-    if session.quota is not None and not ask.audit:
-        listed = candidates.from_quota(db, session)
-        needed = {candidate.original for candidate in listed}
-        leases.end(db, session, [lease for lease in live if lease.original not in needed])
-        live = [lease for lease in live if lease.original in needed]
+    rows: Iterable[Candidate] = candidates.half_voted(db, session, annotator, most, ask.audit)
+    if ask.audit:
+        rows = itertools.chain(rows, candidates.from_audit(db, session, most))
+    elif session.quota is None:
+        rows = itertools.chain(rows, candidates.from_band(db, session, pool.rows, most))
     else:
-        listed = candidates.half_voted(db, session, ask.audit)
-        fresh = (
-            candidates.from_audit(db, session, most)
-            if ask.audit
-            else candidates.from_band(db, session, pool.rows, most)
-        )
+        drawn = candidates.from_quota(db, session)
+        live = _end_undrawn(db, session, live, drawn)
+        # Rows outside the draw matter only when their missing votes hold up the finish.
+        rows = itertools.chain(drawn, rows if session.budget_spent else ())
 
     own = [lease for lease in live if lease.annotator == annotator]
     kept = own[: ask.count]
@@ -91,8 +88,8 @@ def _lease(
     if len(kept) == ask.count:
         return kept
 
-    room = math.inf if ask.audit else _budget_room(session, live, listed)
-    seats = _free_seats(session, annotator, live, itertools.chain(listed, fresh), room)
+    room = math.inf if ask.audit else _budget_room(db, session, live)
+    seats = _free_seats(session, annotator, live, rows, room)
     first = own[-1].position + 1 if own else 0
     new = [
         Lease(row.original, seat, annotator, position, now + seconds, row.in_band, ask.audit)
@@ -104,14 +101,24 @@ def _lease(
     return kept + new
 
 
-def _budget_room(
-    session: SessionRecord, live: Sequence[Lease], listed: Sequence[Candidate]
-) -> float:
+def _end_undrawn(
+    db: sa.Connection, session: SessionRecord, live: Sequence[Lease], drawn: Sequence[Candidate]
+) -> list[Lease]:
+    """End leases that the quota no longer needs, as after a skip is undone. Returns the rest."""
+    needed = {candidate.original for candidate in drawn}
+    ended = {lease for lease in live if lease.in_band and lease.original not in needed}
+    leases.end(db, session, list(ended))
+    return [lease for lease in live if lease not in ended]
+
+
+def _budget_room(db: sa.Connection, session: SessionRecord, live: Sequence[Lease]) -> float:
     """How many more rows may be started, if every row that is out comes back labeled."""
     if session.budget is None:
         return math.inf
-    counted = {row.original for row in listed if any(vote.label for vote in row.votes)}
-    return session.budget - session.labeled - len({lease.original for lease in live} - counted)
+    out = {lease.original for lease in live}
+    if session.half_voted:
+        out -= {vote.original for vote in load_votes(db, session.key, out) if vote.label}
+    return session.budget - session.labeled - len(out)
 
 
 def _free_seats(
@@ -127,7 +134,7 @@ def _free_seats(
     seen = set()
     for row in rows:
         others = on_row[row.original]
-        starts_a_row = not others and not row.votes
+        starts_a_row = not others and not any(vote.label for vote in row.votes)
         involved = {lease.annotator for lease in others} | {vote.annotator for vote in row.votes}
         if row.original in seen or annotator in involved or (starts_a_row and room <= 0):
             continue
@@ -152,8 +159,8 @@ def _empty_offer(db: sa.Connection, session: SessionRecord, audit: bool) -> Offe
                 job.error or "The audit's sample is being drawn.",
             )
         elif not (
-            any(True for _ in candidates.from_audit(db, session, 1))
-            or candidates.half_voted(db, session, audit=True)
+            list(candidates.from_audit(db, session, 1))
+            or list(candidates.half_voted(db, session, None, 1, audit=True))
         ):
             offer.status, offer.reason = "finished", "No row is waiting for an audit label."
     elif session.finish_reason:

@@ -14,9 +14,9 @@ from sparseband.service.labeling.votes import (
     Vote,
     by_item,
     by_original,
-    decide,
     load_votes,
     verdict_for,
+    verdicts,
 )
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import search_items, to_items
@@ -44,8 +44,8 @@ def list_labels(
         if annotator is not None:
             labeled = labeled.where(votes.c.annotator == annotator)
         found, cursor = _page_of_votes(db, session, labeled, paging)
-    decided = (decide(_of(annotator, item_votes)) for item_votes in found)
-    return LabelPage(labels=[_label(vote) for vote in decided if vote], next_cursor=cursor)
+    in_force = sorted(verdicts(_of(annotator, found)), key=lambda vote: (vote.original, vote.row))
+    return LabelPage(labels=[_label(vote) for vote in in_force], next_cursor=cursor)
 
 
 def list_disagreements(context: Context, session_id: str, paging: Paging) -> DisagreementPage:
@@ -55,13 +55,16 @@ def list_disagreements(context: Context, session_id: str, paging: Paging) -> Dis
             sa.func.min(votes.c.label) != sa.func.max(votes.c.label)
         )
         found, cursor = _page_of_votes(db, session, disputed, paging)
+    groups = by_original(found)
     disagreements = [
         Disagreement(
             item_id=item_votes[0].item_id,
-            label=verdict.label if (verdict := decide(item_votes)) else None,
+            label=verdict.label
+            if (verdict := verdict_for(row, groups[item_votes[0].original]))
+            else None,
             votes=[_label(vote) for vote in item_votes if vote.label is not None],
         )
-        for item_votes in found
+        for row, item_votes in by_item(found).items()
         if len({vote.label for vote in item_votes} - {None}) > 1
     ]
     return DisagreementPage(disagreements=disagreements, next_cursor=cursor)
@@ -108,11 +111,11 @@ def _voted_rows(session: SessionRecord) -> sa.Select[*tuple[Any, ...]]:
 
 def _page_of_votes(
     db: sa.Connection, session: SessionRecord, rows: sa.Select[*tuple[Any, ...]], paging: Paging
-) -> tuple[list[list[Vote]], str | None]:
-    """The votes on one page of rows, item by item. A row's duplicates stay on its page."""
+) -> tuple[list[Vote], str | None]:
+    """The votes on one page of rows. A row's duplicates stay on its page."""
     page, cursor = paging.fetch(db, rows, votes.c.original)
     found = load_votes(db, session.key, [row.original for row in page])
-    return list(by_item(sorted(found, key=lambda v: (v.original, v.row, v.event))).values()), cursor
+    return sorted(found, key=lambda vote: (vote.original, vote.row, vote.event)), cursor
 
 
 def _of(annotator: str | None, cast: Sequence[Vote]) -> list[Vote]:

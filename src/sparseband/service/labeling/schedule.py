@@ -16,13 +16,16 @@ GROWTH_PER_FIT = 0.02
 def schedule_fit(
     db: sa.Connection, before: SessionRecord, after: SessionRecord, corrected: Collection[int] = ()
 ) -> None:
-    just_finished = after.finish_reason is not None and before.finish_reason is None
     if after.quota is not None:
-        due = _quota_is_due(db, after, just_finished, corrected)
+        if corrected:
+            _mark_changed_epochs(db, after, corrected)
+        # Asking again makes a running fit start over, which only a correction calls for.
+        running = jobs.pending(db, "fit", after.key)
+        due = bool(corrected) if running else epoch_can_close(db, after)
     else:
-        late_label = after.finish_reason is not None and after.labeled > before.labeled
-        on_schedule = after.labeled >= next_fit_at(before.labeled)
-        due = bool(corrected) or on_schedule or late_label or (just_finished and after.labeled > 0)
+        finished = after.finish_reason is not None and after.labeled > 0
+        last_labels = finished and (before.finish_reason is None or after.labeled > before.labeled)
+        due = bool(corrected) or last_labels or after.labeled >= next_fit_at(before.labeled)
     if due:
         jobs.enqueue(db, "fit", after.key)
 
@@ -35,17 +38,15 @@ def next_fit_at(labeled: int) -> int:
     return count
 
 
-def _quota_is_due(
-    db: sa.Connection, session: SessionRecord, just_finished: bool, corrected: Collection[int]
-) -> bool:
-    if corrected:
-        _mark_changed_epochs(db, session, corrected)
+def epoch_can_close(db: sa.Connection, session: SessionRecord) -> bool:
+    """Under a quota: it is met, or the budget has cut it short. One budget does that only once."""
     if session.ended:
         return False
-    if jobs.pending(db, "fit", session.key):
-        return bool(corrected)  # asking again makes a running fit start over with the new labels
     draw = current_draw(db, session)
-    return not draw.waiting or (just_finished and bool(draw.labeled))
+    if not draw.waiting:
+        return bool(draw.labeled) or session.epoch > 0
+    newly_spent = session.budget is not None and session.labeled_at_fit < session.budget
+    return newly_spent and session.finish_reason is not None and bool(draw.labeled)
 
 
 def _mark_changed_epochs(db: sa.Connection, session: SessionRecord, rows: Collection[int]) -> None:

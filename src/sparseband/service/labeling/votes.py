@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from sparseband.service.pools.items import Place
 from sparseband.service.storage.tables import votes as vote_table
 from sparseband.wire.common import Source
 
@@ -20,6 +21,10 @@ class Vote(NamedTuple):
     final: bool
     audit: bool
     event: int
+
+    @property
+    def place(self) -> Place:
+        return Place(self.item_id, self.row, self.original)
 
 
 VOTES = sa.select(*(vote_table.c[name] for name in Vote._fields)).where(
@@ -54,33 +59,44 @@ def by_item(votes: Iterable[Vote]) -> defaultdict[int, list[Vote]]:
 
 
 def decide(votes: Sequence[Vote]) -> Vote | None:
-    """The vote that stands for the label in force; None if there are only skips, or a tie.
-
-    The latest final word wins. Otherwise people outrank programs, and then the majority decides.
-    """
-    labels = [vote for vote in votes if vote.label is not None]
-    if len(labels) < 2:
-        return labels[0] if labels else None
-    labels.sort(key=lambda vote: vote.event)
-    if final := [vote for vote in labels if vote.final]:
-        return final[-1]
-    electorate = [vote for vote in labels if vote.source == "human"] or labels
+    """The vote that stands for the label in force; None if there are only skips, or a tie."""
+    electorate = _weightiest(votes)
+    if len(electorate) < 2:
+        return electorate[0] if electorate else None
     (leader, lead), *others = Counter(vote.label for vote in electorate).most_common()
     if others and others[0][1] == lead:
         return None
-    return next(vote for vote in electorate if vote.label == leader)
-
-
-def verdicts(votes: Iterable[Vote]) -> list[Vote]:
-    """The label in force on each item that has one, oldest first."""
-    decided = (decide(item_votes) for item_votes in by_item(votes).values())
-    return sorted((vote for vote in decided if vote), key=lambda vote: vote.event)
+    return min((vote for vote in electorate if vote.label == leader), key=lambda vote: vote.event)
 
 
 def verdict_for(row: int, group: Sequence[Vote]) -> Vote | None:
-    """An item's own label or else its duplicates', given the votes on all of them."""
-    own = [vote for vote in group if vote.row == row and vote.label is not None]
-    return decide(own or group)
+    """An item's label, given the votes on it and on its duplicates.
+
+    Duplicates may be labeled differently, so its own votes decide unless theirs carry more weight.
+    """
+    weightiest = _weightiest(group)
+    return decide([vote for vote in weightiest if vote.row == row] or weightiest)
+
+
+def verdicts(votes: Iterable[Vote]) -> list[Vote]:
+    """The label in force on each item that was itself labeled, oldest first."""
+    decided = (
+        verdict._replace(row=row, item_id=item_id) if verdict.row != row else verdict
+        for group in by_original(votes).values()
+        for row, item_id in {(vote.row, vote.item_id) for vote in group if vote.label is not None}
+        if (verdict := verdict_for(row, group))
+    )
+    return sorted(decided, key=lambda vote: (vote.event, vote.row))
+
+
+def _weightiest(votes: Sequence[Vote]) -> list[Vote]:
+    """The latest final word; or else the people's labels; or else the programs'."""
+    labels = [vote for vote in votes if vote.label is not None]
+    if len(labels) < 2:
+        return labels
+    if final := [vote for vote in labels if vote.final]:
+        return [max(final, key=lambda vote: vote.event)]
+    return [vote for vote in labels if vote.source == "human"] or labels
 
 
 def free_seats(group: Sequence[Vote], wanted: int) -> int:

@@ -15,6 +15,7 @@ from sparseband.service.jobs import queue
 from sparseband.service.jobs.queue import Claim
 from sparseband.service.labeling.bands import Draw, current_draw, install_band, keep_only_drawn
 from sparseband.service.labeling.holdout import held_among
+from sparseband.service.labeling.schedule import epoch_can_close
 from sparseband.service.labeling.votes import Vote, load_votes, verdicts
 from sparseband.service.models.reporting import model_record
 from sparseband.service.pools.features import StoredPool
@@ -46,10 +47,11 @@ def run_fit(context: Context, claim: Claim) -> None:
     with context.database.snapshot() as db:
         inputs = _read_inputs(db, claim.target)
         ready = ready_pool(context, db, inputs.session.pool_key)
-    session, draw = inputs.session, inputs.draw
-    if session.ended or (draw and draw.waiting and not session.finish_reason):
-        with context.database.write() as db:  # an undo has reopened the quota
-            queue.finish(db, claim)
+        session, draw = inputs.session, inputs.draw
+        reopened_by_an_undo = draw is not None and not epoch_can_close(db, session)
+    if reopened_by_an_undo:
+        with context.database.write() as db:
+            _end_job(db, claim, epoch_can_close(db, session_by_key(db, session.key, lock=True)))
         return
 
     started = time.perf_counter()
@@ -65,9 +67,17 @@ def run_fit(context: Context, claim: Claim) -> None:
     with context.database.write() as db:
         session = session_by_key(db, session.key, lock=True)
         corrected_meanwhile = queue.renew(db, claim) and draw is not None
-        queue.finish(db, claim)
-        if not corrected_meanwhile:  # a closed epoch is never refitted, so it must be right now
-            _publish(db, session, outcome, model, pool, draw)
+        if corrected_meanwhile:  # a closed epoch is never refitted, so it must be right now
+            _end_job(db, claim, again=True)
+            return
+        session = _publish(db, session, outcome, model, pool, draw)
+        # A quota's next band may hold nothing but rows that are labeled already.
+        _end_job(db, claim, again=bool(draw and model) and epoch_can_close(db, session))
+
+
+def _end_job(db: sa.Connection, claim: Claim, again: bool) -> None:
+    """To go again the job stays as it is, so that those who wait for it go on waiting."""
+    (queue.release if again else queue.finish)(db, claim)
 
 
 def _read_inputs(db: sa.Connection, session_key: int) -> _Inputs:
@@ -118,7 +128,7 @@ def _publish(
     model: dict[str, Any] | None,
     pool: StoredPool,
     draw: Draw | None,
-) -> None:
+) -> SessionRecord:
     """The model, the learner's state and the next band appear together or not at all."""
     if model:
         db.execute(models.insert(), {"session_key": session.key, "epoch": session.epoch, **model})
@@ -127,10 +137,13 @@ def _publish(
     state = {"content": arrays_to_bytes(outcome.state)}
     stored = upsert(db, learner_states).values(session_key=session.key, **state)
     db.execute(stored.on_conflict_do_update(index_elements=["session_key"], set_=state))
-    session = update_session(db, session, warning=outcome.warning, ended=outcome.band is None)
-    if outcome.band:
-        epoch = session.epoch + (model is not None)
-        session = install_band(db, session, outcome.band, pool.originals, epoch)
-        # The new band may hold nothing but rows that are labeled already.
-        if model and session.quota is not None and not current_draw(db, session).waiting:
-            queue.enqueue(db, "fit", session.key)
+    session = update_session(
+        db,
+        session,
+        warning=outcome.warning,
+        ended=outcome.band is None,
+        labeled_at_fit=session.labeled,
+    )
+    if outcome.band is None:
+        return session
+    return install_band(db, session, outcome.band, pool.originals, session.epoch + bool(model))

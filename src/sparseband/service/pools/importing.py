@@ -41,9 +41,8 @@ log = structlog.get_logger()
 def run_import(context: Context, claim: Claim) -> None:
     with context.database.read() as db:
         pool = db.execute(sa.select(pools).where(pools.c.key == claim.target)).one()
-        job = queue.pending(db, "import", claim.target)
-    if job and job.died_often:
-        _conclude(context, claim, {"status": "failed", "error": job.error})
+    if claim.deaths >= queue.SUSPICIOUS_DEATHS:
+        _conclude(context, claim, {"status": "failed", "error": queue.KILLS_WORKERS})
         return
     delete_in_steps(context, claim, items.c.row, ROWS_PER_COMMIT)
     try:

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Annotated
 
 from anyio.to_thread import run_sync
@@ -8,6 +9,7 @@ from sparseband.errors import InputError
 from sparseband.service.config import MEGABYTE
 from sparseband.service.pools import items, records
 from sparseband.service.pools.uploading import ImportOptions, receive_upload
+from sparseband.service.refusals import BusyError
 from sparseband.service.web.dependencies import (
     Admin,
     IdempotencyKey,
@@ -57,7 +59,8 @@ async def upload_pool(
     pool_id = await run_sync(
         receive_upload, context, name, form.file.file, options, idempotency_key
     )
-    await waiter.for_job("import", lambda db: records.find_pool(db, pool_id).key, wait)
+    with suppress(BusyError):  # the pool exists by now, so its id must reach the caller
+        await waiter.for_job("import", lambda db: records.find_pool(db, pool_id).key, wait)
     pool = await run_sync(records.show_pool, context, pool_id)
     if pool.status == "failed":
         await run_sync(records.delete_pool, context, pool_id)

@@ -28,12 +28,17 @@ class SessionRecord:
     quota: int | None
     band_reason: str | None
     warning: str | None
+    labeled_at_fit: int  # what `labeled` was when the last fit ended
     ended: bool  # the strategy has no further epoch
     last_event: int
     labeled: int  # items with a label, audits aside
-    opened: int  # distinct rows with any answer, audits aside
-    closed: int  # those of them that need no further vote
+    half_voted: int  # distinct rows that have a label and need further votes, audits aside
+    closed: int  # distinct rows that need no further vote, audits aside
     held_out: int  # distinct rows that belong to an audit
+
+    @property
+    def budget_spent(self) -> bool:
+        return self.budget is not None and self.labeled >= self.budget
 
     @property
     def finish_reason(self) -> str | None:
@@ -41,8 +46,9 @@ class SessionRecord:
         if self.ended:
             return "The last epoch is complete."
         if self.closed + self.held_out >= self.distinct_rows:
-            return "Every row of the pool has been answered."
-        if self.budget is not None and self.labeled >= self.budget and self.opened == self.closed:
+            or_held = ", or is held out for an audit" if self.held_out else ""
+            return f"Every row of the pool has been answered{or_held}."
+        if self.budget_spent and not self.half_voted:
             return f"The budget of {self.budget} labels is spent. Raise it to go on."
         return None
 

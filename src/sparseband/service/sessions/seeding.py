@@ -1,6 +1,8 @@
 """Labels that a new session starts with: from a column of the pool, or from an earlier session."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
@@ -21,19 +23,33 @@ class _UnknownClassError(InputError):
 
 
 def known_labels(context: Context, pool: ReadyPool, request: NewSession) -> list[Answer]:
+    if not request.model_fields_set & {"labels_column", "labels_session"}:
+        if any(column.name == EXPORTED_LABELS for column in pool.columns):
+            with suppress(_UnknownClassError):  # or the export answered another question
+                return _from_export(context, pool, request.classes)
+        return []
     answers: list[Answer] = []
     if request.labels_column is not None:
-        column = _answer_column(pool, request.labels_column)
-        answers += _from_column(context, pool, column.name, request.classes)
+        name = _answer_column(pool, request.labels_column).name
+        if name == EXPORTED_LABELS:
+            answers += _from_export(context, pool, request.classes)
+        else:
+            answers += _from_column(context, pool, name, request.classes)
     if request.labels_session is not None:
         answers += _from_session(context, pool, request.labels_session, request.classes)
-    left_to_us = not request.model_fields_set & {"labels_column", "labels_session"}
-    if left_to_us and any(column.name == EXPORTED_LABELS for column in pool.columns):
-        try:
-            return list(_from_column(context, pool, EXPORTED_LABELS, request.classes))
-        except _UnknownClassError:
-            return []  # the export answered another question
     return answers
+
+
+def _from_export(context: Context, pool: ReadyPool, classes: Sequence[str]) -> list[Answer]:
+    """An export copies a label to all duplicates of its row, but it was given only once."""
+    groups = defaultdict(list)
+    for answer in _from_column(context, pool, EXPORTED_LABELS, classes):
+        groups[answer.place.original].append(answer)
+    return [
+        answer
+        for group in groups.values()
+        for answer in (group if len({(a.label, a.annotator) for a in group}) > 1 else group[:1])
+    ]
 
 
 def _answer_column(pool: ReadyPool, name: str) -> Column:

@@ -102,11 +102,12 @@ sessions = sa.Table(
     sa.Column("quota", Integer),
     sa.Column("band_reason", Text),
     sa.Column("warning", Text),
+    _required("labeled_at_fit", Integer, default=0),
     _required("ended", Boolean, default=False),
     # Running counts, so that no request has to count the labels. See `SessionRecord`.
     _required("last_event", Integer, default=0),
     _required("labeled", Integer, default=0),
-    _required("opened", Integer, default=0),
+    _required("half_voted", Integer, default=0),
     _required("closed", Integer, default=0),
     _required("held_out", Integer, default=0),
     sqlite_autoincrement=True,
@@ -255,6 +256,7 @@ jobs = sa.Table(
     _required("wanted", Integer, default=1),  # how many times it has been asked for
     _required("done", Integer, default=0),  # how many of those requests have been met
     _required("attempts", Integer, default=0),
+    _required("deaths", Integer, default=0),  # attempts whose worker fell silent
     sa.Column("token", Text),
     sa.Column("error", Text),
     sa.UniqueConstraint("kind", "target"),
