@@ -35,6 +35,17 @@ def test_a_file_becomes_a_readable_model_on_a_temporary_server(simulate):
     assert re.search(r"Labels spent +40\n", output)
     assert error_of(output) < 0.1
     assert "Toward spam" in output
+    signs = re.search(r"Signs of spam +(.*)", output)[1].split(", ")
+    assert set(signs[:3]) <= {
+        "free",
+        "prize",
+        "winner",
+        "claim",
+        "cash",
+        "urgent",
+        "offer",
+        "bonus",
+    }
     predictions = load_model("out").predict(["claim free cash prize", "see you at lunch mum"])
     assert predictions.tolist() == ["spam", "ham"]
 

@@ -34,8 +34,10 @@ def assert_holds(found, recorded, where=""):
     elif isinstance(recorded, list):
         for part, value in zip(found, recorded, strict=True):
             assert_holds(part, value, where)
-    else:
+    elif isinstance(recorded, float):
         assert found == pytest.approx(recorded, rel=1e-4, abs=1e-5), where
+    else:
+        assert found == recorded, where
 
 
 def test_the_migrations_give_the_schema_that_the_code_expects(new_database):

@@ -12,6 +12,7 @@ from sparseband.arrays import Vector
 from sparseband.model.classifier import Model
 from sparseband.model.weights import Weight
 from sparseband.simulation.problem import Problem
+from sparseband.simulation.telling_words import telling_words
 from sparseband.wire.models import ModelInfo
 
 SHOWN_PLANTED = 30
@@ -50,8 +51,11 @@ def print_report(problem: Problem, model: Model, info: ModelInfo, spent: int) ->
     if problem.planted is not None and weights:
         found = np.count_nonzero(problem.planted[[weight.index for weight in weights]])
         facts["Planted weights"] = f"found {found} of {np.count_nonzero(problem.planted)}"
+    for name, words in zip(problem.classes[::-1], telling_words(model)[::-1], strict=True):
+        if words:
+            facts[f"Signs of {printable(name)}"] = ", ".join(words)
     for name, fact in facts.items():
-        console.print(f"{name:17}{printable(fact)}")
+        console.print(f"{name:16} {printable(fact)}")
     for note in info.notes:
         console.print(f"{'Note':17}{printable(note)}")
     console.print()
