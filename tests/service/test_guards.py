@@ -8,6 +8,8 @@ import httpx
 import pytest
 
 from sparseband.local import local_server
+from sparseband.service.sessions.records import lock_session
+from sparseband.service.storage.database import Database
 from sparseband.tables.limits import UPLOAD_BYTES
 from tests.support.samples import csv_bytes, messages
 
@@ -96,3 +98,14 @@ def test_rate_and_waiting_requests_are_limited():
             assert refused[0].headers["retry-after"]
             server.stop()
             assert next(waits).result().json()["status"] == "processing"
+
+
+def test_a_label_that_waits_for_the_write_lock_holds_up_no_other_request(http, server, session):
+    database = Database(server.settings["database"])
+    with ThreadPoolExecutor(1) as thread:
+        with database.write() as db:
+            lock_session(db, session.id)
+            label = thread.submit(session.label, {"001": "ham"})
+            assert all(http.get("/livez", timeout=20).is_success for _ in range(100))
+            assert not label.done()
+        assert label.result().recorded == 1

@@ -26,7 +26,8 @@ class Saddle:
 
     def gap(self, v: Vector, alpha: Vector) -> float:
         loss = self.caps @ np.maximum(self.b - self.A @ v, 0)
-        return float(loss - max(alpha @ self.b - support(alpha @ self.A, *self.radii), 0))
+        bound = float(alpha @ self.b) - support(alpha @ self.A, *self.radii)
+        return float(loss) - max(bound, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ def _rebalance(balance: float, primal_move: Vector, dual_move: Vector) -> float:
 
 def _spectral_norm(A: Matrix) -> float:
     transposed = A.T
-    probe = np.random.default_rng(0).normal(size=A.shape[1]).astype(A.dtype)
+    probe = np.asarray(np.random.default_rng(0).normal(size=A.shape[1]), A.dtype)
     length = 0.0
     for _ in range(20):
         probe = transposed @ (A @ probe)

@@ -1,5 +1,6 @@
 """Running the API, a worker, or both, until a signal stops them."""
 
+import gc
 import signal
 import socket
 import threading
@@ -56,6 +57,7 @@ def serve(config: Config, prepare: Callable[[Context, str], None] | None = None)
             prepare(context, url)
         log.info("serving", url=url, database=context.database.name)
         _catch_stop_signals()  # uvicorn raises them again once it has stopped
+        gc.freeze()  # what is loaded by now stays, so collections need not walk it
         Server(options).run([listener])
     context.database.close()
     log.info("stopped")

@@ -114,12 +114,17 @@ def renew(db: sa.Connection, claim: Claim) -> bool:
     return bool(wanted > claim.wanted)
 
 
-def finish(db: sa.Connection, claim: Claim) -> None:
-    """Call this in the transaction that stores the results, which a lost claim then undoes."""
+def finish(db: sa.Connection, claim: Claim, rest: float = 0) -> None:
+    """Call this in the transaction that stores the results, which a lost claim then undoes.
+
+    A job that was asked for again meanwhile runs again after `rest` seconds.
+    """
     if renew(db, claim):
         now = time.time()
         again = {"done": claim.wanted, "attempts": 0, "deaths": 0, "token": None, "error": None}
-        db.execute(jobs.update().where(claim.held).values(due_at=now, waiting_since=now, **again))
+        db.execute(
+            jobs.update().where(claim.held).values(due_at=now + rest, waiting_since=now, **again)
+        )
     else:
         db.execute(jobs.delete().where(claim.held))
 

@@ -1,6 +1,6 @@
+from functools import partial
 from typing import Literal
 
-from anyio.to_thread import run_sync
 from fastapi import APIRouter
 
 from sparseband.service.labeling import agreement, answering, offers, review
@@ -14,6 +14,7 @@ from sparseband.service.web.dependencies import (
     Waiter,
     Words,
 )
+from sparseband.service.web.quick_writes import run_write
 from sparseband.wire.common import Name
 from sparseband.wire.labeling import (
     Agreement,
@@ -32,7 +33,6 @@ from sparseband.wire.labeling import (
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["labeling"])
 
 
-# `next` and `labels` are async to spare the second thread hop that FastAPI gives a plain route.
 @router.post("/next")
 async def next_items(
     session_id: str, caller: Labeler, context: Service, waiter: Waiter, body: Ask | None = None
@@ -41,7 +41,8 @@ async def next_items(
     ask = body or Ask()
     annotator = caller.signature(ask.annotator) or answering.ANONYMOUS
     await waiter.for_session_job("audit" if ask.audit else "fit", session_id, ask.wait)
-    return await run_sync(offers.make_offer, context, session_id, annotator, ask)
+    offer = partial(offers.make_offer, context, session_id, annotator, ask)
+    return await run_write(context.database, ask.count, offer)
 
 
 @router.post("/labels")
@@ -54,7 +55,8 @@ async def add_labels(
 ) -> Receipt:
     """All or nothing, and durable before the answer."""
     body.annotator = caller.signature(body.annotator)
-    return await run_sync(answering.add_labels, context, session_id, body, idempotency_key)
+    store = partial(answering.add_labels, context, session_id, body, idempotency_key)
+    return await run_write(context.database, len(body.labels), store)
 
 
 @router.post("/skips")

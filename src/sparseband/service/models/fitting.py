@@ -31,6 +31,9 @@ from sparseband.service.storage.tables import learner_states, models
 
 SHORTEST_QUEUE = 300
 LONGEST_QUEUE = 5000
+# Where labels outrun fits, back-to-back fits would take a whole core from those who label.
+REST_PER_FIT_SECOND = 3
+LONGEST_REST = 0.75
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,11 @@ def run_fit(context: Context, claim: Claim) -> None:
             _end_job(db, claim, again=True)
             return
         session = _publish(db, session, outcome, model, pool, draw)
-        # A quota's next band may hold nothing but rows that are labeled already.
-        _end_job(db, claim, again=bool(draw and model) and epoch_can_close(db, session))
+        if draw:  # the next band may hold nothing but rows that are labeled already
+            _end_job(db, claim, again=bool(model) and epoch_can_close(db, session))
+        else:
+            rest = REST_PER_FIT_SECOND * (time.perf_counter() - started)
+            queue.finish(db, claim, rest=min(rest, LONGEST_REST))
 
 
 def _end_job(db: sa.Connection, claim: Claim, again: bool) -> None:

@@ -1,9 +1,11 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import orjson
@@ -15,14 +17,32 @@ from sparseband.errors import InputError
 LOCK_PATIENCE = 30  # seconds
 
 
+_impatient = ContextVar("impatient", default=False)
+
+
+class WouldWaitError(Exception):
+    """SQLite's write lock is taken. Nothing has been done."""
+
+
+@contextmanager
+def without_waiting() -> Iterator[None]:
+    """Within this, a SQLite write that cannot begin at once raises `WouldWaitError`."""
+    token = _impatient.set(True)
+    try:
+        yield
+    finally:
+        _impatient.reset(token)
+
+
 class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         if self.is_sqlite:
             self._reader = _sqlite_engine(self.url, LOCK_PATIENCE, pool_size=4, max_overflow=-1)
-            # SQLite has one writer, so threads queue for one connection instead of for the lock.
-            self._writer = _sqlite_engine(self.url, 0.003, pool_size=1, max_overflow=0)
+            # SQLite has one writer, so threads take turns on one connection.
+            self._turn = threading.Lock()
+            self._writer = _sqlite_engine(self.url, 0.001, pool_size=1, max_overflow=0)
         else:
             self._writer = _engine(
                 self.url,
@@ -55,10 +75,18 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """One transaction, durable once the block ends."""
-        with self._writer.begin() as db:
-            if self.is_sqlite:
+        if not self.is_sqlite:
+            with self._writer.begin() as db:
+                yield db
+            return
+        if not self._turn.acquire(blocking=not _impatient.get()):
+            raise WouldWaitError
+        try:
+            with self._writer.begin() as db:
                 _take_write_lock(db)
-            yield db
+                yield db
+        finally:
+            self._turn.release()
 
     def close(self) -> None:
         self._reader.dispose()
@@ -117,5 +145,7 @@ def _take_write_lock(db: sa.Connection) -> None:
             busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
             if not busy or time.monotonic() > deadline:
                 raise
+            if _impatient.get():
+                raise WouldWaitError from None
         else:
             return
