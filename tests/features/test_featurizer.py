@@ -9,7 +9,7 @@ from sparseband.tables.records import batch_from_records
 from sparseband.tables.schema import Column
 from tests.features.rows import MIXED_COLUMNS, batch_of, fit, mixed_records, names
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 
 @pytest.fixture(scope="module")

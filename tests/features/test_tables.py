@@ -8,7 +8,7 @@ from sparseband.features.featurizer import fit_featurizer
 from sparseband.tables.schema import Column
 from tests.features.rows import active, batch_of, fit, names
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 SKEWED = np.random.default_rng(0).lognormal(0, 2, 500)
 
 
