@@ -81,20 +81,20 @@ def throughput(settings: Settings) -> None:
 
 
 def sessions(settings: Settings) -> None:
-    """200 sessions on 20 pools of 32 MB each, under a cache of 256 MB and under the default."""
-    for cache_mb in (256, 2048):
-        with local_server(cache_mb=cache_mb, **settings) as server, Client(server.url) as client:
-            loads = [Workload(client, 20_000, 400, seed) for seed in range(20)]
-            process, sizes = psutil.Process(server.process.pid), []
-            for load in loads * 10:
-                session = client.create_session(load.pool_id, CLASSES)
-                session.run(_oracle(load), labels=10)
-                session.model()
-                sizes.append(usage(process)[1] / 1e6)
-            print(
-                f"cache of {cache_mb} MB: {sizes[0]:.0f} MB with 1 session, {max(sizes[:100]):.0f} "
-                f"MB at most with 100, {max(sizes):.0f} MB at most with 200"
-            )
+    """200 sessions on 20 pools of 32 MB each, under a cache of 256 MB."""
+    cache_mb = 256
+    with local_server(cache_mb=cache_mb, **settings) as server, Client(server.url) as client:
+        loads = [Workload(client, 20_000, 400, seed) for seed in range(20)]
+        process, sizes = psutil.Process(server.process.pid), []
+        for load in loads * 10:
+            session = client.create_session(load.pool_id, CLASSES)
+            session.run(_oracle(load), labels=10)
+            session.model()
+            sizes.append(usage(process)[1] / 1e6)
+        print(
+            f"cache of {cache_mb} MB: {sizes[0]:.0f} MB with 1 session, {max(sizes[:100]):.0f} "
+            f"MB at most with 100, {max(sizes):.0f} MB at most with 200"
+        )
 
 
 def fairness(settings: Settings) -> None:
