@@ -13,8 +13,8 @@ ONE_CLASS = "Every label so far is of one class, so it keeps drawing until it ha
 def check_sparsity(settings: Settings, dimension: int) -> None:
     if settings.sparsity is not None and not 1 <= settings.sparsity <= dimension:
         raise InputError(
-            f"The sparsity is {settings.sparsity}, but the pool has {dimension} features. "
-            f"Choose a sparsity from 1 to {dimension}."
+            f"The sparsity is {settings.sparsity}, but the pool has {dimension} features. It "
+            f"cannot be above the pool's dimension: choose a sparsity from 1 to {dimension}."
         )
 
 

@@ -11,7 +11,7 @@ from sparseband.errors import InputError
 from sparseband.service.context import Context
 from sparseband.service.jobs import queue
 from sparseband.service.jobs.purging import ABANDONED_SECONDS
-from sparseband.service.storage.ids import new_id
+from sparseband.service.storage.ids import is_taken, new_id
 from sparseband.service.storage.tables import pools, uploads
 from sparseband.tables.schema import ReadOptions
 
@@ -31,7 +31,7 @@ def receive_upload(
     file.seek(0)
     pool_id = new_id(idempotency_key)
     with context.database.write() as db:
-        if _exists(db, pool_id):
+        if is_taken(db, pools, pool_id):
             return pool_id
         hidden = pools.insert().values(
             name=name, status="processing", options=options.model_dump(), created_at=time.time()
@@ -47,12 +47,9 @@ def receive_upload(
             db.execute(pools.delete().where(pools.c.key == key))
         raise
     with context.database.write() as db:
-        if not _exists(db, pool_id):  # or a retry overtook us, and the purge takes this copy
+        # If a retry overtook us, this copy stays hidden and the purge takes it.
+        if not is_taken(db, pools, pool_id):
             db.execute(pools.update().where(pools.c.key == key).values(id=pool_id))
             queue.cancel(db, "purge_pool", key)
             queue.enqueue(db, "import", key)
     return pool_id
-
-
-def _exists(db: sa.Connection, pool_id: str) -> bool:
-    return db.scalar(sa.select(pools.c.key).where(pools.c.id == pool_id)) is not None

@@ -2,10 +2,6 @@
 
 import time
 
-import sqlalchemy as sa
-
-from sparseband.errors import InputError
-from sparseband.learner.contract import Settings
 from sparseband.learner.strategies import strategy_named
 from sparseband.service.context import Context
 from sparseband.service.jobs import queue
@@ -17,7 +13,7 @@ from sparseband.service.pools.numbering import original_rows
 from sparseband.service.pools.records import find_pool, find_ready_pool
 from sparseband.service.sessions.records import learner_settings, session_by_key, update_session
 from sparseband.service.sessions.seeding import known_labels
-from sparseband.service.storage.ids import new_id
+from sparseband.service.storage.ids import is_taken, new_id
 from sparseband.service.storage.tables import sessions
 from sparseband.wire.sessions import LearnerSettings, NewSession
 
@@ -28,12 +24,11 @@ def create_session(context: Context, request: NewSession, idempotency_key: str |
     """Returns its id. It stays hidden until its first band and its known labels are in."""
     session_id = new_id(idempotency_key)
     with context.database.read() as db:
-        if _exists(db, session_id):
+        if is_taken(db, sessions, session_id):
             return session_id
         pool = find_ready_pool(context, db, request.pool_id)
     stored_settings = request.model_dump(include=set(LearnerSettings.model_fields))
     settings = learner_settings(stored_settings)
-    _check_sparsity(settings, pool.dimension)
     strategy = strategy_named(settings.strategy)
     plan = strategy.plan(settings, pool.dimension)
     band = strategy.open(settings, pool.distinct_rows, pool.dimension)
@@ -60,19 +55,8 @@ def create_session(context: Context, request: NewSession, idempotency_key: str |
             session = ledger.record(db, session, seeds[start : start + SEEDS_PER_COMMIT]).session
     with context.database.write() as db:
         find_pool(db, request.pool_id, lock=True)  # it may have been deleted meanwhile
-        if not _exists(db, session_id):  # or a retry overtook us, and the purge takes this copy
+        # If a retry overtook us, this copy stays hidden and the purge takes it.
+        if not is_taken(db, sessions, session_id):
             queue.cancel(db, "purge_session", key)
             schedule_fit(db, unseeded, update_session(db, session, id=session_id))
     return session_id
-
-
-def _check_sparsity(settings: Settings, dimension: int) -> None:
-    if settings.sparsity is not None and settings.sparsity > dimension:
-        raise InputError(
-            f"The sparsity, {settings.sparsity}, is above the pool's dimension, {dimension}. "
-            f"Give {dimension} or less."
-        )
-
-
-def _exists(db: sa.Connection, session_id: str) -> bool:
-    return db.scalar(sa.select(sessions.c.key).where(sessions.c.id == session_id)) is not None
