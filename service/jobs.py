@@ -12,8 +12,8 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from sparseband.service.storage.database import Database, upsert
-from sparseband.service.storage.prepared import Query, among
+from sparseband.service.storage.database import Database
+from sparseband.service.storage.prepared import Prepared, Query, among
 from sparseband.service.storage.schema import jobs
 
 JobKind = Literal[
@@ -66,14 +66,18 @@ class Pending:
     progress: float | None
 
 
-def request(db: sa.Connection, kind: JobKind, target: int, delay: float = 0) -> None:
-    due_at = time.time() + delay
-    job = upsert(db, jobs).values(kind=kind, target=target, due_at=due_at, waiting_since=due_at)
-    db.execute(
-        job.on_conflict_do_update(
-            index_elements=["kind", "target"], set_={"wanted": jobs.c.wanted + 1}
-        )
+# In words, since SQLAlchemy has an upsert only for one database at a time.
+_REQUEST = Prepared(
+    sa.text(
+        "INSERT INTO jobs (kind, target, due_at, waiting_since, wanted, done, attempts, deaths) "
+        "VALUES (:kind, :target, :due_at, :due_at, 1, 0, 0, 0) "
+        "ON CONFLICT (kind, target) DO UPDATE SET wanted = jobs.wanted + 1"
     )
+)
+
+
+def request(db: sa.Connection, kind: JobKind, target: int, delay: float = 0) -> None:
+    _REQUEST.run(db, kind=kind, target=target, due_at=time.time() + delay)
 
 
 def hasten(db: sa.Connection, kind: JobKind, target: int) -> None:

@@ -13,7 +13,7 @@ from sparseband.service.storage.prepared import Prepared, Query
 from sparseband.service.storage.schema import held_out, items, queue, votes
 from sparseband.service.storage.sessions import SessionRecord, learner_settings
 
-LONG_PREFIX = 200
+LONG_PREFIX = 50
 
 
 class Candidate(NamedTuple):
@@ -44,13 +44,14 @@ _QUEUED = Query(
     Queued,
 )
 _DROP_BEFORE = Prepared(queue.delete().where(IN_EPOCH, queue.c.position < sa.bindparam("first")))
-_UNANSWERED = (
+_UNANSWERED = Query(
     sa.select(items.c.row)
     .where(items.c.pool_key == sa.bindparam("pool"), items.c.row == items.c.original)
     .where(items.c.row >= sa.bindparam("start"), items.c.row < sa.bindparam("stop"))
     .where(_open_to_annotator(items.c.row), absent_from(held_out, items.c.row))
     .order_by(items.c.row)
-    .limit(_MOST)
+    .limit(_MOST),
+    int,
 )
 
 
@@ -81,5 +82,5 @@ def from_queue(
     middle = int(stream.integers(pool_rows))
     for start, stop in ((middle, pool_rows), (0, middle)):
         stretch = {"pool": session.pool_key, "start": start, "stop": stop}
-        for row in db.scalars(_UNANSWERED, query | stretch).all():
+        for row in _UNANSWERED.all(db, **query, **stretch):
             yield Candidate(row, False)

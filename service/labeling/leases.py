@@ -1,11 +1,11 @@
 """Leases: who has been given which rows, and until when."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sparseband.service.labeling.votes import Vote, free_seats
+from sparseband.service.labeling.votes import Vote
 from sparseband.service.storage.bulk import insert_many
 from sparseband.service.storage.prepared import Prepared, Query, among
 from sparseband.service.storage.schema import leases
@@ -59,10 +59,9 @@ def end(db: sa.Connection, session: SessionRecord, ended: Sequence[Lease]) -> No
 
 
 def end_answered(
-    db: sa.Connection, session: SessionRecord, groups: Mapping[int, Sequence[Vote]]
+    db: sa.Connection, session: SessionRecord, groups: Mapping[int, Sequence[Vote]], full: Set[int]
 ) -> None:
     """End the leases of those who answered these rows, and all on rows that are now full."""
-    full = {row for row, group in groups.items() if not free_seats(group, session.seats)}
     if full:
         _END_ROWS.run(db, session=session.key, rows=full)
     voters = [(row, vote.annotator) for row in groups.keys() - full for vote in groups[row]]
@@ -70,6 +69,8 @@ def end_answered(
 
 
 def free_seat(on_row: Sequence[Lease]) -> int:
+    if not on_row:
+        return 0
     return min(set(range(len(on_row) + 1)) - {lease.seat for lease in on_row})
 
 

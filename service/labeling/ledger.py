@@ -1,8 +1,10 @@
 """The one place where answers are written: the history, the votes and the session's counts."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -10,13 +12,12 @@ import sqlalchemy as sa
 
 from sparseband.service.labeling import leases
 from sparseband.service.labeling.holdout import add_held, give_back, held_among
-from sparseband.service.labeling.open_rows import reindex
+from sparseband.service.labeling.open_rows import entries, reindex
+from sparseband.service.labeling.standing import Standing, running_counts, standings
 from sparseband.service.labeling.votes import (
     Vote,
-    audit_alone,
     by_original,
     for_training,
-    free_seats,
     load_votes,
     verdicts,
 )
@@ -65,16 +66,6 @@ class _Event(NamedTuple):
     withdrawn_by: str | None
 
 
-class _Counts(NamedTuple):
-    """What one row adds to the session's running counts."""
-
-    labeled: int
-    half_voted: int
-    closed: int
-    skipped: int
-    abstained: int
-
-
 _DELETE_VOTE = Prepared(
     votes.delete().where(
         *(column == sa.bindparam(column.name) for column in votes.primary_key.columns)
@@ -87,32 +78,29 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
     originals = {answer.place.original for answer in answers}
     held = held_among(db, session, originals)
     before = by_original(load_votes(db, session.key, originals))
-    after = {original: list(before[original]) for original in originals}
+    after = {original: list(before.get(original, ())) for original in originals}
     history: list[_Event] = []
     for answer in answers:
-        if answer.label is not None:
+        if answer.label is not None and answer.label not in session.classes:
             answer = answer._replace(label=session.class_named(answer.label))
         if answer.place.original in held:
             answer = answer._replace(audit=True)
         number = session.last_event + len(history) + 1
         if event := _apply(session, after[answer.place.original], answer, number):
             history.append(event)
-    _store_votes(db, session, before, after)
+    rows, counts = _store_votes(db, session, before, after)
     if not history:
         return Recorded(session, 0, set(), after)
 
     insert_many(db, events, history, session_key=session.key, at=time.time())
-    leases.end_answered(db, session, after)
+    leases.end_answered(db, session, after, {n for n, row in rows.items() if row.full})
     corrected = {
         row
-        for row in originals
-        if before[row] and _overturned(for_training(before[row]), for_training(after[row]))
+        for row, group in before.items()
+        if _overturned(for_training(group), for_training(after[row]))
     }
-    session = add_held(db, session, [row for row in originals - held if audit_alone(after[row])])
-    changes: dict[str, object] = {
-        "last_event": history[-1].number,
-        **_recount(session, before, after),
-    }
+    session = add_held(db, session, {n for n, row in rows.items() if row.audit_alone} - held)
+    changes: dict[str, object] = {"last_event": history[-1].number, **counts}
     given = {event.label for event in history if event.label and not event.audit}
     if new_classes := given.difference(session.classes_met):
         changes["classes_met"] = session.classes_met + sorted(new_classes)
@@ -125,8 +113,8 @@ def release_to_training(
     """Make the audit's answers on these rows ordinary ones. The history tells how they came."""
     before = by_original(load_votes(db, session.key, originals))
     after = {row: [vote._replace(audit=False) for vote in before[row]] for row in before}
-    _store_votes(db, session, before, after)
-    return update_session(db, give_back(db, session, originals), **_recount(session, before, after))
+    _, counts = _store_votes(db, session, before, after)
+    return update_session(db, give_back(db, session, originals), **counts)
 
 
 def rename_label(db: sa.Connection, session: SessionRecord, old: str, new: str) -> None:
@@ -139,7 +127,7 @@ def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: in
     """Change one row's votes. Returns the entry for the history, or None for a repeat."""
     item_id, row, original = answer.place
     slot = (row, answer.annotator, answer.final)
-    own = next((vote for vote in group if (vote.row, vote.annotator, vote.final) == slot), None)
+    own = _vote_in(group, slot)
     if answer.kind == "undo":
         if own is None:
             what = "ruling" if answer.final else "answer"
@@ -155,22 +143,20 @@ def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: in
         _check_may_replace(session, answer, own)
     if own:
         group.remove(own)
-    vote = Vote(
-        original=original,
-        row=row,
-        annotator=answer.annotator,
-        item_id=item_id,
-        label=answer.label,
-        source=answer.source,
-        final=answer.final,
-        audit=own.audit if own and replaces_label else answer.audit or bool(own and own.audit),
-        event=number,
-        imported=answer.imported,
-    )
+    audit = own.audit if own and replaces_label else answer.audit or bool(own and own.audit)
+    said = (answer.label, answer.source, answer.final)
+    vote = Vote(original, row, answer.annotator, item_id, *said, audit, number, answer.imported)
     group.append(vote)
     if answer.label is None:
         return _event(number, "skip", vote)
     return _event(number, "correction" if replaces_label else "label", vote)
+
+
+def _vote_in(group: Sequence[Vote], slot: tuple[int, str, bool]) -> Vote | None:
+    for vote in group:
+        if (vote.row, vote.annotator, vote.final) == slot:
+            return vote
+    return None
 
 
 def _check_may_replace(session: SessionRecord, answer: Answer, own: Vote) -> None:
@@ -207,39 +193,15 @@ def _store_votes(
     session: SessionRecord,
     before: dict[int, list[Vote]],
     after: dict[int, list[Vote]],
-) -> None:
-    reindex(db, session, before, after)
-    old = {vote for group in before.values() for vote in group}
-    new = {vote for group in after.values() for vote in group}
+) -> tuple[dict[int, Standing], dict[str, int]]:
+    """Returns how these rows now stand, and the session's new counts."""
+    was, now = standings(before, session.seats), standings(after, session.seats)
+    reindex(db, session, entries(before, was), entries(after, now))
+    old, new = (set(chain.from_iterable(groups.values())) for groups in (before, after))
     _DELETE_VOTE.run_each(db, [{"session_key": session.key, **v._asdict()} for v in old - new])
-    insert_many(
-        db, votes, sorted(new - old, key=lambda vote: vote.original), session_key=session.key
-    )
-
-
-def _recount(
-    session: SessionRecord, before: Mapping[int, list[Vote]], after: Mapping[int, list[Vote]]
-) -> dict[str, int]:
-    added = [_counts(group, session.seats) for group in after.values()]
-    removed = [_counts(group, session.seats) for group in before.values() if group]
-    return {
-        name: getattr(session, name) + sum(row[n] for row in added) - sum(row[n] for row in removed)
-        for n, name in enumerate(_Counts._fields)
-    }
-
-
-def _counts(group: Sequence[Vote], seats: int) -> _Counts:
-    """An audit's answer adds no label to training, but it does take its giver's seat."""
-    training = for_training(group)
-    labeled = len({vote.row for vote in training if vote.label is not None})
-    closed = not free_seats(group, seats) and not audit_alone(group)
-    return _Counts(
-        labeled=labeled,
-        half_voted=int(labeled > 0 and not closed),
-        closed=int(closed),
-        skipped=int(closed and not labeled),
-        abstained=int(bool(training) and all(vote.is_abstention for vote in training)),
-    )
+    insert_many(db, votes, sorted(new - old, key=attrgetter("original")), session_key=session.key)
+    removed, added = running_counts(was), running_counts(now)
+    return now, {name: getattr(session, name) + added[name] - removed[name] for name in added}
 
 
 def _overturned(before: Sequence[Vote], after: Sequence[Vote]) -> bool:

@@ -19,7 +19,7 @@ from sparseband.service.labeling.leases import Lease
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.second_look import rows_for_review
 from sparseband.service.labeling.votes import free_seats, load_votes
-from sparseband.service.pools.items import fetch_rows, to_items
+from sparseband.service.pools.items import fetch_rows, shown_data
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.database import expect_long_work
 from sparseband.service.storage.sessions import SessionRecord, lock_session
@@ -44,14 +44,16 @@ def make_offer(context: Context, session_id: str, annotator: str, ask: Ask) -> O
         if not held:
             return _empty_offer(db, session, pool, annotator, ask)
         stored = fetch_rows(db, pool.key, [lease.original for lease in held])
+    shown = shown_data(pool, stored, session.dropped_columns)
+    moments = {at: datetime.fromtimestamp(at, UTC) for at in {lease.expires_at for lease in held}}
     items = [
         LeasedItem(
-            id=item.id,
-            data=item.data,
-            lease_expires_at=datetime.fromtimestamp(lease.expires_at, UTC),
+            id=item.item_id,
+            data=data,
+            lease_expires_at=moments[lease.expires_at],
             in_band=lease.in_band,
         )
-        for item, lease in zip(to_items(pool, stored, session.dropped_columns), held, strict=True)
+        for item, data, lease in zip(stored, shown, held, strict=True)
     ]
     reason = None if ask.audit or ask.review else session.band_reason
     return Offer(
@@ -89,7 +91,8 @@ def _lease(
         queued = candidates.from_queue(db, session, annotator, most, pool.rows)
         rows, live = schedule_of(session).rows_to_ask(db, session, rows, queued, live)
     out_for_the_other = {lease.original for lease in every if lease.audit != ask.audit}
-    rows = (row for row in rows if row.original not in out_for_the_other)
+    if out_for_the_other:
+        rows = (row for row in rows if row.original not in out_for_the_other)
 
     own = [lease for lease in live if lease.annotator == annotator]
     kept = own[: ask.count]
@@ -138,12 +141,16 @@ def _free_seats(
         on_row[lease.original].append(lease)
     seen = set()
     for row in rows:
-        others = on_row[row.original]
-        starts_a_row = not others and not any(vote.label for vote in row.votes)
-        involved = {lease.annotator for lease in others} | {vote.annotator for vote in row.votes}
-        if row.original in seen or annotator in involved or (starts_a_row and room <= 0):
+        others = on_row.get(row.original, ())
+        if row.original in seen:
             continue
-        if len(others) < free_seats(row.votes, session.seats):
+        starts_a_row = True
+        if others or row.votes:
+            involved = {lease.annotator for lease in others} | {v.annotator for v in row.votes}
+            if annotator in involved or len(others) >= free_seats(row.votes, session.seats):
+                continue
+            starts_a_row = not others and not any(vote.label for vote in row.votes)
+        if room > 0 or not starts_a_row:
             seen.add(row.original)
             room -= starts_a_row
             yield row, leases.free_seat(others)

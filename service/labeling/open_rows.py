@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from sparseband.service.labeling.votes import Vote, audit_alone, free_seats
+from sparseband.service.labeling.standing import Standing
+from sparseband.service.labeling.votes import Vote
 from sparseband.service.storage.bulk import insert_many
 from sparseband.service.storage.prepared import Prepared, Query
 from sparseband.service.storage.schema import open_rows
@@ -18,7 +19,7 @@ from sparseband.service.storage.sessions import SessionRecord
 State = Literal["labeled", "skipped", "abstained"]
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     state: State
     voters: str
     original: int
@@ -47,16 +48,11 @@ _ROWS = Query(
 )
 
 
-def reindex(
-    db: sa.Connection,
-    session: SessionRecord,
-    before: Mapping[int, Sequence[Vote]],
-    after: Mapping[int, Sequence[Vote]],
-) -> None:
-    old, new = (
-        {entry for group in groups.values() if (entry := _entry(group, session.seats))}
-        for groups in (before, after)
-    )
+def entries(groups: Mapping[int, Sequence[Vote]], rows: Mapping[int, Standing]) -> set[Entry]:
+    return {_entry(groups[n]) for n, row in rows.items() if not (row.full or row.audit_alone)}
+
+
+def reindex(db: sa.Connection, session: SessionRecord, old: set[Entry], new: set[Entry]) -> None:
     _DELETE.run_each(db, [{"session_key": session.key, **entry._asdict()} for entry in old - new])
     insert_many(db, open_rows, sorted(new - old), session_key=session.key)
 
@@ -72,13 +68,11 @@ def open_to(
             yield _ROWS.all(db, **query)
 
 
-def _entry(group: Sequence[Vote], seats: int) -> _Entry | None:
-    if not group or not free_seats(group, seats) or audit_alone(group):
-        return None
+def _entry(group: Sequence[Vote]) -> Entry:
     seated = not all(vote.is_abstention for vote in group)
     labeled = any(vote.label is not None for vote in group)
     voters = " ".join(sorted({_mark(vote.annotator) for vote in group}))
-    return _Entry(
+    return Entry(
         "labeled" if labeled else "skipped" if seated else "abstained", voters, group[0].original
     )
 

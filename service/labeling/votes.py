@@ -72,11 +72,6 @@ def for_training(votes: Iterable[Vote]) -> list[Vote]:
     return [vote for vote in votes if not vote.audit]
 
 
-def audit_alone(group: Sequence[Vote]) -> bool:
-    """Whether audits have answers here and training has none, as when its label is undone."""
-    return any(v.audit for v in group) and all(v.audit or v.is_abstention for v in group)
-
-
 def by_item(votes: Iterable[Vote]) -> defaultdict[int, list[Vote]]:
     groups = defaultdict(list)
     for vote in votes:
@@ -105,7 +100,7 @@ def verdict_for(row: int, group: Sequence[Vote]) -> Vote | None:
 
 
 def label_in_force(row: int, group: Sequence[Vote]) -> str | None:
-    verdict = verdict_for(row, group)
+    verdict = group[0] if len(group) == 1 else verdict_for(row, group)
     return verdict.label if verdict else None
 
 
@@ -141,6 +136,10 @@ def _weightiest(votes: Sequence[Vote]) -> list[Vote]:
 
 def free_seats(group: Sequence[Vote], wanted: int) -> int:
     """How many more annotators a row is to be given to. A person's skip takes a seat too."""
-    if any(vote.final for vote in group):
-        return 0
-    return max(0, wanted - len({vote.annotator for vote in group if not vote.is_abstention}))
+    seated = set()
+    for vote in group:
+        if vote.final:
+            return 0
+        if not vote.is_abstention:
+            seated.add(vote.annotator)
+    return max(0, wanted - len(seated))

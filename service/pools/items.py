@@ -150,7 +150,14 @@ def to_batch(pool: ReadyPool, stored: Sequence[StoredItem]) -> Batch:
 def to_items(
     pool: ReadyPool, stored: Sequence[StoredItem], dropped: Collection[str] = ()
 ) -> list[Item]:
-    """Items as a labeler may see them: without answers, or what an earlier model made of them."""
+    shown = zip(stored, shown_data(pool, stored, dropped), strict=True)
+    return [Item(id=item.item_id, data=data) for item, data in shown]
+
+
+def shown_data(
+    pool: ReadyPool, stored: Sequence[StoredItem], dropped: Collection[str]
+) -> list[dict[str, object]]:
+    """Rows as a labeler may see them: without answers, or what an earlier model made of them."""
     if not stored:
         return []
     batch = to_batch(pool, stored)
@@ -164,5 +171,4 @@ def to_items(
         {name: cells for name, cells in batch.cells.items() if name in shown},
         {name: vectors for name, vectors in batch.vectors.items() if name in shown},
     )
-    records = records_from_batch(visible)
-    return [Item(id=item_id, data=data) for item_id, data in zip(batch.ids, records, strict=True)]
+    return records_from_batch(visible)

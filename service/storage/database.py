@@ -24,6 +24,9 @@ _END_IF_SILENT = "SET LOCAL idle_in_transaction_session_timeout = '10s'"
 
 _impatient = ContextVar("impatient", default=False)
 
+# The driver would store the same, but only after two slow searches for another way.
+sqlite3.register_adapter(bool, int)
+
 
 class WouldWaitError(Exception):
     """SQLite's write lock is taken, or the work is long. Nothing has been done."""
@@ -54,10 +57,10 @@ class Database:
         self.url = _parse(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         if self.is_sqlite:
-            self._reader = _sqlite_engine(self.url, LOCK_PATIENCE, pool_size=4, max_overflow=-1)
+            self._reader = _sqlite_engine(self.url, LOCK_PATIENCE, 2000, pool_size=4, max_overflow=-1)
             # SQLite has one writer, so threads take turns on one connection.
             self._turn = threading.Lock()
-            self._writer = _sqlite_engine(self.url, 0.001, pool_size=1, max_overflow=0)
+            self._writer = _sqlite_engine(self.url, 0.001, 16000, pool_size=1, max_overflow=0)
         else:
             self._writer = _engine(
                 self.url,
@@ -161,7 +164,7 @@ def _engine(url: sa.URL, **options: Any) -> sa.Engine:
     )
 
 
-def _sqlite_engine(url: sa.URL, timeout: float, **options: Any) -> sa.Engine:
+def _sqlite_engine(url: sa.URL, timeout: float, cache_kb: int, **options: Any) -> sa.Engine:
     engine = _engine(url, connect_args={"timeout": LOCK_PATIENCE}, **options)
 
     @sa.event.listens_for(engine, "connect")
@@ -169,6 +172,7 @@ def _sqlite_engine(url: sa.URL, timeout: float, **options: Any) -> sa.Engine:
         connection.isolation_level = None  # we say when a transaction begins, not the driver
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA cache_size = -{cache_kb}")
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
         connection.execute(f"PRAGMA busy_timeout = {round(1000 * timeout)}")
 
