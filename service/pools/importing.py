@@ -19,7 +19,7 @@ from sparseband.service.context import Context
 from sparseband.service.jobs import Claim
 from sparseband.service.pacing import checkpoint
 from sparseband.service.pools.features import affordable_window_rows
-from sparseband.service.pools.storing import ROWS_PER_COMMIT, clear_rows, failure_of, store_rows
+from sparseband.service.pools.storing import clear_rows, failure_of, in_commits, store_rows
 from sparseband.service.pools.tally import Tally
 from sparseband.service.pools.uploading import ImportOptions, stored_file
 from sparseband.service.storage.bulk import refresh_statistics
@@ -121,12 +121,12 @@ def _store_items(
     columns = [*table.columns, *featurizer.derived_columns]
     originals: dict[bytes, int] = {}
     stored = distinct_rows = 0
-    for batch in table.batches():
+    for batch in table.compact_batches():
         tally.observe(batch)
         packed = pack_rows(featurizer.enrich(batch), columns)
-        for start in range(0, len(packed), ROWS_PER_COMMIT):
+        for part in in_commits(packed):
             checkpoint()
-            part, kept = packed[start : start + ROWS_PER_COMMIT], []
+            kept = []
             for row, item in enumerate(part, stored):
                 first = originals.setdefault(item.fingerprint, merged.get(row, row))
                 kept.append(merged.get(row, first))

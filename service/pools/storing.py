@@ -1,6 +1,6 @@
 """Writing rows at the end of a pool, where they stay hidden until its `rows` takes them in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -16,6 +16,7 @@ from sparseband.service.storage.schema import fingerprints, items
 from sparseband.tables.packing import PackedRow
 
 ROWS_PER_COMMIT = 2000
+BYTES_PER_COMMIT = 4 * 2**20
 log = structlog.get_logger()
 
 
@@ -26,6 +27,16 @@ class _NewItem(NamedTuple):
     search_text: str
     cells: str
     vectors: bytes | None
+
+
+def in_commits(packed: Sequence[PackedRow]) -> Iterator[Sequence[PackedRow]]:
+    """Parts so small that no other writer waits long for one."""
+    start = size = 0
+    for stop, row in enumerate(packed, 1):
+        size += len(row.cells) + len(row.search_text) + len(row.vectors or b"")
+        if stop - start == ROWS_PER_COMMIT or size >= BYTES_PER_COMMIT or stop == len(packed):
+            yield packed[start:stop]
+            start, size = stop, 0
 
 
 def store_rows(

@@ -58,8 +58,8 @@ class Tally:
         return [
             column.name
             for column in features
-            if (cells := sample.cells.get(column.name))
-            and gives_away(column, [cells[row] for row in rows], labels, among=len(features))
+            if column.kind != "vector"
+            and gives_away(column, sample.cells_at(column.name, rows), labels, among=len(features))
         ]
 
 

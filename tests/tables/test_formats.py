@@ -205,7 +205,7 @@ def npz_with_a_wild_index(file):
         ("a.xlsx", workbook(), "empty"),
         ("a.xlsx", workbook(A=[["id", "x"], [1.2345678901234567e18, 1]]), "lost its last digits"),
         ("a.xls", b"\xd0\xcf\x11\xe0 old", r"Save it as \.xlsx"),
-        ("a.csv.gz", gzip.compress(b"x\n1\n")[:-5], "gzip"),
+        ("a.csv.gz", gzip.compress(b"x\n1\n", mtime=0)[:-5], "gzip"),
     ],
 )
 def test_refusals_name_the_cause(opened, name, content, message):

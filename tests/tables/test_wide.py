@@ -10,6 +10,7 @@ from sparseband.tables.batch import concatenate
 from sparseband.tables.cells.number_block import NumberCells
 from sparseband.tables.formats import grid, parquet, parquet_numbers, source, unsplit
 from sparseband.tables.formats.wide import wide_columns
+from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import open_table
 
 WIDTH, ROWS = 60, 12
@@ -21,6 +22,7 @@ NUMBERS = {
 }
 ODD_CELLS = [
     *("", "-0", "1e3", "1e999", "007", "+1", "1,5", "1.500", "NA", ".", "true", " ", "9" * 18),
+    *("1e-7", "0.00001", "8e15", "10.0", "1.05", "5e-324", "1.2.3", "#DIV/0!"),
     *('"7"', '""', '"a\tb"', '"a\nb"', '"a""b"', 'a"b', '"a"b', '"open', "1\t2"),
 ]
 
@@ -30,8 +32,11 @@ def both_ways(monkeypatch):
     def outcome(path):
         try:
             table = open_table(path)
-            batches = table.sample(5), concatenate(list(table.batches()))
-            return table.columns, table.warnings, repr(batches)  # `repr` tells 1 from 1.0
+            whole = concatenate(list(table.compact_batches()))
+            batches = table.sample(5).expanded(), whole.expanded(), *table.batches()
+            cells = [(batch.ids, sorted(batch.cells.items())) for batch in batches]
+            packed = [pack_rows(batch, table.columns) for batch in table.compact_batches()]
+            return table.columns, table.warnings, repr(cells), packed  # `repr` tells 1 from 1.0
         except InputError as error:
             return str(error)
 
@@ -73,6 +78,13 @@ def test_short_empty_and_repeated_lines(both_ways, tmp_path):
     together, one_by_one = both_ways(write(tmp_path, lines))
     assert together == one_by_one
     assert "the header again" in " ".join(together[1])
+
+
+def test_rows_without_features_and_numbers_among_words(both_ways, tmp_path):
+    lines = [[*line[:20], line[-1], *line[20:WIDTH]] for line in lines_of(NUMBERS["gaps"])]
+    lines[3] = lines[9] = [*[""] * 20, "1.0", *[""] * (WIDTH - 20)]
+    together, one_by_one = both_ways(write(tmp_path, lines))
+    assert together == one_by_one
 
 
 def test_numbers_of_every_type_in_parquet(both_ways, tmp_path, monkeypatch):

@@ -118,7 +118,7 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
     cells, varies, has_gaps = cells[kept], varies[kept], has_gaps[kept]
 
     # The median as centre keeps a column of mostly zeros sparse, and stands in for empty cells.
-    centres = np.array([np.median(column[~np.isnan(column)]) for column in cells])
+    centres = _medians(cells)
     reach = np.where(varies, np.nanmax(np.abs(cells - centres[:, None]), axis=1), 1.0)
     spreads = reach * np.nanstd((cells - centres[:, None]) / reach[:, None], axis=1)
     units = np.where(varies, spreads / SPREAD, 1.0)
@@ -147,9 +147,19 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
 def _read(batch: Batch, columns: Sequence[str], dates: Sequence[str]) -> NDArray[np.float64]:
     """One row for each column, with NaN for an empty cell."""
     days = {name: list(map(days_since_epoch, batch.cells[name])) for name in dates}
-    cells = np.array([days.get(name, batch.cells[name]) for name in columns], dtype=np.float64)
+    given = batch.cells | batch.numbers | days
+    cells = np.array([given[name] for name in columns], dtype=np.float64)
     cells[np.isinf(cells)] = np.nan
     return cells.clip(-_LARGEST_CELL, _LARGEST_CELL, out=cells)
+
+
+def _medians(cells: Floats) -> Floats:
+    """Of each row, but for its NaNs. `np.nanmedian` takes long rows one at a time."""
+    ordered, counts = np.sort(cells, axis=1), (~np.isnan(cells)).sum(axis=1)
+    rows = np.arange(len(cells))
+    return np.asarray(
+        (ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2 + 0
+    )  # no -0
 
 
 def _scale(cells: Floats, centres: Floats, units: Floats) -> Floats:

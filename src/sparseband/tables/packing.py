@@ -7,7 +7,7 @@ values, a sparse one as an int32 count, then that many int32 indices and float32
 
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
-from itertools import repeat
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from sparseband.tables.batch import Batch
 from sparseband.tables.cells.values import says_nothing
 from sparseband.tables.cells.vectors import from_sparse_rows, sparse_rows
 from sparseband.tables.folding import fold
+from sparseband.tables.json_rows import JsonRows
 from sparseband.tables.names import is_own
 from sparseband.tables.schema import FEATURE_KINDS, Column
 
@@ -32,7 +33,8 @@ class PackedRow(NamedTuple):
 
 def pack_rows(batch: Batch, columns: Sequence[Column]) -> list[PackedRow]:
     plain = _cell_columns(columns)
-    cells = _json_rows(batch, plain)
+    json_rows = JsonRows(batch)
+    cells = json_rows.of(plain)
 
     vectors = {
         column.name: _vector_bytes(batch.vectors[column.name], column)
@@ -41,7 +43,7 @@ def pack_rows(batch: Batch, columns: Sequence[Column]) -> list[PackedRow]:
     }
     # Vectors that we derive follow from the cells, but for rounding that varies with the batch.
     given = [rows for name, rows in vectors.items() if not is_own(name)]
-    contents = zip(_identifying_cells(batch, columns, cells), *given, strict=True)
+    contents = zip(_identifying_cells(batch, columns, json_rows), *given, strict=True)
     fingerprints = (sha256(b"".join(parts)).digest()[:16] for parts in contents)
     joined: Iterable[bytes | None] = (
         map(b"".join, zip(*vectors.values(), strict=True)) if vectors else repeat(None)
@@ -83,7 +85,9 @@ def rows_without_text(batch: Batch, columns: Sequence[Column]) -> Sequence[int]:
         return []
     rows: Sequence[int] = range(len(batch))
     for column in [column for column in features if column.kind == "text"] or features:
-        rows = [row for row in rows if says_nothing(batch.cells[column.name][row])]
+        if not rows:
+            break
+        rows = list(compress(rows, map(says_nothing, batch.cells_at(column.name, rows))))
     return rows
 
 
@@ -91,27 +95,22 @@ def _cell_columns(columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if column.kind not in ("id", "vector")]
 
 
-def _identifying_cells(batch: Batch, columns: Sequence[Column], cells: list[bytes]) -> list[bytes]:
+def _identifying_cells(batch: Batch, columns: Sequence[Column], json_rows: JsonRows) -> list[bytes]:
     """What two rows must share to be one item: their features, and a reference's citation.
 
     A person judges a row without text by the rest of it, so there the rest must be equal too.
     """
     plain = _cell_columns(columns)
     features = [column for column in plain if column.kind in FEATURE_KINDS or column.role]
-    identities = list(cells) if features == plain else _json_rows(batch, features)
-    rest = [batch.cells[column.name] for column in plain if not is_own(column.name)]
-    if any(column.kind == "id" for column in columns):
-        rest.append(list(batch.ids))
-    for row in rows_without_text(batch, columns):
-        identities[row] = orjson.dumps([each[row] for each in rest])
+    identities = json_rows.of(features)
+    if blank := rows_without_text(batch, columns):
+        taken = batch.take(blank).expanded()
+        rest = [taken.cells[column.name] for column in plain if not is_own(column.name)]
+        if any(column.kind == "id" for column in columns):
+            rest.append(list(taken.ids))
+        for place, row in enumerate(blank):
+            identities[row] = orjson.dumps([each[place] for each in rest])
     return identities
-
-
-def _json_rows(batch: Batch, columns: Sequence[Column]) -> list[bytes]:
-    if not columns:
-        return [b"[]"] * len(batch)
-    rows = zip(*(batch.cells[column.name] for column in columns), strict=True)
-    return list(map(orjson.dumps, rows))
 
 
 def _vector_bytes(matrix: Matrix, column: Column) -> list[bytes]:

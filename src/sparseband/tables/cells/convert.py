@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.dates import read_dates
+from sparseband.tables.cells.number_block import NumberCells
 from sparseband.tables.cells.numbers import read_numbers
 from sparseband.tables.cells.values import CellError, as_text, as_word
 from sparseband.tables.cells.vectors import is_sparse_cell, read_vectors
@@ -29,17 +30,23 @@ def convert(
     readings: Sequence[Reading],
     place: Callable[[int], str],
 ) -> Batch:
-    """`raw` holds values, or a matrix, by column name. `place` names a row in a message."""
+    """`raw` holds values, or a matrix, by column name. `place` names a row in a message.
+
+    Numbers that were read as a block give a compact batch.
+    """
     batch = Batch(ids, {}, {})
     for reading in readings:
-        column = reading.column
+        column, values = reading.column, raw[reading.column.name]
+        is_block = column.kind == "number" and type(values) is NumberCells
         try:
-            if column.kind == "vector":
+            if is_block and values.fits(reading.decimal or "."):
+                batch.numbers[column.name] = values.values
+            elif column.kind == "vector":
                 batch.vectors[column.name] = read_vectors(
-                    raw[column.name], column.width or 0, sparse=column.sparse
+                    values, column.width or 0, sparse=column.sparse
                 )
             elif column.kind != "id":
-                batch.cells[column.name] = _cells(raw[column.name], reading)
+                batch.cells[column.name] = _cells(values, reading)
         except CellError as error:
             raise InputError(f"{place(error.index)}, column {column.name!r}: {error}.") from None
     return batch

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sparseband.arrays import Indices, Vector
 from sparseband.tables.cells.values import EXACT_INTEGERS
-from sparseband.tables.schema import Cell, DecimalMark
+from sparseband.tables.schema import DecimalMark
 
 FEWEST_COLUMNS = 50
 _LARGEST = 9e15  # longer runs of digits may be codes
@@ -47,10 +47,6 @@ class NumberBlock:
     spelling: Spelling | None = None
 
     @cached_property
-    def cells(self) -> list[list[Cell]]:
-        return number_cells(self.values)
-
-    @cached_property
     def blanked(self) -> NDArray[np.bool_]:
         return self.spelling.blanked if self.spelling else np.zeros(self.values.shape, bool)
 
@@ -60,6 +56,13 @@ class NumberBlock:
 
     def exact_columns(self) -> list[int]:
         return list(np.flatnonzero(~(np.abs(self.values) >= _LARGEST).any(axis=1)).tolist())
+
+    def cells_at(self, columns: Indices, rows: Indices) -> list[Any]:
+        """Filled cells, as the file has them."""
+        if self.spelling is None:
+            return number_cells(self.values[columns, rows])
+        texts = self.spelling.texts.take(rows * len(self.values) + columns)
+        return list(texts.to_numpy(zero_copy_only=False).tolist())
 
     def take(self, rows: Sequence[int]) -> "NumberBlock":
         if self.spelling is None:
@@ -80,10 +83,6 @@ class NumberCells(Sequence[Any]):
     @property
     def values(self) -> Vector:
         return self.block.values[self.position, :]
-
-    @property
-    def filled(self) -> Indices:
-        return self.block.filled[self.position, :].nonzero()[0]
 
     @property
     def blanked(self) -> Indices:

@@ -38,7 +38,7 @@ _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 def read_numbers(values: Sequence[Any], decimal: DecimalMark | None) -> list[Cell]:
     """Whole numbers become ints, so that 1 and 1.0 are one cell. What is not finite is empty."""
     if type(values) is NumberCells and values.fits(decimal or "."):
-        return values.block.cells[values.position]
+        return number_cells(values.values)
     if len(values) == 1 and type(values[0]) in (int, float):  # not worth an array
         return [read_number(values[0], decimal)]
     plain = plain_numbers(values, decimal or ".")

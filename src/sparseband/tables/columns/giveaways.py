@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from statistics import fmean
 
 from sparseband.tables.folding import fold
@@ -20,27 +20,36 @@ def gives_away(column: Column, cells: Sequence[Cell], labels: Sequence[str], amo
     `among` is the number of columns that could have been picked, one of which may fit by chance.
     """
     sizes = Counter(labels)
-    classes = [label for label, size in sizes.items() if size >= _FEWEST_OF_A_CLASS]
+    classes = {label for label, size in sizes.items() if size >= _FEWEST_OF_A_CLASS}
     entropy = sum(size * math.log(len(labels) / size) for size in sizes.values())
     if len(labels) < FEWEST_LABELS or len(classes) < 2 or entropy < _EVIDENCE + math.log(among):
         return False
-    right = Counter[str]()
-    before = Counter[str]()
+    wrong = dict.fromkeys(sizes, 0)
+    before: dict[str, int] = {}
+    misses = 0.0
     for group in _alike(column, cells, labels):
         for label, size in group.items():
-            others = group - Counter([label]) or before
-            if others and max(others, key=others.__getitem__) == label:
-                right[label] += size
+            others = _without_one(group, label) or before
+            if label in classes and not (others and max(others, key=others.__getitem__) == label):
+                wrong[label] += size
+                misses += size / sizes[label]
+        if misses > 2 * (1 - _ALL_BUT_CERTAIN) * len(classes):  # hopeless, as most columns soon are
+            return False
         if column.kind in ("number", "date"):  # a value that occurs once goes by the next lower
             before = group
-    return fmean(right[label] / sizes[label] for label in classes) >= _ALL_BUT_CERTAIN
+    return fmean((sizes[c] - wrong[c]) / sizes[c] for c in classes) >= _ALL_BUT_CERTAIN
 
 
-def _alike(column: Column, cells: Sequence[Cell], labels: Sequence[str]) -> list[Counter[str]]:
+def _without_one(group: dict[str, int], label: str) -> dict[str, int]:
+    return {each: left for each, size in group.items() if (left := size - (each == label))}
+
+
+def _alike(column: Column, cells: Sequence[Cell], labels: Sequence[str]) -> Iterator[Counter[str]]:
     """The labels that go with each value, in the values' order. A text's is its first word."""
-    groups = defaultdict[Hashable, Counter[str]](Counter)
+    groups = defaultdict[Hashable, list[str]](list)
     for cell, label in zip(cells, labels, strict=True):
         if column.kind == "text" and cell is not None:
             cell = fold(str(cell)[:100]).strip().partition(" ")[0].rstrip(".,:;")
-        groups[cell][label] += 1
-    return [groups[value] for value in sorted(groups, key=lambda value: (value is None, value))]
+        groups[cell].append(label)
+    values = sorted(groups, key=lambda value: (value is None, value))
+    return (Counter(groups[value]) for value in values)

@@ -1,16 +1,13 @@
 """Evidence about one column, gathered from every row so that no late cell can surprise."""
 
 import re
-from array import array
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import compress
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from sparseband.arrays import Indices, Vector
+from sparseband.arrays import Vector
 from sparseband.tables.cells.dates import read_dates
 from sparseband.tables.cells.number_block import NumberCells
 from sparseband.tables.cells.numbers import plain_numbers, read_numbers
@@ -23,6 +20,7 @@ from sparseband.tables.cells.values import (
     shown,
 )
 from sparseband.tables.cells.vectors import read_vector, read_vectors
+from sparseband.tables.columns.sampling import CellSample, draw_together
 from sparseband.tables.limits import SPARSE_WIDTH
 from sparseband.tables.schema import Cell, DateOrder, DecimalMark, ReadOptions
 
@@ -31,8 +29,6 @@ Notation = TypeVar("Notation")
 
 # Digits that are a name, not an amount: postcodes, phone numbers, and more than a float can hold.
 _CODE = re.compile(r"^ *(?:0\d+|\+\d{8,}|-?\d{17,}|-?9\d{15}) *$", re.MULTILINE)
-_SAMPLED_CHARACTERS = 200
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class CitedCell(NamedTuple):
@@ -137,29 +133,21 @@ class Profile:
         self.vectors = Vectors()
         self.has_codes = False
         self.counts_rows = True  # holds 0, 1, 2, … or 1, 2, 3, …
-        self.rows = 0
-        self._drawn: list[Any] = []  # the filled cells that were in the sample when they came
-        self._draws = array("d")  # and the draw of each
-        self._sample_size = sample_size
-        self._filled = 0
+        self._rows = 0  # counted while `counts_rows` holds
+        self.drawn = CellSample(sample_size)
         self._first_count = 0.0
 
     @property
-    def _sample(self) -> Iterator[Any]:
-        share = self._sample_size / max(1, self._filled)
-        return compress(self._drawn, map(share.__gt__, self._draws))
-
-    @property
     def sample(self) -> list[str]:
-        return list(filter(None, map(as_word, self._sample)))
+        return list(filter(None, map(as_word, self.drawn)))
 
     @property
     def is_filled(self) -> bool:
-        return self.vectors.width > 0 or any(map(as_word, self._sample))
+        return self.vectors.width > 0 or any(map(as_word, self.drawn))
 
     @property
     def is_percentages(self) -> bool:
-        given = (value for value in self._sample if not is_missing(value))
+        given = (value for value in self.drawn if not is_missing(value))
         return self.numbers.fits and all(str(value).rstrip()[-1:] in "%％" for value in given)
 
     def observe(self, values: Any, place: Place) -> None:
@@ -167,14 +155,26 @@ class Profile:
             self.vectors.observe(values, place)
             self.numbers.possible, self.dates.possible, self.counts_rows = [], [], False
             return
-        filled = _filled(values)
-        if not len(filled):
-            values = values[:1]  # one empty cell tells as much as many
+        filled = [
+            index
+            for index, value in enumerate(values)
+            if value is not None and not (isinstance(value, str) and not value.strip())
+        ]
+        self.try_kinds(values if filled else values[:1], place)  # one empty cell tells as much
+        self.drawn.draw(values, filled)
+
+    def try_kinds(self, values: Sequence[Any], place: Place) -> None:
         self._observe_numbers(values, place)
         self.dates.observe(values, place)
         self.vectors.observe(values, place)
-        self._extend_sample(values, filled)
-        self.rows += len(values)
+        self._rows += len(values)
+
+    def expects(self, values: NumberCells) -> bool:
+        """Whether these cells can only confirm that it is a column of numbers."""
+        numbers = self.numbers
+        if self.counts_rows or self.dates.possible or not (self.vectors.failure and numbers.fits):
+            return False
+        return values.block.spelling is None or all(map(values.fits, numbers.possible))
 
     def _observe_numbers(self, values: Sequence[Any], place: Place) -> None:
         numbers, possible = self.numbers, self.numbers.possible
@@ -197,41 +197,22 @@ class Profile:
 
     def _observe_counting(self, plain: Vector) -> None:
         if self.counts_rows:
-            self._first_count = self._first_count if self.rows else plain[0]
-            counted = self._first_count + self.rows + np.arange(len(plain))
+            self._first_count = self._first_count if self._rows else plain[0]
+            counted = self._first_count + self._rows + np.arange(len(plain))
             self.counts_rows = self._first_count in (0, 1) and bool((plain == counted).all())
 
-    def _extend_sample(self, values: Sequence[Any], filled: Sequence[int] | Indices) -> None:
-        places, draws = _draw(self._filled, len(filled), self._sample_size)
-        self._filled += len(filled)
-        self._draws.extend(draws)
-        for place in places:
-            value = values[filled[place]]
-            is_long = isinstance(value, str | list)
-            self._drawn.append(value[:_SAMPLED_CHARACTERS] if is_long else value)
-        if len(self._drawn) > 1.5 * self._sample_size:
-            share = self._sample_size / self._filled
-            self._drawn = list(self._sample)
-            self._draws = array("d", filter(share.__gt__, self._draws))
 
-
-@lru_cache(maxsize=1024)  # the columns of a wide table ask for the same
-def _draw(before: int, count: int, sample_size: int) -> tuple[list[int], list[float]]:
-    """Which of the next `count` cells enter the sample, and their draws."""
-    # Multiples of the golden ratio spread evenly, and fall in step with no pattern of rows.
-    draws = np.arange(before, before + count) * _GOLDEN_RATIO % 1
-    drawn = np.flatnonzero(draws < sample_size / max(1, before + count))
-    return drawn.tolist(), draws[drawn].tolist()
-
-
-def _filled(values: Sequence[Any]) -> Sequence[int] | Indices:
-    if isinstance(values, NumberCells):
-        return values.filled
-    return [
-        place
-        for place, value in enumerate(values)
-        if value is not None and not (isinstance(value, str) and not value.strip())
-    ]
+def observe_together(columns: Sequence[tuple[Profile, NumberCells]], place: Place) -> None:
+    """What `observe` does, for columns of one block."""
+    block = columns[0][1].block
+    is_filled, is_blanked = (
+        np.ravel(m.any(axis=1)).tolist() for m in (block.filled, block.blanked)
+    )
+    for profile, values in columns:
+        if is_blanked[values.position] or not profile.expects(values):
+            profile.try_kinds(values if is_filled[values.position] else [None], place)
+    positions = np.array([values.position for _, values in columns])
+    draw_together([profile.drawn for profile, _ in columns], block, positions)
 
 
 def _has_codes(values: Sequence[Any]) -> bool:

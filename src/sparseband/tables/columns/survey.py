@@ -7,7 +7,7 @@ from typing import Any
 from sparseband.errors import InputError
 from sparseband.tables.cells.number_block import NumberCells
 from sparseband.tables.cells.values import EXACT_INTEGERS, as_word, shown
-from sparseband.tables.columns.profile import Profile
+from sparseband.tables.columns.profile import Profile, observe_together
 from sparseband.tables.formats.source import EMPTY, Chunk, Source
 from sparseband.tables.limits import CELL_CHARACTERS, ID_CHARACTERS, check_limit, check_shape
 from sparseband.tables.names import NameIndex, name_key
@@ -45,17 +45,29 @@ def survey(source: Source, options: ReadOptions, kinds: Mapping[str, ColumnKind]
                 raise InputError(
                     f"The first row has no id in {id_name!r}. Give it one, {_ROW_NUMBERS}."
                 )
-        for name, profile in profiles.items():
-            values = chunk.column(name)
-            _check_lengths(name, values, chunk)
-            if name == id_name:
-                _check_ids(name, chunk, seen)
-            else:
-                profile.observe(values, chunk.place)
+        _observe(chunk, profiles, id_name, seen)
         rows += len(chunk)
     if not rows:
         raise InputError(source.notes.with_first(EMPTY))
     return Survey(rows, profiles, id_name)
+
+
+def _observe(
+    chunk: Chunk, profiles: Mapping[str, Profile], id_name: str | None, seen: dict[str, int]
+) -> None:
+    in_block: list[tuple[Profile, NumberCells]] = []
+    for name, profile in profiles.items():
+        values = chunk.column(name)
+        if type(values) is NumberCells and name != id_name:
+            in_block.append((profile, values))
+            continue
+        _check_lengths(name, values, chunk)
+        if name == id_name:
+            _check_ids(name, chunk, seen)
+        else:
+            profile.observe(values, chunk.place)
+    if in_block:
+        observe_together(in_block, chunk.place)
 
 
 def _id_name(names: Sequence[str], kinds: Mapping[str, ColumnKind]) -> str | None:

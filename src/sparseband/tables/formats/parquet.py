@@ -1,8 +1,8 @@
 """Parquet, by pyarrow, a few rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from sparseband.tables import limits
 from sparseband.tables.cells.convert import check_nesting
 from sparseband.tables.cells.number_block import NumberCells
-from sparseband.tables.formats.parquet_numbers import GroupNumbers, as_written, many_numbers
+from sparseband.tables.formats.parquet_numbers import FileNumbers, as_written
 from sparseband.tables.formats.source import (
     CHUNK_BYTES,
     CHUNK_CELLS,
@@ -29,6 +29,8 @@ _VALUE_BYTES = 4
 # A batch that repeats its longest text in every row may be this many times the usual size.
 _WORST_CASE_FACTOR = 16
 _MOST_VALUES_IN_A_BATCH = _WORST_CASE_FACTOR * CHUNK_BYTES // _VALUE_BYTES
+_WEIGHT_IN_A_BLOCK = 0.25  # the memory of a number in an array, over that of a Python one
+_distinct_names = lru_cache(maxsize=1)(distinct_names)  # each batch of a file has the same
 
 
 def read_parquet(path: Path) -> Source:
@@ -36,14 +38,15 @@ def read_parquet(path: Path) -> Source:
         limits.check_shape(rows := file.metadata.num_rows, len(file.schema))
         for column in file.schema:
             check_nesting(column.max_definition_level // 2)
-        steps = _rows_at_a_time(path, file)
+        numeric = FileNumbers(file.schema_arrow)
+        steps = _rows_at_a_time(path, file, set(numeric.names))
 
     def chunks() -> Iterator[Chunk]:
         done = expanded = 0
         with unreadable_as("Parquet"), open_parquet(path) as file:
             index, fields = named_range_index(file), file.schema_arrow.names
-            for count, arrays in _batches(file, steps):
-                rest = [array for array in arrays if not isinstance(array, NumberCells)]
+            for count, arrays in _batches(file, steps, numeric):
+                rest = [array for array in arrays if type(array) is not NumberCells]
                 expanded += sum(array.nbytes for array in rest)
                 limits.check_expansion(expanded, path.stat().st_size)
                 what = f"From row {done + 1} on, the number of values in a few cells"
@@ -76,43 +79,42 @@ def named_range_index(file: Any) -> dict[str, range]:
     return {name: each for name, each in ranges.items() if len(each) == file.metadata.num_rows}
 
 
-def _batches(file: Any, steps: list[int]) -> Iterator[tuple[int, list[Any]]]:
+def _batches(file: Any, steps: list[int], numeric: FileNumbers) -> Iterator[tuple[int, list[Any]]]:
     """The number of rows in each, and its columns."""
-    fields, numeric = file.schema_arrow.names, many_numbers(file.schema_arrow)
+    fields = file.schema_arrow.names
     for group, step in enumerate(steps):
-        if not numeric:
+        if not numeric.names:
             for batch in file.iter_batches(step, [group], use_threads=False):
                 yield len(batch), list(map(_decoded, batch.columns))
             continue
-        with TemporaryFile() as scratch:
-            numbers, start = GroupNumbers(file, group, numeric, scratch), 0
-            # With no other column, the first one is read to keep count.
-            others = [name for name in fields if name not in numbers.places] or fields[:1]
-            for batch in file.iter_batches(step, [group], others, use_threads=False):
-                columns = {name: _decoded(batch[name]) for name in others}
-                columns |= numbers.read(start, len(batch))
-                yield len(batch), [columns[name] for name in fields]
-                start += len(batch)
+        numbers, start = numeric.of_group(file, group), 0
+        # With no other column, the first one is read to keep count.
+        others = [name for name in fields if name not in numbers.places] or fields[:1]
+        for batch in file.iter_batches(step, [group], others, use_threads=False):
+            columns = {name: _decoded(batch[name]) for name in others}
+            columns |= numbers.read(start, len(batch))
+            yield len(batch), [columns[name] for name in fields]
+            start += len(batch)
 
 
 def columns_of(fields: list[str], arrays: list[Any]) -> dict[str, Any]:
     """Python values, or a matrix, for each column. Nested fields go by dotted names."""
     leaves: list[tuple[str, Any]] = []
     for field, array in zip(fields, arrays, strict=True):
-        if isinstance(array, NumberCells):
+        if type(array) is NumberCells:
             leaves.append((field, array))
         else:
             leaves += [(name, _values(leaf)) for name, leaf in _leaves(field, array)]
-    names = distinct_names(name for name, _ in leaves)
+    names = _distinct_names(tuple(name for name, _ in leaves))
     return {name: values for name, (_, values) in zip(names, leaves, strict=True)}
 
 
-def _rows_at_a_time(path: Path, file: Any) -> list[int]:
+def _rows_at_a_time(path: Path, file: Any, numeric: Set[str]) -> list[int]:
     """For each row group, a batch size that is safe however well its values were compressed."""
     steps, expanded = [], 0
     for index in range(file.num_row_groups):
         group = file.metadata.row_group(index)
-        rows, row_bytes = max(1, group.num_rows), 1
+        rows, row_bytes, row_cells = max(1, group.num_rows), 1.0, 0.0
         for position in range(group.num_columns):
             column = group.column(position)
             longest = 0
@@ -126,9 +128,11 @@ def _rows_at_a_time(path: Path, file: Any) -> list[int]:
             limits.check_expansion(expanded, path.stat().st_size)
             what = f"Column {column.path_in_schema!r}: the size of a cell in bytes"
             limits.check_limit(size // rows, limits.LINE_CHARACTERS, what, "Leave it out.")
-            row_bytes += (size + longest * values // _WORST_CASE_FACTOR) // rows
-        step = min(CHUNK_ROWS, CHUNK_CELLS // max(1, group.num_columns), CHUNK_BYTES // row_bytes)
-        steps.append(max(1, step))
+            weight = _WEIGHT_IN_A_BLOCK if column.path_in_schema in numeric else 1
+            row_bytes += weight * ((size + longest * values // _WORST_CASE_FACTOR) // rows)
+            row_cells += weight
+        step = min(CHUNK_ROWS, CHUNK_CELLS // max(1, row_cells), CHUNK_BYTES // row_bytes)
+        steps.append(max(1, int(step)))
     return steps
 
 

@@ -16,6 +16,9 @@ from sparseband.tables.schema import DecimalMark
 
 # As programs write numbers. A leading zero or plus may mark a code, which is not decided here.
 _NUMBER = r"^-?((0|[1-9][0-9]*)([.,][0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,4})?$"
+_ALIKE_DIGITS = bytes.maketrans(b"23456789", b"11111111")
+# The traits of a cell, as bits. A stray is a word that does not stand for a missing number.
+_NO_NUMBER, _WORD, _STRAY, _POINT, _COMMA = 1, 2, 4, 8, 16
 
 
 def wide_columns(rows: Sequence[Sequence[str | None]]) -> list[Sequence[Any]]:
@@ -25,20 +28,16 @@ def wide_columns(rows: Sequence[Sequence[str | None]]) -> list[Sequence[Any]]:
     def by_column(cells: Any) -> NDArray[Any]:
         return np.asarray(cells).reshape(shape).T
 
-    is_number = pc.match_substring_regex(texts, _NUMBER)
-    numbers, others = pc.if_else(is_number, texts, None), np.flatnonzero(~np.asarray(is_number))
-    words = pc.ascii_lower(texts.take(others))
-    stray, blanked = np.zeros((2, len(texts)), bool)
-    stray[others] = ~np.asarray(pc.is_in(words, pa.array(MISSING)))
-    blanked[others] = np.asarray(pc.not_equal(words, ""))
-
-    has_point, has_comma = (by_column(_holds(texts, mark)).any(axis=1) for mark in (b".", b","))
+    traits = _traits_of(texts)
+    in_column = np.bitwise_or.reduce(traits.reshape(shape))
+    has_point, has_comma = (in_column & _POINT) > 0, (in_column & _COMMA) > 0
+    numbers = pc.if_else((traits & _NO_NUMBER) == 0, texts, None)
     if has_comma.any():
         numbers = pc.replace_substring(numbers, ",", ".")
     fits: dict[DecimalMark, Any] = {".": (~has_comma).tolist(), ",": (~has_point).tolist()}
     values = np.ascontiguousarray(by_column(numbers.cast(pa.float64())))
-    block = NumberBlock(values, Spelling(texts, by_column(blanked), fits))
-    plain = set(block.exact_columns()).difference(np.unique(stray.nonzero()[0] % shape[1]).tolist())
+    block = NumberBlock(values, Spelling(texts, by_column((traits & _WORD) > 0), fits))
+    plain = set(block.exact_columns()).difference(np.flatnonzero(in_column & _STRAY).tolist())
     columns = (NumberCells(block, position) for position in range(shape[1]))
     return [column if column.position in plain else list(column) for column in columns]
 
@@ -55,6 +54,19 @@ def _cells_of(rows: Sequence[Sequence[str | None]]) -> Any:
     return pa.concat_arrays(parts)
 
 
-def _holds(texts: Any, mark: bytes) -> Any:
-    is_anywhere = mark in texts.buffers()[-1].to_pybytes()  # far quicker than asking each cell
-    return pc.match_substring(texts, mark) if is_anywhere else np.zeros(len(texts), bool)
+def _traits_of(texts: Any) -> NDArray[np.uint8]:
+    """But for their digits, numbers come in few shapes, so only those are examined."""
+    _, offsets, content = texts.buffers()
+    alike = pa.py_buffer(content.to_pybytes().translate(_ALIKE_DIGITS))
+    encoded = pa.StringArray.from_buffers(len(texts), offsets, alike).dictionary_encode()
+    shapes = encoded.dictionary
+    no_number = ~np.asarray(pc.match_substring_regex(shapes, _NUMBER))
+    is_missing = np.asarray(pc.is_in(pc.ascii_lower(shapes), pa.array(MISSING)))
+    traits = (
+        _NO_NUMBER * no_number
+        | _WORD * (no_number & np.asarray(pc.not_equal(shapes, "")))
+        | _STRAY * (no_number & ~is_missing)
+        | _POINT * np.asarray(pc.match_substring(shapes, "."))
+        | _COMMA * np.asarray(pc.match_substring(shapes, ","))
+    )
+    return np.asarray(traits, np.uint8).take(np.asarray(encoded.indices))
