@@ -16,6 +16,7 @@ from sparseband.errors import SparsebandError
 from sparseband.service.access.tokens import has_admin
 from sparseband.service.app import create_app
 from sparseband.service.config import Config
+from sparseband.service.connections import dropping_after
 from sparseband.service.context import Context
 from sparseband.service.logs import configure_logs
 from sparseband.service.memory import calm_the_collector
@@ -51,6 +52,7 @@ def serve(config: Config, prepare: Callable[[Context, str], None] | None = None)
         log_config=None,
         access_log=False,
         server_header=False,
+        http=dropping_after(config.stall_seconds),
         ws="none",
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=GRACE_SECONDS,

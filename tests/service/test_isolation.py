@@ -77,7 +77,7 @@ def test_short_jobs_pass_long_ones_and_a_cancelled_job_stops(tmp_path, monkeypat
         runner.join()
 
 
-def test_an_upload_that_stalls_is_dropped():
+def test_a_request_that_stalls_is_dropped():
     with local_server(stall_seconds=0.3, worker=False) as server:
         address = urlsplit(server.url)
         with socket.create_connection((address.hostname, address.port), timeout=60) as link:
@@ -86,3 +86,7 @@ def test_an_upload_that_stalls_is_dropped():
                 b"Content-Type: multipart/form-data; boundary=b\r\n\r\n--b\r\n"
             )
             assert link.makefile("rb").read().startswith(b"HTTP/1.1 408")
+        for unfinished in (b"", b"POST /v1/pools HTTP/1.1\r\nHost: loc"):
+            with socket.create_connection((address.hostname, address.port), timeout=60) as link:
+                link.sendall(unfinished)
+                assert link.recv(1) == b""
