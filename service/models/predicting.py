@@ -5,9 +5,8 @@ from dataclasses import asdict
 from sparseband.model.judging import Rule
 from sparseband.service.context import Context
 from sparseband.service.models.portraits import portray
-from sparseband.service.models.published import open_model, require_model
+from sparseband.service.models.published import model_to_score_with, open_model
 from sparseband.service.storage.database import expect_long_work
-from sparseband.service.storage.sessions import find_session
 from sparseband.tables.records import batch_from_records
 from sparseband.wire.models import Contribution, Prediction, PredictionRequest, Predictions
 
@@ -17,9 +16,7 @@ SMALL_MODEL = 2000  # weights or support vectors
 
 
 def predict(context: Context, session_id: str, request: PredictionRequest) -> Predictions:
-    with context.database.read() as db:
-        session = find_session(db, session_id)
-        summary = require_model(db, session, request.model_id)
+    session, summary = model_to_score_with(context, session_id, request.model_id)
     model = open_model(context, session, summary)
     is_large = len(request.rows) > FEW_ROWS or summary.size > SMALL_MODEL
     if is_large or request.explain or model.featurizer.embedders:

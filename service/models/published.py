@@ -12,10 +12,11 @@ from sparseband.service.paging import Paging
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.refusals import ConflictError, NotFoundError
 from sparseband.service.storage.prepared import Query
-from sparseband.service.storage.schema import models, pins
-from sparseband.service.storage.sessions import FeatureSpace, SessionRecord
+from sparseband.service.storage.schema import models, pins, sessions
+from sparseband.service.storage.sessions import FeatureSpace, SessionRecord, find_session
 
 NEWEST = "newest"  # stands for a model's id
+_RECORD_EXPANSION = 6  # its size in memory over its length as text
 _DECISION_EXPANSION = 6  # its size in memory over its size as stored
 
 
@@ -46,18 +47,29 @@ _SESSION = sa.bindparam("session", type_=sa.Integer)
 _SUMMARIES = sa.select(*(models.c[name] for name in ModelRow._fields)).where(
     models.c.session_key == _SESSION
 )
-_PIN = (
-    sa.select(pins.c.epoch)
-    .where(pins.c.session_key == _SESSION)
-    .order_by(pins.c.number.desc())
-    .limit(1)
+
+
+def _pin_of(session_key: sa.ColumnElement[int]) -> sa.Select[tuple[int]]:
+    theirs = sa.select(pins.c.epoch).where(pins.c.session_key == session_key)
+    return theirs.order_by(pins.c.number.desc()).limit(1).correlate_except(pins)
+
+
+def _is_live(session_key: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+    fitted = models.alias()
+    last = sa.select(sa.func.max(fitted.c.epoch)).where(fitted.c.session_key == session_key)
+    epochs = _pin_of(session_key), last.correlate_except(fitted)
+    return models.c.epoch == sa.func.coalesce(*(epoch.scalar_subquery() for epoch in epochs))
+
+
+_PINNED: Query[int | None] = Query(_pin_of(_SESSION), lambda epoch: epoch)
+_LIVE = Query(_SUMMARIES.where(_is_live(_SESSION)), ModelRow)
+# The changes to classes are only appended to, so their length tells whether there is a new one.
+_LIVE_VERSION: Query[tuple[str, int]] = Query(
+    sa.select(models.c.id, sa.func.length(sa.cast(sessions.c.class_changes, sa.Text)))
+    .where(sessions.c.id == sa.bindparam("id"), models.c.session_key == sessions.c.key)
+    .where(_is_live(sessions.c.key)),
+    lambda *version: version,
 )
-_LAST = (
-    sa.select(sa.func.max(models.c.epoch)).where(models.c.session_key == _SESSION).correlate(None)
-)
-_LIVE_EPOCH = sa.func.coalesce(_PIN.scalar_subquery(), _LAST.scalar_subquery())
-_PINNED: Query[int | None] = Query(_PIN, lambda epoch: epoch)
-_LIVE = Query(_SUMMARIES.where(models.c.epoch == _LIVE_EPOCH), ModelRow)
 _NEWEST = Query(_SUMMARIES.order_by(models.c.epoch.desc()).limit(1), ModelRow)
 _BY_ID = Query(_SUMMARIES.where(models.c.id == sa.bindparam("id")), ModelRow)
 _BY_EPOCH = Query(_SUMMARIES.where(models.c.epoch == sa.bindparam("epoch")), ModelRow)
@@ -94,6 +106,27 @@ def require_model(db: sa.Connection, session: SessionRecord, model_id: str | Non
         "There is no model yet. Label more items, of at least two classes. "
         "GET …/model?wait=30 waits for the fit."
     )
+
+
+def model_to_score_with(
+    context: Context, session_id: str, model_id: str | None
+) -> tuple[SessionRecord, ModelRow]:
+    """Of the session, only the names of the classes are sure to be up to date."""
+
+    def load(wanted: str | None) -> tuple[SessionRecord, ModelRow]:
+        with context.database.read() as db:
+            session = find_session(db, session_id)
+            return session, require_model(db, session, wanted)
+
+    def weigh(found: tuple[SessionRecord, ModelRow]) -> tuple[tuple[SessionRecord, ModelRow], int]:
+        return found, _RECORD_EXPANSION * len(repr(found))
+
+    if model_id is None:
+        with context.database.read() as db:
+            live = _LIVE_VERSION.first(db, id=session_id)
+        if live:
+            return context.cache.get(("live", *live), lambda: weigh(load(live[0])))
+    return load(model_id)
 
 
 def present_classes(session: SessionRecord, summary: ModelRow) -> list[str]:

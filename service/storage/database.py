@@ -5,8 +5,9 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any
 
 import orjson
@@ -57,7 +58,9 @@ class Database:
         self.url = _parse(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         if self.is_sqlite:
-            self._reader = _sqlite_engine(self.url, LOCK_PATIENCE, 2000, pool_size=4, max_overflow=-1)
+            self._reader = _sqlite_engine(
+                self.url, LOCK_PATIENCE, 2000, pool_size=4, max_overflow=-1
+            )
             # SQLite has one writer, so threads take turns on one connection.
             self._turn = threading.Lock()
             self._writer = _sqlite_engine(self.url, 0.001, 16000, pool_size=1, max_overflow=0)
@@ -83,6 +86,13 @@ class Database:
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         """A connection on which each statement sees all that was committed before it."""
+        if self.is_sqlite and _impatient.get():
+            return nullcontext(self._loop_reader)
+        return self._reader.connect()
+
+    @cached_property
+    def _loop_reader(self) -> sa.Connection:
+        """The event loop keeps its own, since taking one from the pool costs as much as a query."""
         return self._reader.connect()
 
     @contextmanager
@@ -132,6 +142,8 @@ class Database:
             return db.exec_driver_sql("SHOW transaction_read_only").scalar() == "off"
 
     def close(self) -> None:
+        if kept := vars(self).pop("_loop_reader", None):
+            kept.close()
         self._reader.dispose()
         self._writer.dispose()
 

@@ -25,6 +25,8 @@ class _Compiled(NamedTuple):
     from_driver: dict[int, Callable[[Any], object]]  # by position in a row
 
     def bind(self, values: Values) -> Values:
+        if not (self.constants or self.to_driver):
+            return values
         encoded = {name: encode(values[name]) for name, encode in self.to_driver.items()}
         return {**self.constants, **values, **encoded}
 
@@ -87,7 +89,13 @@ class Query(Prepared, Generic[T]):
         return list(map(self._record, *columns))
 
     def first(self, db: sa.Connection, **values: object) -> T | None:
-        return next(iter(self.all(db, **values)), None)
+        compiled = self._compile(db)
+        if not (rows := send(db, compiled.sql, [compiled.bind(values)])):
+            return None
+        row = list(rows[0])
+        for position, decode in compiled.from_driver.items():
+            row[position] = decode(row[position])
+        return self._record(*row)
 
 
 def send(db: sa.Connection, sql: str, each: Sequence[Any]) -> list[Any]:

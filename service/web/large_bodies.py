@@ -27,6 +27,8 @@ def aside_when_large(
             usual = super().get_route_handler()
 
             async def handle(request: Request) -> Response:
+                if int(request.headers.get("content-length", SMALL_BYTES + 1)) <= SMALL_BYTES:
+                    return await usual(request)
                 await authorize(request)
                 content = await request.body()
                 if len(content) <= SMALL_BYTES or "json" not in request.headers.get(
