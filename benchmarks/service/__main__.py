@@ -98,15 +98,21 @@ def importing(settings: Settings) -> None:
 def throughput(settings: Settings) -> None:
     with local_server(**settings) as server, floor_server() as floor, Client(server.url) as client:
         wide, narrow = Workload(client, 200_000), Workload(client, 200_000, 10)
-        for load, clients, count in ((wide, 8, 1), (wide, 1, 100), (narrow, 1, 100)):
+        for load, clients, count, data in (
+            (wide, 8, 1, True),
+            (wide, 1, 100, True),
+            (narrow, 1, 100, True),
+            (wide, 1, 100, False),
+        ):
             session = client.create_session(load.pool_id, CLASSES, sparsity=10)
             session.run(_oracle(load), labels=20)
-            ours = load.rate(server.url, session.id, clients, 15, count)
+            ours = load.rate(server.url, session.id, clients, 15, count, data=data)
             fitted, labeled = session.model(wait=0).labels_used, session.info().labeled
             catching_up = _seconds(session.model)
             theirs = load.rate(floor.url, "floor", clients, 15, count)
             print(
-                f"{clients} clients, batches of {count}, rows of {load.rows.shape[1]} numbers: "
+                f"{clients} clients, batches of {count}, rows of {load.rows.shape[1]} numbers"
+                f"{'' if data else ', ids alone'}: "
                 f"{ours:.0f} labels/s; floor {theirs:.0f}; "
                 f"ratio {ours / theirs:.2f}; {len(list(session.models()))} fits, the last with "
                 f"{fitted:,} of {labeled:,} labels; caught up {catching_up:.1f} s later"

@@ -27,10 +27,12 @@ class Workload:
             np.save(path := Path(folder, "pool.npy"), planted.pool)
             self.pool_id = client.upload(path).id
 
-    def cycle(self, http: httpx.Client, session_id: str, annotator: str, count: int = 1) -> float:
+    def cycle(
+        self, http: httpx.Client, session_id: str, annotator: str, count: int = 1, **ask: object
+    ) -> float:
         """Ask, answer, and return the seconds that it took. Any error ends the benchmark."""
         path, started = f"/v1/sessions/{session_id}", time.perf_counter()
-        offer = http.post(f"{path}/next", json={"annotator": annotator, "count": count})
+        offer = http.post(f"{path}/next", json={"annotator": annotator, "count": count, **ask})
         ids = [item["id"] for item in offer.raise_for_status().json()["items"]]
         assert len(ids) == count
         labels = [{"item_id": i, "label": CLASSES[self.positive[int(i)]]} for i in ids]
@@ -39,14 +41,14 @@ class Workload:
         return time.perf_counter() - started
 
     def rate(
-        self, url: str, session_id: str, clients: int, seconds: float, count: int = 1
+        self, url: str, session_id: str, clients: int, seconds: float, count: int, **ask: object
     ) -> float:
         """Labels a second from several annotators at once."""
 
         def work(number: int) -> int:
             cycles = 0
             while time.perf_counter() < started + seconds:
-                self.cycle(connections[number], session_id, f"annotator {number}", count)
+                self.cycle(connections[number], session_id, f"annotator {number}", count, **ask)
                 cycles += 1
             return cycles
 

@@ -22,6 +22,12 @@ class Candidate(NamedTuple):
     votes: Sequence[Vote] = ()
 
 
+class Asker(NamedTuple):
+    annotator: str
+    most: int  # candidates that it can take to fill the offer, since some are out with others
+    pool_rows: int
+
+
 def absent_from(table: sa.Table, row: sa.Column[int]) -> sa.ColumnElement[bool]:
     """The query must be given the parameter `session`."""
     return ~sa.exists().where(table.c.session_key == _SESSION, table.c.original == row)
@@ -55,23 +61,19 @@ _UNANSWERED = Query(
 )
 
 
-def half_voted(
-    db: sa.Connection, session: SessionRecord, annotator: str, most: int
-) -> Iterator[Candidate]:
+def half_voted(db: sa.Connection, session: SessionRecord, asker: Asker) -> Iterator[Candidate]:
     """Rows that have some of their votes, but not this annotator's. Those with a label lead."""
     if session.seats == 1:
         return
     for state in ("labeled", "skipped"):
-        for rows in open_to(db, session, state, annotator, most):
+        for rows in open_to(db, session, state, asker.annotator, asker.most):
             groups = by_original(load_votes(db, session.key, rows))
             yield from (Candidate(row, False, groups[row]) for row in rows)
 
 
-def from_queue(
-    db: sa.Connection, session: SessionRecord, annotator: str, most: int, pool_rows: int
-) -> Iterator[Candidate]:
+def from_queue(db: sa.Connection, session: SessionRecord, asker: Asker) -> Iterator[Candidate]:
     """The last fit's band and reserve and then, so that nobody waits, any unanswered rows."""
-    query = {"session": session.key, "annotator": annotator, "most": most}
+    query = {"session": session.key, "annotator": asker.annotator, "most": asker.most}
     queued = _QUEUED.all(db, epoch=session.epoch, **query)
     # Or a quick program would pass over thousands of answered rows at every request.
     if queued and queued[0].position > LONG_PREFIX and not session.abstained:
@@ -79,8 +81,8 @@ def from_queue(
     yield from (Candidate(row.original, row.in_band) for row in queued)
     expect_long_work()
     stream = learner_settings(session.settings).stream("last resort", session.last_event)
-    middle = int(stream.integers(pool_rows))
-    for start, stop in ((middle, pool_rows), (0, middle)):
+    middle = int(stream.integers(asker.pool_rows))
+    for start, stop in ((middle, asker.pool_rows), (0, middle)):
         stretch = {"pool": session.pool_key, "start": start, "stop": stop}
         for row in _UNANSWERED.all(db, **query, **stretch):
             yield Candidate(row, False)

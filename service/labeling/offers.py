@@ -11,15 +11,15 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs
 from sparseband.service.context import Context
-from sparseband.service.labeling import candidates, leases
+from sparseband.service.labeling import leases
 from sparseband.service.labeling.audit_rows import audit_candidates, waiting_rows
 from sparseband.service.labeling.auditing import hold_waiting_rows
-from sparseband.service.labeling.candidates import Candidate
+from sparseband.service.labeling.candidates import Asker, Candidate, from_queue
 from sparseband.service.labeling.leases import Lease
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.second_look import rows_for_review
 from sparseband.service.labeling.votes import free_seats, load_votes
-from sparseband.service.pools.items import fetch_rows, shown_data
+from sparseband.service.pools.items import fetch_rows, ids_at, shown_data
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.database import expect_long_work
 from sparseband.service.storage.sessions import SessionRecord, lock_session
@@ -43,17 +43,20 @@ def make_offer(context: Context, session_id: str, annotator: str, ask: Ask) -> O
             held = _lease(db, session, pool, annotator, ask, context.config.lease_seconds)
         if not held:
             return _empty_offer(db, session, pool, annotator, ask)
-        stored = fetch_rows(db, pool.key, [lease.original for lease in held])
-    shown = shown_data(pool, stored, session.dropped_columns)
+        rows = [lease.original for lease in held]
+        if ask.data:
+            shown = shown_data(pool, fetch_rows(db, pool.key, rows), session.dropped_columns)
+        else:
+            shown = {item_id: {} for item_id in ids_at(db, pool.key, rows)}
     moments = {at: datetime.fromtimestamp(at, UTC) for at in {lease.expires_at for lease in held}}
     items = [
         LeasedItem(
-            id=item.item_id,
+            id=item_id,
             data=data,
             lease_expires_at=moments[lease.expires_at],
             in_band=lease.in_band,
         )
-        for item, data, lease in zip(stored, shown, held, strict=True)
+        for (item_id, data), lease in zip(shown.items(), held, strict=True)
     ]
     reason = None if ask.audit or ask.review else session.band_reason
     return Offer(
@@ -87,9 +90,8 @@ def _lease(
     elif ask.review:
         rows = rows_for_review(db, session, annotator, most)
     else:
-        rows = candidates.half_voted(db, session, annotator, most)
-        queued = candidates.from_queue(db, session, annotator, most, pool.rows)
-        rows, live = schedule_of(session).rows_to_ask(db, session, rows, queued, live)
+        asker = Asker(annotator, most, pool.rows)
+        rows, live = schedule_of(session).rows_to_ask(db, session, asker, live)
     out_for_the_other = {lease.original for lease in every if lease.audit != ask.audit}
     if out_for_the_other:
         rows = (row for row in rows if row.original not in out_for_the_other)
@@ -191,4 +193,4 @@ def _abstained_on_the_rest(
 ) -> bool:
     if session.abstained < session.rows_left:
         return False
-    return not any(candidates.from_queue(db, session, annotator, 1, pool.rows))
+    return not any(from_queue(db, session, Asker(annotator, 1, pool.rows)))

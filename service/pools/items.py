@@ -48,11 +48,11 @@ _BETWEEN = Query(
     StoredItem,
 )
 _POOL_ROWS = sa.select(pools.c.rows).where(pools.c.key == sa.bindparam("pool")).scalar_subquery()
+_IN_PLACE = sa.select(*(items.c[name] for name in Place._fields)).where(_IN_POOL)
+_PLACES_AT_ROWS = Query(_IN_PLACE.where(among(items.c.row, "rows")), Place)
 # Without "+ 0", SQLite would walk the index of rows and not look the ids up.
 _PLACES = Query(
-    sa.select(*(items.c[name] for name in Place._fields)).where(
-        _IN_POOL, among(items.c.item_id, "ids"), items.c.row + 0 < _POOL_ROWS
-    ),
+    _IN_PLACE.where(among(items.c.item_id, "ids"), items.c.row + 0 < _POOL_ROWS),
     Place,
 )
 
@@ -68,6 +68,11 @@ def locate(db: sa.Connection, pool_key: int, item_ids: Sequence[str]) -> list[Pl
         if item_id not in places:
             raise InputError(f"The pool has no item {item_id[:200]!r}. Ids are kept as typed.")
     return [places[item_id] for item_id in item_ids]
+
+
+def ids_at(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[str]:
+    found = {at.row: at.item_id for at in _PLACES_AT_ROWS.all(db, pool=pool_key, rows=rows)}
+    return [found[row] for row in rows]
 
 
 def fetch_rows(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[StoredItem]:
@@ -150,16 +155,16 @@ def to_batch(pool: ReadyPool, stored: Sequence[StoredItem]) -> Batch:
 def to_items(
     pool: ReadyPool, stored: Sequence[StoredItem], dropped: Collection[str] = ()
 ) -> list[Item]:
-    shown = zip(stored, shown_data(pool, stored, dropped), strict=True)
-    return [Item(id=item.item_id, data=data) for item, data in shown]
+    shown = shown_data(pool, stored, dropped)
+    return [Item(id=item.item_id, data=shown[item.item_id]) for item in stored]
 
 
 def shown_data(
     pool: ReadyPool, stored: Sequence[StoredItem], dropped: Collection[str]
-) -> list[dict[str, object]]:
-    """Rows as a labeler may see them: without answers, or what an earlier model made of them."""
+) -> dict[str, dict[str, object]]:
+    """Rows by id, as a labeler may see them: without answers, or what a model made of them."""
     if not stored:
-        return []
+        return {}
     batch = to_batch(pool, stored)
     shown = {
         column.name
@@ -171,4 +176,4 @@ def shown_data(
         {name: cells for name, cells in batch.cells.items() if name in shown},
         {name: vectors for name, vectors in batch.vectors.items() if name in shown},
     )
-    return records_from_batch(visible)
+    return dict(zip(batch.ids, records_from_batch(visible), strict=True))

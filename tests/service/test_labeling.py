@@ -26,6 +26,12 @@ def test_items_are_on_offer_at_once_and_hide_the_answer(session):
     assert [item.data for item in offer.items] == [{"text": texts[i]} for i in ids(offer)]
 
 
+def test_a_program_that_has_the_rows_can_ask_for_their_ids_alone(session):
+    bare = session.next(30, data=False)
+    assert [item.data for item in bare.items] == [{}] * 30
+    assert ids(bare) == ids(session.next(30))
+
+
 def test_asking_again_gives_the_unanswered_items_first(session):
     first = ids(session.next(3))
     assert ids(session.next(3)) == first

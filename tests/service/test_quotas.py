@@ -55,6 +55,22 @@ def test_it_never_leases_more_than_the_quota_needs_and_replaces_a_skip(session):
     assert session.model().labels_used == quota
 
 
+def test_two_annotators_at_their_own_pace_are_asked_the_quota_and_no_more(client, vectors):
+    session = client.create_session(vectors.id, ["no", "yes"], votes=2, **SETTINGS)
+    asked = {"quick": [], "slow": []}
+    for name in [*["quick"] * 3, *["quick", "quick", "slow"] * 1000]:
+        offer = session.next(7, annotator=name)
+        if offer.epoch or offer.status == "fitting":
+            break
+        if items := offer.items:
+            asked[name] += [item.id for item in items]
+            session.label(
+                dict(zip(asked[name][-len(items) :], oracle(items), strict=True)), annotator=name
+            )
+    assert asked["quick"] == asked["slow"]
+    assert len(set(asked["slow"])) == session.info().plan.quotas[0] == session.model().labels_used
+
+
 def test_only_drawn_items_count_toward_the_quota(session):
     drawn = {item.id for item in session.next(1000).items}
     session.label({str(row): "yes" for row in range(500) if str(row) not in drawn})

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs
 from sparseband.service.jobs import Claim
-from sparseband.service.labeling.candidates import Candidate
+from sparseband.service.labeling.candidates import Asker, Candidate
 from sparseband.service.labeling.leases import Lease
 from sparseband.service.labeling.schedules import continuous, finding, quotas
 from sparseband.service.labeling.votes import Vote
@@ -29,12 +29,7 @@ class Schedule(Protocol):
         """Take in a change to the session or its labels. Says whether it calls for a fit."""
 
     def rows_to_ask(
-        self,
-        db: sa.Connection,
-        session: SessionRecord,
-        half_voted: Iterable[Candidate],
-        queued: Iterable[Candidate],
-        live: Sequence[Lease],
+        self, db: sa.Connection, session: SessionRecord, asker: Asker, live: Sequence[Lease]
     ) -> tuple[Iterable[Candidate], Sequence[Lease]]:
         """The candidates, best first, and those of the live leases that still stand."""
 

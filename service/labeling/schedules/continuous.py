@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sparseband.learner import refits
 from sparseband.service import jobs
 from sparseband.service.jobs import Claim
-from sparseband.service.labeling.candidates import Candidate
+from sparseband.service.labeling.candidates import Asker, Candidate, from_queue, half_voted
 from sparseband.service.labeling.leases import Lease
 from sparseband.service.labeling.queue import replace_queue
 from sparseband.service.labeling.votes import Vote
@@ -34,13 +34,9 @@ def note_change(
 
 
 def rows_to_ask(
-    db: sa.Connection,
-    session: SessionRecord,
-    half_voted: Iterable[Candidate],
-    queued: Iterable[Candidate],
-    live: Sequence[Lease],
+    db: sa.Connection, session: SessionRecord, asker: Asker, live: Sequence[Lease]
 ) -> tuple[Iterable[Candidate], Sequence[Lease]]:
-    return itertools.chain(half_voted, queued), live
+    return itertools.chain(half_voted(db, session, asker), from_queue(db, session, asker)), live
 
 
 def note_offer(db: sa.Connection, session: SessionRecord, offered: Sequence[Candidate]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import sqlalchemy as sa
 
 from sparseband.learner import refits
-from sparseband.service.labeling.candidates import Candidate
+from sparseband.service.labeling.candidates import Asker, Candidate, from_queue, half_voted
 from sparseband.service.labeling.draws import from_checks, record_draws
 from sparseband.service.labeling.leases import Lease
 from sparseband.service.labeling.schedules import continuous
@@ -31,10 +31,7 @@ def note_change(
 
 
 def rows_to_ask(
-    db: sa.Connection,
-    session: SessionRecord,
-    half_voted: Iterable[Candidate],
-    queued: Iterable[Candidate],
-    live: Sequence[Lease],
+    db: sa.Connection, session: SessionRecord, asker: Asker, live: Sequence[Lease]
 ) -> tuple[Iterable[Candidate], Sequence[Lease]]:
-    return itertools.chain(half_voted, from_checks(db, session), queued), live
+    started, queued = half_voted(db, session, asker), from_queue(db, session, asker)
+    return itertools.chain(started, from_checks(db, session), queued), live

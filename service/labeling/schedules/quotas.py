@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sparseband.service import jobs
 from sparseband.service.jobs import Claim
 from sparseband.service.labeling import leases
-from sparseband.service.labeling.candidates import Candidate, absent_from
+from sparseband.service.labeling.candidates import Asker, Candidate, absent_from, half_voted
 from sparseband.service.labeling.holdout import held_among
 from sparseband.service.labeling.leases import Lease
 from sparseband.service.labeling.queue import IN_EPOCH, replace_queue, this_epoch
@@ -25,7 +25,7 @@ from sparseband.service.storage.database import expect_long_work
 from sparseband.service.storage.prepared import Query
 from sparseband.service.storage.schema import held_out, models, queue, votes
 from sparseband.service.storage.sessions import SessionRecord
-from sparseband.wire.common import MOST_BATCH, MOST_ITEMS
+from sparseband.wire.common import MOST_BATCH
 
 ASKS_ONLY_ITS_BAND = True
 CAN_REFIT = False
@@ -39,15 +39,27 @@ class _Quota:
     waiting: dict[int, list[Vote]]  # in order, each with the votes that it has so far
 
 
+_NOBODY = ""  # no annotator has this name
+# It passes over the rare row that one annotator answered twice, on duplicates. `_quota` finds that.
+_SEAT_FOR_ANNOTATOR = ~(
+    sa.select(votes.c.original)
+    .where(votes.c.session_key == sa.bindparam("session"), votes.c.original == queue.c.original)
+    .group_by(votes.c.original)
+    .having(
+        (sa.func.count() >= sa.bindparam("seats"))
+        | (sa.func.count().filter(votes.c.final | (votes.c.annotator == sa.bindparam("who"))) > 0)
+    )
+    .exists()
+)
 # The head of the queue is as long as the quota, so its rows count whatever happens to the others.
-_UNANSWERED = (
+_WAITING = (
     sa.select(queue.c.original)
     .where(IN_EPOCH, queue.c.position < sa.bindparam("quota"))
-    .where(absent_from(votes, queue.c.original), absent_from(held_out, queue.c.original))
+    .where(_SEAT_FOR_ANNOTATOR, absent_from(held_out, queue.c.original))
     .limit(sa.bindparam("most", type_=sa.Integer))
 )
-_FIRST_UNANSWERED = Query(_UNANSWERED.order_by(queue.c.position), int)
-_LAST_UNANSWERED = Query(_UNANSWERED.order_by(queue.c.position.desc()), int)
+_FIRST_WAITING = Query(_WAITING.order_by(queue.c.position), int)
+_LAST_WAITING = Query(_WAITING.order_by(queue.c.position.desc()), int)
 
 
 def note_change(
@@ -60,23 +72,18 @@ def note_change(
 
 
 def rows_to_ask(
-    db: sa.Connection,
-    session: SessionRecord,
-    half_voted: Iterable[Candidate],
-    queued: Iterable[Candidate],
-    live: Sequence[Lease],
+    db: sa.Connection, session: SessionRecord, asker: Asker, live: Sequence[Lease]
 ) -> tuple[Iterable[Candidate], Sequence[Lease]]:
-    if session.seats == 1:
-        head = _in_head(db, session, _FIRST_UNANSWERED, len(live) + MOST_ITEMS)
-        if len(head) > len(live):  # so no replacement is due yet, and nothing need be counted
-            return _head_then_replacements(db, session, head), live
+    # Rows outside the quota matter only when their missing votes hold up the finish.
+    others = half_voted(db, session, asker) if session.budget_spent else ()
+    head = _in_head(db, session, _FIRST_WAITING, asker.annotator, asker.most)
+    if len(head) > len(live):  # so no replacement is due yet, and nothing need be counted
+        return itertools.chain(_head_then_replacements(db, session, head), others), live
     waiting = _quota(db, session).waiting
     # A lease outlives its use when, say, a skip is undone.
     needless = {lease for lease in live if lease.in_band and lease.original not in waiting}
     leases.end(db, session, list(needless))
     rows = [Candidate(row, True, cast) for row, cast in waiting.items()]
-    # Rows outside the quota matter only when their missing votes hold up the finish.
-    others = half_voted if session.budget_spent else ()
     return itertools.chain(rows, others), [lease for lease in live if lease not in needless]
 
 
@@ -94,7 +101,7 @@ def can_fit(db: sa.Connection, session: SessionRecord) -> bool:
     """The quota is met, or the budget has cut it short. One budget does that only once."""
     if session.ended:
         return False
-    if not session.finish_reason and _in_head(db, session, _LAST_UNANSWERED, 1):
+    if not session.finish_reason and _in_head(db, session, _LAST_WAITING, _NOBODY, 1):
         return False
     quota = _quota(db, session)
     if not quota.waiting:
@@ -119,16 +126,21 @@ def end_fit(
     jobs.end(db, claim, again=closed and can_fit(db, session))
 
 
-def _in_head(db: sa.Connection, session: SessionRecord, query: Query[int], most: int) -> list[int]:
+def _in_head(
+    db: sa.Connection, session: SessionRecord, query: Query[int], who: str, most: int
+) -> list[int]:
+    """Rows that wait for a vote, and that this annotator has not answered."""
     expect_long_work()
-    return query.all(db, session=session.key, epoch=session.epoch, quota=session.quota, most=most)
+    head = {"session": session.key, "epoch": session.epoch, "quota": session.quota}
+    return query.all(db, **head, seats=session.seats, who=who, most=most)
 
 
 def _head_then_replacements(
     db: sa.Connection, session: SessionRecord, head: Sequence[int]
 ) -> Iterator[Candidate]:
-    yield from (Candidate(row, True) for row in head)
-    yield from (Candidate(row, True) for row in _quota(db, session).waiting)
+    groups = by_original(load_votes(db, session.key, head))
+    yield from (Candidate(row, True, groups[row]) for row in head)
+    yield from (Candidate(row, True, cast) for row, cast in _quota(db, session).waiting.items())
 
 
 def _quota(db: sa.Connection, session: SessionRecord) -> _Quota:

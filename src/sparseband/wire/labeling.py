@@ -22,6 +22,9 @@ class Ask(Signed):
     review: bool = Field(
         False, description="Ask for programs' doubted labels and abstentions instead of the band."
     )
+    data: bool = Field(
+        True, description="False leaves each item's `data` empty, for a program that has the rows."
+    )
 
     @model_validator(mode="after")
     def _check_one_purpose(self) -> Self:

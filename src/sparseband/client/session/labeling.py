@@ -29,15 +29,18 @@ class Labeling(Routes):
         wait: float = 0,
         audit: bool = False,
         review: bool = False,
+        data: bool = True,
     ) -> Offer:
         """Lease up to `count` items, after waiting up to `wait` seconds for a fit that is due.
 
         With `audit` they are the audit's rows. With `review` they are those on which a program's
-        label is doubted, and then those on which it abstained.
+        label is doubted, and then those on which it abstained. Without `data` only their ids come.
         """
         ask = {"annotator": annotator, "count": count, "wait": wait, "audit": audit}
-        if review:  # an older server would refuse the field
+        if review:  # an older server would refuse these fields
             ask["review"] = True
+        if not data:
+            ask["data"] = False
         return self._call(Offer, "POST", "/next", json=ask)
 
     def label(
