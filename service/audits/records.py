@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sparseband.learner.audits.sampling import Stratum
 from sparseband.model.judging import Rule
 from sparseband.service.refusals import NotFoundError
+from sparseband.service.storage.prepared import select_fields
 from sparseband.service.storage.schema import audit_draws, audits, models
 from sparseband.service.storage.sessions import SessionRecord
 
@@ -82,7 +83,7 @@ def update_audit(db: sa.Connection, audit_key: int, **changes: object) -> None:
 
 def load_draws(db: sa.Connection, audit: AuditRecord, count: int) -> list[DrawRecord]:
     first = (
-        sa.select(*(audit_draws.c[name] for name in DrawRecord._fields))
+        select_fields(audit_draws, DrawRecord)
         .where(audit_draws.c.audit_key == audit.key, audit_draws.c.position < count)
         .order_by(audit_draws.c.position)
     )

@@ -27,7 +27,7 @@ from sparseband.service.labeling.votes import (
 from sparseband.service.pools.items import Place, locate
 from sparseband.service.refusals import KeyReusedError
 from sparseband.service.storage.bulk import insert_many
-from sparseband.service.storage.prepared import Query
+from sparseband.service.storage.prepared import Query, select_fields
 from sparseband.service.storage.schema import receipts
 from sparseband.service.storage.sessions import SessionRecord, lock_session
 from sparseband.wire.labeling import Correction, NewLabels, NewSkips, Receipt
@@ -40,7 +40,7 @@ class _KeptReceipt(NamedTuple):
 
 
 _RECEIPT = Query(
-    sa.select(*(receipts.c[name] for name in _KeptReceipt._fields)).where(
+    select_fields(receipts, _KeptReceipt).where(
         receipts.c.session_key == sa.bindparam("session"),
         receipts.c.idempotency_key == sa.bindparam("key"),
     ),

@@ -9,7 +9,7 @@ from sparseband.service.labeling.open_rows import open_to
 from sparseband.service.labeling.queue import IN_EPOCH, Queued
 from sparseband.service.labeling.votes import ABSTENTION, Vote, by_original, load_votes
 from sparseband.service.storage.database import expect_long_work
-from sparseband.service.storage.prepared import Prepared, Query
+from sparseband.service.storage.prepared import Prepared, Query, select_fields
 from sparseband.service.storage.schema import held_out, items, queue, votes
 from sparseband.service.storage.sessions import SessionRecord, learner_settings
 
@@ -42,7 +42,7 @@ def _open_to_annotator(row: sa.Column[int]) -> sa.ColumnElement[bool]:
 _SESSION = sa.bindparam("session", type_=sa.Integer)
 _MOST = sa.bindparam("most", type_=sa.Integer)
 _QUEUED = Query(
-    sa.select(*(queue.c[name] for name in Queued._fields))
+    select_fields(queue, Queued)
     .where(IN_EPOCH)
     .where(_open_to_annotator(queue.c.original), absent_from(held_out, queue.c.original))
     .order_by(queue.c.position)

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from sparseband.service.labeling.candidates import Candidate, absent_from
 from sparseband.service.labeling.queue import this_epoch
 from sparseband.service.storage.bulk import insert_many
+from sparseband.service.storage.prepared import select_fields
 from sparseband.service.storage.schema import (
     check_rows,
     checks,
@@ -87,6 +88,6 @@ def next_in_line(db: sa.Connection, session: SessionRecord, met: Container[int])
 
 
 def load_draws(db: sa.Connection, session: SessionRecord) -> list[ScreeningDraw]:
-    stored = sa.select(*(draws.c[name] for name in ScreeningDraw._fields))
+    stored = select_fields(draws, ScreeningDraw)
     ordered = stored.where(draws.c.session_key == session.key).order_by(draws.c.position)
     return [ScreeningDraw(*draw) for draw in db.execute(ordered)]

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from sparseband.service.labeling.votes import Vote
 from sparseband.service.storage.bulk import insert_many
-from sparseband.service.storage.prepared import Prepared, Query, among
+from sparseband.service.storage.prepared import Prepared, Query, among, select_fields
 from sparseband.service.storage.schema import leases
 from sparseband.service.storage.sessions import SessionRecord
 
@@ -24,9 +24,7 @@ class Lease(NamedTuple):
 
 _IN_SESSION = leases.c.session_key == sa.bindparam("session")
 _ALL = Query(
-    sa.select(*(leases.c[name] for name in Lease._fields))
-    .where(_IN_SESSION)
-    .order_by(leases.c.position),
+    select_fields(leases, Lease).where(_IN_SESSION).order_by(leases.c.position),
     Lease,
 )
 _END_ROWS = Prepared(leases.delete().where(_IN_SESSION, among(leases.c.original, "rows")))

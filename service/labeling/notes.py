@@ -13,6 +13,7 @@ from sparseband.service.labeling.filters import Filter
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import locate, places_of
 from sparseband.service.storage.bulk import insert_many
+from sparseband.service.storage.prepared import select_fields
 from sparseband.service.storage.schema import notes, votes
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session
 from sparseband.wire.labeling import Note, NotePage
@@ -51,7 +52,7 @@ def load_notes(
     annotator: str | None = None,
 ) -> dict[int, list[StoredNote]]:
     """By row, the oldest first. By default, everyone's on all rows."""
-    query = sa.select(*(notes.c[name] for name in StoredNote._fields))
+    query = select_fields(notes, StoredNote)
     query = query.where(_visible(session, annotator)).order_by(notes.c.row, notes.c.at)
     by_row = defaultdict(list)
     for note in db.execute(query if rows is None else query.where(notes.c.row.in_(rows))):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from sparseband.service.pools.items import Place
-from sparseband.service.storage.prepared import Query, among
+from sparseband.service.storage.prepared import Query, among, select_fields
 from sparseband.service.storage.schema import votes as vote_table
 from sparseband.wire.common import Source
 
@@ -45,9 +45,7 @@ class Vote(NamedTuple):
 ABSTENTION = (
     vote_table.c.label.is_(None) & (vote_table.c.source == "automated") & ~vote_table.c.audit
 )
-VOTES = sa.select(*(vote_table.c[name] for name in Vote._fields)).where(
-    vote_table.c.session_key == sa.bindparam("session")
-)
+VOTES = select_fields(vote_table, Vote).where(vote_table.c.session_key == sa.bindparam("session"))
 _ALL = Query(VOTES, Vote)
 _ON_ROWS = Query(VOTES.where(among(vote_table.c.original, "originals")), Vote)
 

@@ -11,7 +11,7 @@ from sparseband.service.context import Context
 from sparseband.service.paging import Paging
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.refusals import ConflictError, NotFoundError
-from sparseband.service.storage.prepared import Query
+from sparseband.service.storage.prepared import Query, select_fields
 from sparseband.service.storage.schema import models, pins, sessions
 from sparseband.service.storage.sessions import FeatureSpace, SessionRecord, find_session
 
@@ -44,12 +44,10 @@ class ModelRow(NamedTuple):
 
 
 _SESSION = sa.bindparam("session", type_=sa.Integer)
-_SUMMARIES = sa.select(*(models.c[name] for name in ModelRow._fields)).where(
-    models.c.session_key == _SESSION
-)
+_SUMMARIES = select_fields(models, ModelRow).where(models.c.session_key == _SESSION)
 
 
-def _pin_of(session_key: sa.ColumnElement[int]) -> sa.Select[tuple[int]]:
+def _pin_of(session_key: sa.ColumnElement[int]) -> sa.Select[Any]:
     theirs = sa.select(pins.c.epoch).where(pins.c.session_key == session_key)
     return theirs.order_by(pins.c.number.desc()).limit(1).correlate_except(pins)
 

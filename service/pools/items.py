@@ -11,7 +11,7 @@ from sparseband.service.pacing import checkpoint
 from sparseband.service.paging import Paging
 from sparseband.service.pools.records import ReadyPool, find_ready_pool
 from sparseband.service.storage.database import Database
-from sparseband.service.storage.prepared import Query, among
+from sparseband.service.storage.prepared import Query, among, select_fields
 from sparseband.service.storage.schema import items, pools
 from sparseband.tables.batch import Batch
 from sparseband.tables.folding import fold
@@ -39,7 +39,7 @@ class Place(NamedTuple):
 
 
 _IN_POOL = items.c.pool_key == sa.bindparam("pool")
-_ITEMS = sa.select(*(items.c[name] for name in StoredItem._fields)).where(_IN_POOL)
+_ITEMS = select_fields(items, StoredItem).where(_IN_POOL)
 _AT_ROWS = Query(_ITEMS.where(among(items.c.row, "rows")), StoredItem)
 _BETWEEN = Query(
     _ITEMS.where(items.c.row.between(sa.bindparam("first"), sa.bindparam("last"))).order_by(
@@ -48,7 +48,7 @@ _BETWEEN = Query(
     StoredItem,
 )
 _POOL_ROWS = sa.select(pools.c.rows).where(pools.c.key == sa.bindparam("pool")).scalar_subquery()
-_IN_PLACE = sa.select(*(items.c[name] for name in Place._fields)).where(_IN_POOL)
+_IN_PLACE = select_fields(items, Place).where(_IN_POOL)
 _PLACES_AT_ROWS = Query(_IN_PLACE.where(among(items.c.row, "rows")), Place)
 # Without "+ 0", SQLite would walk the index of rows and not look the ids up.
 _PLACES = Query(

@@ -52,6 +52,11 @@ def among(column: sa.ColumnElement[Any], parameter: str) -> sa.ColumnElement[boo
     return _Among(column, sa.bindparam(parameter, type_=_List()))
 
 
+def select_fields(table: sa.Table, record: type[NamedTuple]) -> "sa.Select[*tuple[Any, ...]]":
+    """The columns that have the names of the record's fields, in their order."""
+    return sa.select(*(table.c[name] for name in record._fields))
+
+
 class Prepared:
     def __init__(self, statement: sa.ClauseElement) -> None:
         self._statement = statement

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.learner.settings import Settings
 from sparseband.service.refusals import NotFoundError
-from sparseband.service.storage.prepared import Prepared, Query
+from sparseband.service.storage.prepared import Prepared, Query, select_fields
 from sparseband.service.storage.schema import sessions
 from sparseband.wire.common import composed
 
@@ -116,10 +116,13 @@ def learner_settings(stored: dict[str, Any]) -> Settings:
     return Settings(**stored | ({"sparsity": None} if stored["sparsity"] == "auto" else {}))
 
 
-_SESSIONS = sa.select(*(sessions.c[name] for name in SessionRecord._fields))
+_SESSIONS = select_fields(sessions, SessionRecord)
 _WITH_ID = _SESSIONS.where(sessions.c.id == sa.bindparam("id"))
 _BY_ID = Query(_WITH_ID, SessionRecord)
 _LOCKED_BY_ID = Query(_WITH_ID.with_for_update(key_share=True), SessionRecord)
+_WITH_KEY = _SESSIONS.where(sessions.c.key == sa.bindparam("key"))
+_BY_KEY = Query(_WITH_KEY, SessionRecord)
+_LOCKED_BY_KEY = Query(_WITH_KEY.with_for_update(key_share=True), SessionRecord)
 
 
 def find_session(db: sa.Connection, session_id: str) -> SessionRecord:
@@ -135,9 +138,9 @@ def lock_session(db: sa.Connection, session_id: str) -> SessionRecord:
 
 
 def session_by_key(db: sa.Connection, key: int, lock: bool = False) -> SessionRecord:
-    query = sa.select(sessions).where(sessions.c.key == key)
-    query = query.with_for_update(key_share=True) if lock else query
-    return SessionRecord(**db.execute(query).mappings().one())
+    if session := (_LOCKED_BY_KEY if lock else _BY_KEY).first(db, key=key):
+        return session
+    raise sa.exc.NoResultFound("The session has been deleted.")
 
 
 def update_session(db: sa.Connection, session: SessionRecord, **changes: Any) -> SessionRecord:

@@ -125,6 +125,7 @@ export class Feed extends EventTarget {
       annotator,
       count,
       wait,
+      data: true,
       audit: this.queue === "audit",
       review: this.queue === "review",
     });
