@@ -7,6 +7,7 @@ Texts are 30 words drawn by Zipf's law from 30,000 made-up ones.
 """
 
 import argparse
+import json
 import string
 import tempfile
 import time
@@ -22,6 +23,7 @@ import numpy as np
 import psutil
 import pyarrow as pa
 from numpy.lib.format import open_memmap
+from openpyxl import Workbook
 from pyarrow import csv, parquet
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -59,6 +61,20 @@ def write_texts(path: Path, texts: list[str]) -> Path:
     with path.open("w") as file:
         file.write("id,text\n")
         file.writelines(f"{number},{text}\n" for number, text in enumerate(texts))
+    return path
+
+
+def write_json(path: Path, texts: list[str]) -> Path:
+    path.write_text(json.dumps([{"id": number, "text": text} for number, text in enumerate(texts)]))
+    return path
+
+
+def write_sheet(path: Path, texts: list[str]) -> Path:
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in [("id", "text"), *enumerate(texts)]:
+        sheet.append(row)
+    book.save(path)
     return path
 
 
@@ -193,7 +209,12 @@ def small_beside_long(folder: Path, scale: float) -> None:
         write_texts(folder / "small.csv", texts[:100]),
         write_texts(folder / "long.csv", texts),
     )
-    wide = write_numbers(folder / "wide.csv", round(2000 * scale), 5000)
+    wide, wide_parquet = (
+        write_numbers(folder / name, round(2000 * scale), 5000)
+        for name in ("wide.csv", "wide.parquet")
+    )
+    whole = write_json(folder / "long.json", texts)
+    sheet = write_sheet(folder / "long.xlsx", texts[: len(texts) // 5])
     with fresh_server() as (client, _), ThreadPoolExecutor(1) as thread:
 
         def small_import() -> float:
@@ -202,13 +223,23 @@ def small_beside_long(folder: Path, scale: float) -> None:
             client.upload(small)
             return time.perf_counter() - start
 
+        def delete_the_others() -> None:
+            for pool in list(client.pools()):
+                if pool.rows > 100:
+                    client.delete_pool(pool.id)
+            time.sleep(10 * scale)  # their rows go in the background
+
         growing = client.upload(small)
         alone = median(small_import() for _ in range(9))
         print(f"100 rows alone: {alone:.2f} s")
         for name, job in {
             "an import of texts": partial(client.upload, long),
             "an import of 5,000 columns": partial(client.upload, wide),
+            "the same as Parquet": partial(client.upload, wide_parquet),
+            "an import of JSON": partial(client.upload, whole),
+            "an import of Excel": partial(client.upload, sheet),
             "adding the texts": partial(client.add_rows, growing.id, long),
+            "deleting them all": delete_the_others,
         }.items():
             running, ratios = thread.submit(job), []
             while not ratios or not running.done():

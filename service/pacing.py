@@ -1,32 +1,57 @@
 """Letting short jobs pass long ones, and stopping a job that has been cancelled.
 
-A job is long once it has run for a second. Whatever reads a pool calls `checkpoint` between blocks.
-There a long job waits for the short ones in its process, and for one of a few places for long jobs.
+Nobody knows a job's length beforehand, so it is judged by how long it has run, waits aside.
+Whatever reads a file or a pool calls `checkpoint` between blocks. There a job waits for the short
+ones in its process that are of a lower rank. Unless it is short, it also needs one of a few places,
+which go by rank and then by age.
 """
 
+import sys
 import threading
 import time
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from sparseband.service.jobs import ClaimLostError
+from sparseband.tables.pausing import pausing_with
 
+BRIEF_SECONDS = 0.25
 SHORT_SECONDS = 1.0
-LONGEST_PAUSE = 0.5  # at one checkpoint, so that a stream of short jobs cannot starve a long one
+LONG_SECONDS = 10.0
+LONGEST_PAUSE = 0.5  # for short jobs, so that a stream of them cannot starve a long one
+SHORTEST_TURN = 0.1  # after such a pause
+_LOOK_SECONDS = 0.005  # checkpoints may come far more often than they need be heeded
+_RANK_SECONDS = 0.05  # nothing announces that a job has risen in rank
+# Beside a busy job, another waits this long for the interpreter after each query or array step.
+_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS_BESIDE_A_SHORT_JOB = 0.00005
 
 
 @dataclass(eq=False)
 class Run:
     started: float = field(default_factory=time.monotonic)
+    is_chore: bool = False  # nobody waits for it, so it counts as long from the start
     progress: float | None = None  # of its pass over the pool, from 0 to 1
     cancelled: bool = False
-    has_place: bool = False
+    waited: float = 0.0
+    waiting_since: float | None = None
+    next_look: float = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return (self.waiting_since or time.monotonic()) - self.started - self.waited
+
+    @property
+    def rank(self) -> int:
+        bounds = sorted([BRIEF_SECONDS, SHORT_SECONDS, LONG_SECONDS])
+        return len(bounds) if self.is_chore else bisect(bounds, self.seconds)
 
     @property
     def is_short(self) -> bool:
-        return time.monotonic() - self.started < SHORT_SECONDS
+        return not self.is_chore and self.seconds < SHORT_SECONDS
 
 
 _current: ContextVar[tuple["Pacer", Run] | None] = ContextVar("current run", default=None)
@@ -43,8 +68,10 @@ class Pacer:
         token = _current.set((self, run))
         with self._change:
             self._runs.add(run)
+        self.set_switching()
         try:
-            yield
+            with pausing_with(checkpoint):
+                yield
         finally:
             _current.reset(token)
             with self._change:
@@ -53,11 +80,30 @@ class Pacer:
 
     def give_way(self, run: Run) -> None:
         with self._change:
-            while not (run.has_place or run.cancelled):
-                run.has_place = sum(other.has_place for other in self._runs) < self._places
-                if not run.has_place:
-                    self._change.wait(LONGEST_PAUSE)
-            self._change.wait_for(lambda: not any(r.is_short for r in self._runs), LONGEST_PAUSE)
+            run.waiting_since = time.monotonic()
+            while not (run.cancelled or run.is_short or self._has_place(run)):
+                self._change.wait(LONGEST_PAUSE)
+            deadline = time.monotonic() + LONGEST_PAUSE
+            while (now := time.monotonic()) < deadline and self._is_passed(run):
+                self._change.wait(_RANK_SECONDS)
+            run.waited, run.waiting_since = run.waited + now - run.waiting_since, None
+            run.next_look = now + (_LOOK_SECONDS if now < deadline else SHORTEST_TURN)
+
+    def _has_place(self, run: Run) -> bool:
+        queue = sorted(
+            (each for each in self._runs if not each.is_short),
+            key=lambda each: (each.rank, each.started),
+        )
+        return run in queue[: self._places]
+
+    def _is_passed(self, run: Run) -> bool:
+        return any(other.is_short and other.rank < run.rank for other in self._runs)
+
+    def set_switching(self) -> None:
+        """Quick switching has a cost, so it lasts only while a job passes another. Call often."""
+        with self._change:
+            is_urgent = any(map(self._is_passed, self._runs))
+        sys.setswitchinterval(_SWITCH_SECONDS_BESIDE_A_SHORT_JOB if is_urgent else _SWITCH_SECONDS)
 
 
 def checkpoint(progress: float | None = None) -> None:
@@ -67,7 +113,7 @@ def checkpoint(progress: float | None = None) -> None:
     pacer, run = current
     if progress is not None:
         run.progress = progress
-    if not run.is_short:
+    if time.monotonic() >= run.next_look:
         pacer.give_way(run)
     if run.cancelled:
         raise ClaimLostError

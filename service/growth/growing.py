@@ -110,7 +110,7 @@ def _store_new_rows(
             kept = list(
                 map(sifted.originals.setdefault, (item.fingerprint for item in packed), rows)
             )
-            with context.database.write() as db:
+            with context.database.write_step() as db:
                 jobs.renew(db, claim)
                 store_rows(db, pool.key, first_row, packed, kept)
             originals += kept

@@ -131,7 +131,7 @@ def _store_items(
                 first = originals.setdefault(item.fingerprint, merged.get(row, row))
                 kept.append(merged.get(row, first))
                 distinct_rows += kept[-1] == row
-            with context.database.write() as db:
+            with context.database.write_step() as db:
                 jobs.renew(db, claim)
                 store_rows(db, claim.target, stored, part, kept)
             stored += len(part)

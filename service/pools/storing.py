@@ -9,7 +9,7 @@ import structlog
 from sparseband.errors import SparsebandError
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim, ClaimLostError
-from sparseband.service.staging import delete_in_steps
+from sparseband.service.pools.deleting import delete_in_steps
 from sparseband.service.storage.bulk import copy_many
 from sparseband.service.storage.faults import storage_fault
 from sparseband.service.storage.schema import fingerprints, items

@@ -17,6 +17,7 @@ from pydantic import Field
 from sparseband.errors import InputError
 from sparseband.service import jobs, staging
 from sparseband.service.context import Context
+from sparseband.service.pacing import checkpoint
 from sparseband.service.storage.ids import new_id
 from sparseband.service.storage.schema import uploads
 from sparseband.tables.schema import ReadOptions
@@ -86,7 +87,7 @@ def store_file(context: Context, chunks: sa.Table, key: int, file: BinaryIO) -> 
     owner = chunks.primary_key.columns[0]
     try:
         for position, content in enumerate(iter(partial(file.read, CHUNK_BYTES), b"")):
-            with context.database.write() as db:
+            with context.database.write_step() as db:
                 db.execute(
                     chunks.insert(), {owner.name: key, "position": position, "content": content}
                 )
@@ -110,4 +111,5 @@ def stored_file(context: Context, chunks: sa.Table, key: int, public_id: str) ->
                 if (chunk := db.scalar(owned.where(chunks.c.position == position))) is None:
                     break
                 file.write(chunk)
+                checkpoint()
         yield path

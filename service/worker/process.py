@@ -18,8 +18,6 @@ from sparseband.service.memory import calm_the_collector
 from sparseband.service.storage.database import Database
 from sparseband.service.worker.lanes import LANES
 
-_SWITCH_SECONDS = 0.0005  # a short job waits this long for a long one after each of its queries
-
 
 def _take_standard_input() -> BinaryIO:
     """On Windows, a pending read on standard input is reported to hang the load of OpenBLAS."""
@@ -46,7 +44,6 @@ def main(lane: str) -> None:
     context = Context.create(config, Database(config.database))
     runner = LANES[lane](context)
     calm_the_collector()
-    sys.setswitchinterval(_SWITCH_SECONDS)
     runner.run_until(stop)
     os._exit(0)  # a solver in native code cannot be interrupted, and its job has been given back
 

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim
+from sparseband.service.pools.deleting import delete_in_steps
 from sparseband.service.pools.storing import clear_rows
-from sparseband.service.staging import delete_in_steps
 from sparseband.service.storage import schema
 
 

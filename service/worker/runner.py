@@ -21,6 +21,7 @@ IDLE_POLL_SECONDS = 0.2  # or an unused server would take a tenth of a core
 IDLE_AFTER_SECONDS = 5
 MOST_JOBS_PER_THREAD = 4  # in hand, counting long ones that wait for a place
 _GIVE_UP = ("import", "grow")  # on a file that kills workers, and so need no quarantine
+_CHORES = ("purge_upload", "purge_addition", "purge_pool", "purge_session")
 log = structlog.get_logger()
 
 
@@ -51,7 +52,7 @@ def _pause(idle_seconds: float) -> float:
 
 class Runner:
     def __init__(self, context: Context, handlers: Mapping[JobKind, Handler], threads: int) -> None:
-        """It runs `threads` short jobs at once, and as many long ones."""
+        """It starts `threads` jobs of a kind at once, and lets as many long ones run."""
         self._context = context
         self._handlers = handlers
         self._threads = threads
@@ -62,6 +63,7 @@ class Runner:
         """Work until told to stop, then give back the jobs in hand."""
         renewed = busy = time.monotonic()
         while not stop.wait(_pause(time.monotonic() - busy)):
+            self._pacer.set_switching()
             try:
                 if time.monotonic() - renewed > jobs.LEASE_SECONDS / 4:
                     self._beat()
@@ -84,16 +86,18 @@ class Runner:
             del self._running[claim]
 
     def _fill_threads(self) -> None:
-        while self._has_room() and (
-            claim := jobs.claim_next(self._context.database, self._handlers)
+        while (kinds := list(filter(self._has_room, self._handlers))) and (
+            claim := jobs.claim_next(self._context.database, kinds)
         ):
-            self._running[claim] = run = Run()
+            self._running[claim] = run = Run(is_chore=claim.kind in _CHORES)
             threading.Thread(target=self._run, args=[claim, run], daemon=True).start()
 
-    def _has_room(self) -> bool:
-        runs = self._running.copy().values()
-        short = sum(run.is_short for run in runs)
-        return short < self._threads and len(runs) < MOST_JOBS_PER_THREAD * self._threads
+    def _has_room(self, kind: JobKind) -> bool:
+        """Each kind has room of its own, so that a flood of one keeps no other waiting."""
+        runs = [run for claim, run in self._running.copy().items() if claim.kind == kind]
+        fresh = sum(run.rank == 0 for run in runs)
+        most = 1 if kind in _CHORES else MOST_JOBS_PER_THREAD * self._threads
+        return fresh < self._threads and len(runs) < most
 
     def _beat(self) -> None:
         for claim, run in self._running.copy().items():

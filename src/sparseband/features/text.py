@@ -28,6 +28,7 @@ from sparseband.features.topics import Topics, fit_topics, no_topics
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.folding import fold
+from sparseband.tables.pausing import pause
 from sparseband.tables.schema import Cell
 
 MOST_WORDS = 15_000
@@ -179,6 +180,7 @@ class TextEncoder(Encoder):
         return True
 
     def spread(self, sample: Batch) -> Floats:
+        pause()
         return super().spread(_thin(sample, self.column))
 
 
@@ -200,7 +202,9 @@ def _fit_text(
 ) -> TextEncoder | None:
     texts = list(dict.fromkeys(_read(_thin(sample, column).cells[column], MOST_CHARACTERS)))
     tokens = tokenize(texts)
+    pause()
     words, weighted_words = _fit_words(tokens, most_words)
+    pause()
     grams = _unweighted([]) if words_only else _fit_grams(tokens)
     if not words.terms and not grams.terms:
         return None

@@ -7,6 +7,7 @@ import numpy as np
 import orjson
 
 from sparseband.tables.batch import Batch
+from sparseband.tables.pausing import pause
 from sparseband.tables.schema import Column
 
 
@@ -41,12 +42,12 @@ class JsonRows:
     def _numbers(self, names: Sequence[str]) -> list[bytes]:
         by_column = np.array([self._batch.numbers[name] for name in names])
         rows = np.add(by_column.T, 0, order="C")  # adding turns -0 into 0
-        written = (orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY) for row in rows)
-        has_whole = (rows == np.trunc(rows)).any(axis=1).tolist()
-        return [
-            _without_point_zero(row) if whole else row
-            for row, whole in zip(written, has_whole, strict=True)
-        ]
+        written = []
+        for row, has_whole in zip(rows, (rows == np.trunc(rows)).any(axis=1).tolist(), strict=True):
+            pause()
+            text = orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)
+            written.append(_without_point_zero(text) if has_whole else text)
+        return written
 
 
 def _without_point_zero(row: bytes) -> bytes:

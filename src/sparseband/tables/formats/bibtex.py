@@ -44,7 +44,7 @@ def read_bibtex(text: TextFile, notes: Notes) -> Source:
     with unreadable_as("BibTeX"):
         blocks = (
             _despite_repeated_keys(block) if isinstance(block, ParsingFailedBlock) else block
-            for block in parse_string(text.read()).blocks
+            for block in parse_string("".join(text.blocks())).blocks
         )
         records = [_record(block) for block in blocks if isinstance(block, Entry)]
     return references_source(lambda: records, "BibTeX", notes)

@@ -9,6 +9,7 @@ from typing import Any
 from sparseband.errors import InputError
 from sparseband.tables.cells.convert import check_nesting, flatten
 from sparseband.tables.cells.values import as_text, shown
+from sparseband.tables.formats.json_document import PausingDecoder
 from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import Chunk, Notes, Source, is_full
 from sparseband.tables.limits import (
@@ -26,10 +27,14 @@ _USE_LINES = "Save it as JSON Lines, which is read a row at a time."
 
 def read_json(text: TextFile, notes: Notes) -> Source:
     check_limit(text.path.stat().st_size, JSON_BYTES, "A JSON file's size in bytes", _USE_LINES)
-    content = text.read()
-    values = sum(map(content.count, ",[{"))
+    blocks, values = [], 0
+    for block in text.blocks():
+        blocks.append(block)
+        values += sum(map(block.count, ",[{"))
     check_limit(values, JSON_VALUES, "The number of values in a JSON file", _USE_LINES)
-    records = _records(_parse(content, 1), notes)
+    content = "".join(blocks)
+    blocks.clear()
+    records = _records(_parse(content, 1, PausingDecoder), notes)
     size = len(content) // max(1, len(records))
     return Source(
         lambda: _chunks(((n, record, size) for n, record in enumerate(records, 1)), "Row"),
@@ -58,9 +63,9 @@ def has_a_value_a_line(opening: str) -> bool:
     return bool(rest)
 
 
-def _parse(content: str, first_line: int) -> Any:
+def _parse(content: str, first_line: int, decoder: type[json.JSONDecoder] | None = None) -> Any:
     try:
-        return json.loads(content, strict=False)
+        return json.loads(content, cls=decoder, strict=False)
     except json.JSONDecodeError as error:
         line, reason = first_line + error.lineno - 1, error.msg.removesuffix(" at")
         raise InputError(

@@ -11,10 +11,12 @@ import chardet
 from sparseband.errors import InputError
 from sparseband.tables.formats.source import Notes
 from sparseband.tables.limits import LINE_CHARACTERS, MIB, check_limit, check_shape
+from sparseband.tables.pausing import pause
 
 # Short files do not hold enough to tell among all code pages, so only these compete.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 _EXAMINED_BYTES = 64 * MIB
+_CHARACTERS_BETWEEN_PAUSES = 2**16
 _REMEDY = "Set `encoding` (such as utf-16-le, cp1251 or shift_jis), or save it as UTF-8."
 
 
@@ -28,20 +30,29 @@ class TextFile:
         with self.path.open(encoding=self.encoding, newline="" if keep_ends else None) as file:
             try:
                 line = file.readline(LINE_CHARACTERS + 1).removeprefix("\ufeff")
-                number = 1
+                number, unpaused = 1, 0
                 while line:
                     if len(line) > LINE_CHARACTERS:
                         what = f"Line {number}: its length"
                         check_limit(len(line), LINE_CHARACTERS, what, "Put each row on a line.")
                     yield line
+                    if (unpaused := unpaused + len(line)) > _CHARACTERS_BETWEEN_PAUSES:
+                        unpaused = 0
+                        pause()
                     line, number = file.readline(LINE_CHARACTERS + 1), number + 1
             except UnicodeError as error:
                 raise self._undecodable(error) from None
 
-    def read(self, characters: int = -1) -> str:
+    def read(self, characters: int) -> str:
+        return next(self.blocks(characters), "")
+
+    def blocks(self, characters: int = MIB) -> Iterator[str]:
         with self.path.open(encoding=self.encoding) as file:
             try:
-                return file.read(characters).removeprefix("\ufeff")
+                yield file.read(characters).removeprefix("\ufeff")
+                while block := file.read(characters):
+                    pause()
+                    yield block
             except UnicodeError as error:
                 raise self._undecodable(error) from None
 
@@ -52,6 +63,7 @@ class TextFile:
             for block in iter(partial(file.read, MIB), b""):
                 if (unless and unless in block) or b"\0" in block:  # NULs: UTF-16 or UTF-32
                     are_rows = False
+                pause()
                 lines += block.count(b"\n")
                 if are_rows:
                     check_shape(lines - 1, 1)

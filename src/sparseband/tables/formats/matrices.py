@@ -63,6 +63,16 @@ def read_npz(path: Path) -> Source:
         return _sparse_source(csr_array(matrix), None, Notes())
 
 
+class _Utf8Lines(io.RawIOBase):
+    """A file for scikit-learn, whose parser lets other threads run only when it asks for a line."""
+
+    def __init__(self, text: TextFile) -> None:
+        self._lines = text.lines()
+
+    def __next__(self) -> bytes:
+        return next(self._lines).encode()
+
+
 def read_svmlight(
     text: TextFile, first_index: int | None, width: int | None, notes: Notes
 ) -> Source:
@@ -71,10 +81,8 @@ def read_svmlight(
 
     check_limit(text.path.stat().st_size, SVMLIGHT_BYTES, "An SVMlight file's size", "Use .npz.")
     text.count_lines()
-    with unreadable_as("SVMlight (`label index:value …`)"), io.BytesIO() as content:
-        content.writelines(map(str.encode, text.lines()))
-        content.seek(0)
-        matrix, targets = load_svmlight_file(content, dtype=np.float32, zero_based=True)
+    with unreadable_as("SVMlight (`label index:value …`)"):
+        matrix, targets = load_svmlight_file(_Utf8Lines(text), dtype=np.float32, zero_based=True)
     uses_zero = bool((matrix.indices == 0).any())
     if first_index is None:
         first_index = 0 if uses_zero else 1
