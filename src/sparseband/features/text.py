@@ -271,7 +271,10 @@ def _fit_grams(tokens: Tokens) -> Vocabulary:
     seen = []
     if np.median(np.diff(tokens.starts)) <= GRAM_TOKENS:
         seen = common_grams(tokens.distinct, leading.sum(axis=0), GRAM_SIZES, MOST_GRAMS)
-    return _choose(seen, leading @ GramIndex(seen).count(tokens.distinct), MOST_GRAMS)[0]
+    pause()
+    counts = leading @ GramIndex(seen).count(tokens.distinct)
+    pause()
+    return _choose(seen, counts, MOST_GRAMS)[0]
 
 
 def _choose(terms: Sequence[str], counts: Counts, most: int) -> tuple[Vocabulary, list[int]]:
