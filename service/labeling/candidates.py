@@ -50,9 +50,11 @@ _QUEUED = Query(
     Queued,
 )
 _DROP_BEFORE = Prepared(queue.delete().where(IN_EPOCH, queue.c.position < sa.bindparam("first")))
+# PostgreSQL expects two columns to be equal in few rows, and would read them all before sorting.
+_IS_ORIGINAL = items.c.row.between(items.c.original, items.c.original)
 _UNANSWERED = Query(
     sa.select(items.c.row)
-    .where(items.c.pool_key == sa.bindparam("pool"), items.c.row == items.c.original)
+    .where(items.c.pool_key == sa.bindparam("pool"), _IS_ORIGINAL)
     .where(items.c.row >= sa.bindparam("start"), items.c.row < sa.bindparam("stop"))
     .where(_open_to_annotator(items.c.row), absent_from(held_out, items.c.row))
     .order_by(items.c.row)

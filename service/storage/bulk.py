@@ -79,6 +79,6 @@ def _defaults(table: sa.Table, given: tuple[str, ...]) -> dict[str, object]:
 
 
 def refresh_statistics(db: sa.Connection, table: sa.Table) -> None:
-    """Until it has seen a new pool, PostgreSQL takes it for tiny and scans it for each lookup."""
+    """PostgreSQL plans by the size of an average pool, which a new one may change by far."""
     if db.dialect.name == "postgresql":
         db.exec_driver_sql(f'ANALYZE "{table.name}"')

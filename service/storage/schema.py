@@ -9,6 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import JSON, BigInteger, Boolean, Double, Integer, LargeBinary, Text
 
+from sparseband.service.storage.owners import OwnerKey
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -29,7 +31,7 @@ def _key_part(name: str, kind: Any = Integer) -> sa.Column[Any]:
 
 def _owner(name: str, primary_key: bool = True) -> sa.Column[int]:
     owner = sa.ForeignKey(f"{name}s.key", ondelete="CASCADE")
-    return sa.Column(f"{name}_key", Integer, owner, primary_key=primary_key, nullable=False)
+    return sa.Column(f"{name}_key", OwnerKey, owner, primary_key=primary_key, nullable=False)
 
 
 pools = sa.Table(
