@@ -74,6 +74,8 @@ def main(rows: int, settings: dict[str, str]) -> None:
             path, body = f"/v1/sessions/{large[0].id}/withdrawals", {"annotator": "column label"}
             connect(server.url).post(path, json=body, timeout=None).raise_for_status()
 
+        session.run(lambda items: [CLASSES[small.positive[int(i.id)]] for i in items], labels=50)
+        session.model()  # the first fits, on a cold cache, would inflate the idle figure
         idle = np.quantile([cycle() for _ in range(100)], 0.95)
         print(f"a labeler's 95th percentile, idle: {1000 * idle:.0f} ms")
         for name, load, callers in (
