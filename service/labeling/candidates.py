@@ -28,15 +28,20 @@ class Asker(NamedTuple):
     pool_rows: int
 
 
-def absent_from(table: sa.Table, row: sa.Column[int]) -> sa.ColumnElement[bool]:
+def absent_from(
+    table: sa.Table, row: sa.Column[int], *conditions: sa.ColumnElement[bool]
+) -> sa.ColumnElement[bool]:
     """The query must be given the parameter `session`."""
-    return ~sa.exists().where(table.c.session_key == _SESSION, table.c.original == row)
+    found = sa.select(table.c.original).where(
+        table.c.session_key == _SESSION, table.c.original == row, *conditions
+    )
+    # An offset keeps this a lookup for each row. As a join, PostgreSQL may read all the votes.
+    return ~found.offset(0).exists()
 
 
 def _open_to_annotator(row: sa.Column[int]) -> sa.ColumnElement[bool]:
     """No answer but other programs' abstentions."""
-    counts = ~ABSTENTION | (votes.c.annotator == sa.bindparam("annotator"))
-    return ~sa.exists().where(votes.c.session_key == _SESSION, votes.c.original == row, counts)
+    return absent_from(votes, row, ~ABSTENTION | (votes.c.annotator == sa.bindparam("annotator")))
 
 
 _SESSION = sa.bindparam("session", type_=sa.Integer)
