@@ -1,4 +1,4 @@
-"""Filling and emptying pools, additions and sessions in short steps, while they are hidden.
+"""Filling pools, additions and sessions in short steps, while they are hidden.
 
 One is hidden while it has no id. So a long write need not be one transaction, which on SQLite
 would hold up every other.
@@ -11,8 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from sparseband.service import jobs
-from sparseband.service.context import Context
-from sparseband.service.jobs import Claim, JobKind
+from sparseband.service.jobs import JobKind
 from sparseband.service.refusals import KeyReusedError
 from sparseband.service.storage import schema
 from sparseband.service.storage.ids import is_taken
@@ -60,17 +59,3 @@ class Stage:
 POOLS = Stage(schema.pools, "purge_pool")
 SESSIONS = Stage(schema.sessions, "purge_session")
 ADDITIONS = Stage(schema.additions, "purge_addition")
-
-
-def delete_in_steps(
-    context: Context, claim: Claim, by: sa.Column[int], step: int, start: int = 0
-) -> None:
-    """Delete all that the job's target owns in the table of `by`, from `start` on."""
-    owned = (by.table.primary_key.columns[0] == claim.target) & (by >= start)
-    while True:
-        with context.database.write() as db:
-            jobs.renew(db, claim)
-            lowest = db.scalar(sa.select(sa.func.min(by)).where(owned))
-            if lowest is None:
-                return
-            db.execute(by.table.delete().where(owned, by < lowest + step))
