@@ -68,7 +68,7 @@ def _add(context: Context, claim: Claim, pool: ReadyPool, addition: _StoredAddit
     with stored_file(context, addition_uploads, addition.key, addition.id) as path:
         options = ReadOptions(**addition.options)
         table = open_table(path, addition.name, options, pool.columns, lambda _: checkpoint())
-        layout = Layout(pool, table)
+        layout = Layout(context, pool, table)
         sifted = sift(context, claim, pool, table, layout)
         originals = _store_new_rows(context, claim, pool, table, layout, sifted)
     grown, refit = replace(pool, rows=pool.rows + len(originals)), None

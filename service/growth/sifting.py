@@ -22,6 +22,7 @@ from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.storing import store_fingerprints
 from sparseband.service.storage.schema import fingerprints
 from sparseband.tables.batch import Batch
+from sparseband.tables.cells.spelling import Spelling
 from sparseband.tables.names import NameIndex, is_own, listed
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import Table
@@ -42,8 +43,14 @@ class Sifted:
 class Layout:
     """How a file's columns map onto a pool's."""
 
-    def __init__(self, pool: ReadyPool, table: Table) -> None:
+    def __init__(self, context: Context, pool: ReadyPool, table: Table) -> None:
         self._pool = pool
+        first_rows = to_batch(pool, next(scan_items(context.database, pool)))
+        self._spellings = {
+            column.name: Spelling(first_rows.cells[column.name])
+            for column in pool.columns
+            if column.kind == "category"
+        }
         in_file = NameIndex([column.name for column in table.columns])
         self._names = {column.name: in_file.get(column.name) for column in pool.columns}
         file_id = next((column.name for column in table.columns if column.kind == "id"), None)
@@ -64,12 +71,13 @@ class Layout:
         )
 
     def conform(self, batch: Batch) -> Batch:
-        """The batch with exactly the pool's columns. Those that the file lacks are empty."""
+        """The batch with the pool's columns and spellings. Columns that it lacks are empty."""
         cells = {
             column.name: batch.cells.get(self._names[column.name] or "") or [None] * len(batch)
             for column in self._pool.columns
             if column.kind not in ("id", "vector")
         }
+        cells |= {name: list(map(each.of, cells[name])) for name, each in self._spellings.items()}
         return Batch(batch.ids, cells, batch.vectors)
 
 

@@ -18,6 +18,7 @@ from sparseband.service.pools.items import (
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.database import Database
 from sparseband.tables.batch import Batch
+from sparseband.tables.cells.spelling import plain_spelling
 from sparseband.tables.cells.vectors import sparse_rows
 from sparseband.tables.names import is_own
 from sparseband.tables.schema import FEATURE_KINDS, Cell, Column
@@ -168,4 +169,4 @@ def _plain(cell: Cell) -> Hashable:
             return float(text)
         except ValueError:
             pass
-    return text or None
+    return plain_spelling(text or None)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from sparseband.client.values import as_name, is_frame
 from sparseband.errors import InputError
+from sparseband.tables.cells.spelling import plain_spelling
 from sparseband.tables.cells.values import as_word
 from sparseband.tables.names import NameIndex, distinct_names, is_own
 from sparseband.tables.schema import Column
@@ -134,8 +135,7 @@ def _class_type(classes: Sequence[str]) -> Any:
 def _same_cells(ours: Any, export: Any, column: Column) -> bool:
     """True too for cells that the import respells, such as dates."""
     if column.kind in ("text", "category"):
-        theirs = export[column.name].to_pylist()
-        return list(map(as_word, ours.to_pylist())) == list(map(as_word, theirs))
+        return _words(ours) == _words(export[column.name])
     if column.kind == "number" and ours.to_numpy().dtype.kind in "iuf":
         numbers = ours.to_numpy()
         known = np.isfinite(numbers)
@@ -143,3 +143,7 @@ def _same_cells(ours: Any, export: Any, column: Column) -> bool:
     if column.kind == "vector" and not column.sparse and pa.types.is_nested(ours.type):
         return np.allclose(pc.list_flatten(ours), pc.list_flatten(export[column.name]), rtol=1e-3)
     return True
+
+
+def _words(cells: Any) -> list[str | None]:
+    return [plain_spelling(as_word(cell)) for cell in cells.to_pylist()]

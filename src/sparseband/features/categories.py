@@ -13,6 +13,7 @@ from sparseband.features.encoder import Encoder, Feature, Floats
 from sparseband.features.fitting_rows import SMALL_SAMPLE
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
+from sparseband.tables.cells.spelling import plain_spelling
 from sparseband.tables.schema import Cell
 
 MOST_VALUES = 1000
@@ -27,7 +28,12 @@ class CategoryEncoder(Encoder):
 
     @cached_property
     def _places(self) -> dict[str | None, int]:
-        return {value: place for place, value in enumerate(self.values)}
+        places = {value: place for place, value in enumerate(self.values)}
+        return {plain_spelling(value): places[value] for value in reversed(places)} | places
+
+    def _place(self, value: str | None) -> int:
+        place = self._places.get(value)
+        return self._places.get(plain_spelling(value), -1) if place is None else place
 
     def reads(self) -> list[str]:
         return [self.column]
@@ -37,7 +43,7 @@ class CategoryEncoder(Encoder):
 
     def encode(self, batch: Batch) -> list[Matrix]:
         values = _read(batch.cells[self.column], self.part)
-        places = np.array([self._places.get(value, -1) for value in values], dtype=np.int32)
+        places = np.array(list(map(self._place, values)), dtype=np.int32)
         known = places >= 0
         marks = np.full(known.sum(), self.mark, dtype=np.float32)
         starts = np.concatenate([[0], known.cumsum()], dtype=np.int32)
@@ -45,8 +51,8 @@ class CategoryEncoder(Encoder):
 
     def encode_one(self, batch: Batch, features: Floats) -> None:
         (value,) = _read(batch.cells[self.column], self.part)
-        if value in self._places:
-            features[self._places[value]] = self.mark
+        if (place := self._place(value)) >= 0:
+            features[place] = self.mark
 
     def feature(self, kind: GroupKind, index: int) -> Feature:
         subject = f"{self.column} ({self.part})" if self.part else self.column
