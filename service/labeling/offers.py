@@ -184,7 +184,7 @@ def _empty_offer(
         offer.status, offer.reason = "fitting", reason
     elif _abstained_on_the_rest(db, session, pool, annotator):
         offer.status = "finished"
-        offer.reason = f"You abstained on the {session.abstained:,} rows that are left for people."
+        offer.reason = f"{annotator!r} abstained on every row that is left, so those need a person."
     return offer
 
 

@@ -67,7 +67,8 @@ def _go_on(source: LocalFile, pool: Pool, earlier: Earlier, given: dict[str, Any
     if added == 0 or (added and source.grow(info.pool_id)):
         with suppress(ConflictError):  # it is in use, as when it is the session's own
             delete_pool(context, pool.id)
-        grown = [f"{added:,} new rows were added.", *_lost_evidence(info)] if added else []
+        rows_were = "row was" if added == 1 else "rows were"
+        grown = [f"{added:,} new {rows_were} added.", *_lost_evidence(info)] if added else []
         if added and "labels_column" in given:
             grown.append("Their labels are not taken from the column, so they may be asked about.")
         return Opened(info.id, [*grown, *_unheeded(info, given)])

@@ -187,7 +187,7 @@ def test_expected_columns_are_read_as_the_model_has_them(read):
     pool = read("ZIP,when\n10115,01/02/2024\n", expected=expected)
     assert pool.kinds == {"zip": "category", "when": "ignored"}
     assert pool.rows == [{"zip": "10115", "when": "01/02/2024"}]
-    with pytest.raises(InputError, match="no column 'zip'"):
+    with pytest.raises(InputError, match=r"no column 'zip'.*need every column"):
         read("id,town\n1,Oslo\n", expected=expected)
 
 

@@ -20,10 +20,10 @@ from sparseband.wire.models import ModelInfo
 SHOWN_PLANTED = 30
 SHOWN_SIGNS, SHOWN_A_CLASS = 15, 5
 # Words say most to a reader, though a topic, which stands for many, often weighs more.
-SHOWN_BY_SECTION = {"Columns": 15, "Words": 12, "Characters": 6, "Topics": 2, "Embedding": 2}
+SHOWN_BY_SECTION = {"Columns": 15, "Words": 12, "Pieces of text": 6, "Topics": 2, "Embedding": 2}
 _SECTIONS = {
     "word": "Words",
-    "characters": "Characters",
+    "characters": "Pieces of text",
     "topic": "Topics",
     "embedding": "Embedding",
 }
@@ -131,7 +131,7 @@ def _by_class(weights: Sequence[Weight], classes: Sequence[str]) -> Table:
 
 def _section(weight: Weight) -> str:
     if weight.kind == "word" and not any(map(str.isalpha, weight.name)):
-        return "Characters"
+        return _SECTIONS["characters"]
     return _SECTIONS.get(weight.kind, "Columns")
 
 

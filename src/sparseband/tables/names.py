@@ -43,10 +43,11 @@ class NameIndex:
     def get(self, name: str) -> str | None:
         return name if name in self._names else self._by_key.get(name_key(name))
 
-    def require(self, name: str) -> str:
+    def require(self, name: str, remedy: str = "") -> str:
         found = self.get(name)
         if found is None:
-            raise InputError(f"There is no column {name!r}. The columns are {listed(self._names)}.")
+            fault = f"There is no column {name!r}. The columns are {listed(self._names)}."
+            raise InputError(f"{fault} {remedy}".rstrip())
         return found
 
 

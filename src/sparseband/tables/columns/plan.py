@@ -82,7 +82,8 @@ def _as_expected(
             others_name = (n for n in roles if roles[n] == column.role and not columns[n].role)
             columns[next(others_name, column.name)] = column
         else:
-            columns[index.require(column.name)] = column
+            remedy = "New rows need every column that the model reads; its cells may be empty."
+            columns[index.require(column.name, remedy)] = column
     return columns
 
 
