@@ -30,7 +30,7 @@ from sparseband.service.storage.sessions import SessionRecord, update_session
 from sparseband.wire.common import Source
 from sparseband.wire.labeling import EventKind
 
-ANSWERS_PER_STEP = 250  # of a long write
+ANSWERS_PER_STEP = 125  # of a long write; on SQLite, each request of a labeler may wait for one
 
 
 class Answer(NamedTuple):
