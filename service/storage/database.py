@@ -18,7 +18,7 @@ from sparseband.errors import InputError
 from sparseband.service.storage.prepared import send
 
 LOCK_PATIENCE = 30  # seconds
-STEP_PAUSE = 0.003  # seconds
+STEP_PAUSE = 0.005  # seconds; longer than a waiting request takes to try again
 # PostgreSQL ends a transaction whose process has fallen silent, so a frozen server frees its locks.
 # It is set for each transaction, because a pooler such as PgBouncer keeps no session's settings.
 _END_IF_SILENT = "SET LOCAL idle_in_transaction_session_timeout = '10s'"
