@@ -45,12 +45,7 @@ class Layout:
 
     def __init__(self, context: Context, pool: ReadyPool, table: Table) -> None:
         self._pool = pool
-        first_rows = to_batch(pool, next(scan_items(context.database, pool)))
-        self._spellings = {
-            column.name: Spelling(first_rows.cells[column.name])
-            for column in pool.columns
-            if column.kind == "category"
-        }
+        self._spellings = _spellings_of(context, pool)
         in_file = NameIndex([column.name for column in table.columns])
         self._names = {column.name: in_file.get(column.name) for column in pool.columns}
         file_id = next((column.name for column in table.columns if column.kind == "id"), None)
@@ -109,6 +104,15 @@ def sift(context: Context, claim: Claim, pool: ReadyPool, table: Table, layout: 
         sifted.is_new.append(unclaimed[identity] <= 0)
         unclaimed[identity] -= 1
     return sifted
+
+
+def _spellings_of(context: Context, pool: ReadyPool) -> dict[str, Spelling]:
+    """Of each category column, going by the pool's first block of rows."""
+    names = [column.name for column in pool.columns if column.kind == "category"]
+    if not names:
+        return {}
+    first_rows = to_batch(pool, next(scan_items(context.database, pool)))
+    return {name: Spelling(first_rows.cells[name]) for name in names}
 
 
 def _sift_by_id(
