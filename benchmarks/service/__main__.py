@@ -105,7 +105,7 @@ def throughput(settings: Settings) -> None:
             (wide, 1, 100, False),
         ):
             session = client.create_session(load.pool_id, CLASSES, sparsity=10)
-            session.run(_oracle(load), labels=20)
+            session.run(load.oracle, labels=20)
             ours = load.rate(server.url, session.id, clients, 15, count, data=data)
             fitted, labeled = session.model(wait=0).labels_used, session.info().labeled
             catching_up = _seconds(session.model)
@@ -127,7 +127,7 @@ def sessions(settings: Settings) -> None:
         process, sizes = psutil.Process(server.process.pid), []
         for load in loads * 10:
             session = client.create_session(load.pool_id, CLASSES)
-            session.run(_oracle(load), labels=10)
+            session.run(load.oracle, labels=10)
             session.model()
             sizes.append(usage(process)[1] / 1e6)
         print(
@@ -142,7 +142,7 @@ def fairness(settings: Settings) -> None:
         session, heavy = (client.create_session(x.pool_id, CLASSES) for x in (small, large))
 
         def refit() -> float:
-            session.run(_oracle(small), labels=10)
+            session.run(small.oracle, labels=10)
             return _seconds(session.model)
 
         alone = median(refit() for _ in range(15))
@@ -211,10 +211,6 @@ def start(settings: Settings) -> None:
 def _has_cue(texts: list[str]) -> list[bool]:
     cues = {word for word, _ in Counter(" ".join(texts).split()).most_common(120)[100:]}
     return [not cues.isdisjoint(text.split()) for text in texts]
-
-
-def _oracle(load: Workload) -> Callable:
-    return lambda items: [CLASSES[load.positive[int(item.id)]] for item in items]
 
 
 def _seconds(action: Callable[[], object]) -> float:

@@ -74,7 +74,7 @@ def main(rows: int, settings: dict[str, str]) -> None:
             path, body = f"/v1/sessions/{large[0].id}/withdrawals", {"annotator": "column label"}
             connect(server.url).post(path, json=body, timeout=None).raise_for_status()
 
-        session.run(lambda items: [CLASSES[small.positive[int(i.id)]] for i in items], labels=50)
+        session.run(small.oracle, labels=50)
         session.model()  # the first fits, on a cold cache, would inflate the idle figure
         idle = np.quantile([cycle() for _ in range(100)], 0.95)
         print(f"a labeler's 95th percentile, idle: {1000 * idle:.0f} ms")
@@ -100,7 +100,7 @@ def _jobs(client: Client, small: Workload, large_pool_id: str, table: list[dict[
     session = client.create_session(small.pool_id, CLASSES)
 
     def refit() -> float:
-        session.run(lambda items: [CLASSES[small.positive[int(i.id)]] for i in items], labels=10)
+        session.run(small.oracle, labels=10)
         return seconds(session.model)
 
     def upload() -> float:

@@ -3,6 +3,7 @@
 import tempfile
 import time
 import uuid
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from sparseband import Client
 from sparseband.planted import plant
+from sparseband.wire.labeling import LeasedItem
 
 CLASSES = ["no", "yes"]
 
@@ -26,6 +28,9 @@ class Workload:
         with tempfile.TemporaryDirectory() as folder:
             np.save(path := Path(folder, "pool.npy"), planted.pool)
             self.pool_id = client.upload(path).id
+
+    def oracle(self, items: Sequence[LeasedItem]) -> list[str]:
+        return [CLASSES[self.positive[int(item.id)]] for item in items]
 
     def cycle(
         self, http: httpx.Client, session_id: str, annotator: str, count: int = 1, **ask: object
