@@ -1,12 +1,17 @@
 """Loading many rows, each database's fastest way."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from sparseband.service.storage.prepared import driver_error, send
+
+_ROWS_PER_STATEMENT = 250  # on SQLite, which compiles each row's place in it
+
+Names = tuple[str, ...]
 
 
 def insert_many(
@@ -15,62 +20,87 @@ def insert_many(
     """Insert plain values, by the names of the records' fields. `shared` goes into every row."""
     if not records:
         return
-    names, rows = _complete(table, records, shared)
-    if db.dialect.name == "postgresql" and len(rows) > 1:
-        send(db, _insert_columns(table, names), [tuple(map(list, zip(*rows, strict=True)))])
-    else:
-        send(db, _insert_row(table, names, "?" if db.dialect.name == "sqlite" else "%s"), rows)
+    shared = _defaults(table, records[0]._fields) | shared
+    if len(records) == 1:
+        _insert_each(db, table, records, shared)
+        return
+    # Handing values to the driver costs more than storing them, so what all rows share goes once.
+    varying: dict[str, tuple[object, ...]] = {}
+    for name, values in zip(records[0]._fields, zip(*records, strict=True), strict=True):
+        if varying and values.count(values[0]) == len(values):
+            shared[name] = values[0]
+        else:
+            varying[name] = values
+    names = tuple(shared), tuple(varying)
+    if db.dialect.name == "postgresql":
+        send(db, _from_arrays(table, *names), [(*shared.values(), *map(list, varying.values()))])
+        return
+    rows = list(zip(*varying.values(), strict=True))
+    for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+        part = rows[start : start + _ROWS_PER_STATEMENT]
+        sql = _from_values(table, *names, len(part))
+        send(db, sql, [(*shared.values(), *chain.from_iterable(part))])
 
 
 def copy_many(
     db: sa.Connection, table: sa.Table, records: Sequence[NamedTuple], **shared: object
 ) -> None:
     """Quicker for large rows, but never under a session's lock: no timeout ends a silent COPY."""
-    if db.dialect.name == "sqlite" or not records:
-        insert_many(db, table, records, **shared)
+    if not records:
+        return
+    shared = _defaults(table, records[0]._fields) | shared
+    if db.dialect.name == "sqlite":
+        _insert_each(db, table, records, shared)
         return
     import psycopg
 
-    names, rows = _complete(table, records, shared)
     connection = db.connection.driver_connection
     assert isinstance(connection, psycopg.Connection)
+    target, constants = _target(table, (*shared, *records[0]._fields)), tuple(shared.values())
     try:
-        with connection.cursor().copy(f'COPY "{table.name}" ({_quoted(names)}) FROM STDIN') as copy:
-            for row in rows:
-                copy.write_row(row)
+        with connection.cursor().copy(f"COPY {target} FROM STDIN") as copy:
+            for record in records:
+                copy.write_row(constants + record)
     except psycopg.Error as error:
         raise driver_error(db, "COPY", error) from error
 
 
-def _complete(
-    table: sa.Table, records: Sequence[NamedTuple], shared: dict[str, object]
-) -> tuple[tuple[str, ...], list[tuple[object, ...]]]:
-    fields = records[0]._fields
-    shared = _defaults(table, fields) | shared
-    constants = tuple(shared.values())
-    return (*shared, *fields), [constants + record for record in records]
+def _insert_each(
+    db: sa.Connection, table: sa.Table, records: Sequence[NamedTuple], shared: dict[str, object]
+) -> None:
+    mark, constants = "?" if db.dialect.name == "sqlite" else "%s", tuple(shared.values())
+    sql = _from_row(table, (*shared, *records[0]._fields), mark)
+    send(db, sql, [constants + record for record in records])
 
 
 @cache
-def _insert_row(table: sa.Table, names: tuple[str, ...], mark: str) -> str:
-    return (
-        f'INSERT INTO "{table.name}" ({_quoted(names)}) VALUES ({", ".join([mark] * len(names))})'
-    )
+def _from_row(table: sa.Table, names: Names, mark: str) -> str:
+    return f"INSERT INTO {_target(table, names)} VALUES ({', '.join([mark] * len(names))})"
 
 
-@cache
-def _insert_columns(table: sa.Table, names: tuple[str, ...]) -> str:
+@lru_cache
+def _from_values(table: sa.Table, shared: Names, varying: Names, rows: int) -> str:
+    values = ", ".join([f"({', '.join('?' * len(varying))})"] * rows)
+    source = f"SELECT {'?, ' * len(shared)}* FROM (VALUES {values})"
+    return f"INSERT INTO {_target(table, shared + varying)} {source}"
+
+
+@lru_cache
+def _from_arrays(table: sa.Table, shared: Names, varying: Names) -> str:
     dialect = sa.URL.create("postgresql+psycopg").get_dialect()()
-    arrays = ", ".join(f"%s::{table.c[name].type.compile(dialect)}[]" for name in names)
-    return f'INSERT INTO "{table.name}" ({_quoted(names)}) SELECT * FROM unnest({arrays})'
+    typed = {column.key: f"%s::{column.type.compile(dialect)}" for column in table.columns}
+    arrays = ", ".join(f"{typed[name]}[]" for name in varying)
+    source = f"SELECT {''.join(f'{typed[name]}, ' for name in shared)}* FROM unnest({arrays})"
+    return f"INSERT INTO {_target(table, shared + varying)} {source}"
 
 
-def _quoted(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
+def _target(table: sa.Table, names: Names) -> str:
+    columns = ", ".join(f'"{name}"' for name in names)
+    return f'"{table.name}" ({columns})'
 
 
 @cache
-def _defaults(table: sa.Table, given: tuple[str, ...]) -> dict[str, object]:
+def _defaults(table: sa.Table, given: Names) -> dict[str, object]:
     return {
         column.key: column.default.arg
         for column in table.columns

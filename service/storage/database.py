@@ -22,6 +22,12 @@ STEP_PAUSE = 0.005  # seconds; longer than a waiting request takes to try again
 # PostgreSQL ends a transaction whose process has fallen silent, so a frozen server frees its locks.
 # It is set for each transaction, because a pooler such as PgBouncer keeps no session's settings.
 _END_IF_SILENT = "SET LOCAL idle_in_transaction_session_timeout = '10s'"
+_READER_SETTINGS = ["cache_size = -2000"]  # in KiB
+_WRITER_SETTINGS = [
+    "cache_size = -16000",
+    "temp_store = MEMORY",  # or a statement that inserts many rows would journal them in a file
+    "wal_autocheckpoint = 4000",  # pages. Batches of labels rewrite the same ones again and again
+]
 
 _impatient = ContextVar("impatient", default=False)
 
@@ -59,11 +65,13 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         if self.is_sqlite:
             self._reader = _sqlite_engine(
-                self.url, LOCK_PATIENCE, 2000, pool_size=4, max_overflow=-1
+                self.url, LOCK_PATIENCE, _READER_SETTINGS, pool_size=4, max_overflow=-1
             )
             # SQLite has one writer, so threads take turns on one connection.
             self._turn = threading.Lock()
-            self._writer = _sqlite_engine(self.url, 0.001, 16000, pool_size=1, max_overflow=0)
+            self._writer = _sqlite_engine(
+                self.url, 0.001, _WRITER_SETTINGS, pool_size=1, max_overflow=0
+            )
         else:
             self._writer = _engine(
                 self.url,
@@ -176,7 +184,7 @@ def _engine(url: sa.URL, **options: Any) -> sa.Engine:
     )
 
 
-def _sqlite_engine(url: sa.URL, timeout: float, cache_kb: int, **options: Any) -> sa.Engine:
+def _sqlite_engine(url: sa.URL, timeout: float, settings: list[str], **options: Any) -> sa.Engine:
     engine = _engine(url, connect_args={"timeout": LOCK_PATIENCE}, **options)
 
     @sa.event.listens_for(engine, "connect")
@@ -184,7 +192,8 @@ def _sqlite_engine(url: sa.URL, timeout: float, cache_kb: int, **options: Any) -
         connection.isolation_level = None  # we say when a transaction begins, not the driver
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute(f"PRAGMA cache_size = -{cache_kb}")
+        for setting in settings:
+            connection.execute(f"PRAGMA {setting}")
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
         connection.execute(f"PRAGMA busy_timeout = {round(1000 * timeout)}")
 

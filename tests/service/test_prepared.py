@@ -1,11 +1,14 @@
 """Statements that go straight to the driver, and routes that skip FastAPI's usual way."""
 
 import gc
+from collections import namedtuple
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 
 import sparseband.service.app  # noqa: F401 (it makes every prepared statement)
+from sparseband.service.storage.bulk import insert_many
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.migrating import open_database
 from sparseband.service.storage.prepared import Prepared, Query, among
@@ -42,6 +45,29 @@ def test_a_prepared_query_gives_what_sqlalchemy_gives(stored, wanted):
         expected = db.execute(query.where(table.c.text.in_(wanted))).all()
     assert repr(found) == repr([tuple(row) for row in expected])
     assert len(found) == len(wanted)
+
+
+@pytest.mark.parametrize("count", [1, 2, 250, 251, 700])
+def test_rows_inserted_at_once_come_back_whichever_columns_they_share(new_database, count):
+    columns = {
+        "same": (sa.Text, lambda n: "it's"),
+        "number": (sa.Integer, lambda n: n),
+        "text": (sa.Text, lambda n: TEXTS[n % len(TEXTS)]),
+        "never": (sa.Boolean, lambda n: False),
+        "empty": (sa.Double, lambda n: None),
+        "all_but_the_last": (sa.Double, lambda n: None if n < count - 1 else 0.1),
+        "content": (sa.LargeBinary, lambda n: b"\0\xff"),
+    }
+    own = [sa.Column(name, kind) for name, (kind, _) in columns.items()]
+    others = sa.Column("owner", sa.Integer), sa.Column("unnamed", sa.Integer, default=5)
+    table = sa.Table("t", sa.MetaData(), *own, *others)
+    record = namedtuple("Record", columns)
+    records = [record(*(cell(n) for _, cell in columns.values())) for n in range(count)]
+    with closing(Database(new_database())) as database, database.write() as db:
+        table.create(db)
+        insert_many(db, table, records, owner=7)
+        found = db.execute(sa.select(table).order_by(table.c.number)).all()
+    assert repr(found) == repr([(*record, 7, 5) for record in records])
 
 
 def test_it_fails_as_sqlalchemy_would_and_quotes_no_value(stored):
