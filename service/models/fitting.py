@@ -3,6 +3,7 @@
 import time
 
 from sparseband.learner.epoch import close_epoch
+from sparseband.model.storage import arrays_to_bytes
 from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim
@@ -50,6 +51,7 @@ def run_fit(context: Context, claim: Claim) -> None:
             "labeled": session.labeled,
             "fit_seconds": time.perf_counter() - started,
         }
+    packed_state = arrays_to_bytes(outcome.state)  # which is too slow to do under the lock
 
     with context.database.write() as db:
         session = session_by_key(db, session.key, lock=True)
@@ -60,7 +62,7 @@ def run_fit(context: Context, claim: Claim) -> None:
             return
         if model:
             session = update_session(db, session, giveaway=giveaway and giveaway.model_dump())
-        session = publish(db, session, outcome, model, pool, inputs)
+        session = publish(db, session, outcome, packed_state, model, pool, inputs)
         schedule.end_fit(db, claim, session, bool(model), time.perf_counter() - started)
 
 

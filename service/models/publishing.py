@@ -5,7 +5,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from sparseband.learner.contract import Outcome
-from sparseband.model.storage import arrays_to_bytes
 from sparseband.service.labeling.queue import install_band
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.models.shortlists import request_scan_if_due
@@ -24,6 +23,7 @@ def publish(
     db: sa.Connection,
     session: SessionRecord,
     outcome: Outcome,
+    packed_state: bytes,
     model: dict[str, Any] | None,
     pool: StoredPool,
     inputs: FitInputs,
@@ -33,15 +33,14 @@ def publish(
     if model:
         db.execute(models.insert(), {"session_key": session.key, "epoch": session.epoch, **model})
         schedule_of(session).close_epoch(db, session, inputs.quota_labels or [])
-    state = {"content": arrays_to_bytes(outcome.state)}
+    state = {"content": packed_state}
     stored = upsert(db, learner_states).values(session_key=session.key, **state)
     db.execute(stored.on_conflict_do_update(index_elements=["session_key"], set_=state))
-    labeled_classes = sorted({str(vote.label) for vote in inputs.labels})
     session = update_session(
         db,
         session,
-        warning=outcome.warning if model else _stale(inputs, labeled_classes) or outcome.warning,
-        classes_met=labeled_classes,
+        warning=outcome.warning if model else _stale(inputs) or outcome.warning,
+        classes_met=inputs.classes_met,
         ended=outcome.band is None,
         labeled_at_fit=session.labeled,
     )
@@ -55,10 +54,10 @@ def publish(
     return session
 
 
-def _stale(inputs: FitInputs, labeled_classes: list[str]) -> str | None:
-    if inputs.last_model is None or len(labeled_classes) > 1:
+def _stale(inputs: FitInputs) -> str | None:
+    if inputs.last_model is None or len(inputs.classes_met) > 1:
         return None
-    missing = next(name for name in inputs.session.classes if name not in labeled_classes)
+    missing = next(name for name in inputs.session.classes if name not in inputs.classes_met)
     return (
         "The model is out of date: it rests on labels that have since changed, and a new one "
         f"needs two classes. Label an example of {missing!r}."

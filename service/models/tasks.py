@@ -35,6 +35,7 @@ from sparseband.service.storage.sessions import (
 class FitInputs:
     session: SessionRecord
     labels: list[Vote]
+    classes_met: list[str]  # among those labels
     excluded: list[int]
     quota_labels: list[Vote] | None
     state: bytes | None
@@ -51,6 +52,7 @@ def read_inputs(db: sa.Connection, session_key: int) -> FitInputs:
     return FitInputs(
         session=session,
         labels=labels,
+        classes_met=sorted({str(vote.label) for vote in labels}),
         excluded=sorted(touched - {vote.original for vote in labels}),
         quota_labels=schedule_of(session).quota_labels(db, session),
         state=db.scalar(state),
