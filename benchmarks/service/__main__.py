@@ -21,7 +21,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.importing import make_texts, usage, write_texts
 from benchmarks.service.floor import Floor, floor_server
-from benchmarks.service.load import CLASSES, Workload, connect
+from benchmarks.service.load import CLASSES, Rows, Workload, connect
 from sparseband import Client, Session
 from sparseband.local import LocalServer, local_server
 
@@ -98,22 +98,25 @@ def importing(settings: Settings) -> None:
 def throughput(settings: Settings) -> None:
     with local_server(**settings) as server, floor_server() as floor, Client(server.url) as client:
         wide, narrow = Workload(client, 200_000), Workload(client, 200_000, 10)
-        for load, clients, count, data in (
-            (wide, 8, 1, True),
-            (wide, 1, 100, True),
-            (narrow, 1, 100, True),
-            (wide, 1, 100, False),
-        ):
+        cases: list[tuple[Workload, int, int, Rows]] = [
+            (wide, 8, 1, "decimals"),
+            (wide, 1, 100, "decimals"),
+            (wide, 1, 100, "base64"),
+            (wide, 1, 100, "ids"),
+            (narrow, 1, 100, "decimals"),
+        ]
+        for load, clients, count, rows in cases:
+            before = load.rate(floor.url, "floor", clients, 7, count)
             session = client.create_session(load.pool_id, CLASSES, sparsity=10)
             session.run(load.oracle, labels=20)
-            ours = load.rate(server.url, session.id, clients, 15, count, data=data)
+            ours = load.rate(server.url, session.id, clients, 15, count, rows)
             fitted, labeled = session.model(wait=0).labels_used, session.info().labeled
             catching_up = _seconds(session.model)
-            theirs = load.rate(floor.url, "floor", clients, 15, count)
+            # The machine's speed drifts, so the floor is taken on both sides.
+            theirs = (before + load.rate(floor.url, "floor", clients, 7, count)) / 2
             print(
-                f"{clients} clients, batches of {count}, rows of {load.rows.shape[1]} numbers"
-                f"{'' if data else ', ids alone'}: "
-                f"{ours:.0f} labels/s; floor {theirs:.0f}; "
+                f"{clients} clients, batches of {count}, rows of {load.rows.shape[1]} numbers as "
+                f"{rows}: {ours:.0f} labels/s; floor {theirs:.0f}; "
                 f"ratio {ours / theirs:.2f}; {len(list(session.models()))} fits, the last with "
                 f"{fitted:,} of {labeled:,} labels; caught up {catching_up:.1f} s later"
             )

@@ -3,9 +3,11 @@
 import tempfile
 import time
 import uuid
+from base64 import b64decode
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Literal
 
 import httpx
 import numpy as np
@@ -13,8 +15,10 @@ import numpy as np
 from sparseband import Client
 from sparseband.planted import plant
 from sparseband.wire.labeling import LeasedItem
+from sparseband.wire.vectors import PACKED_VECTORS
 
 CLASSES = ["no", "yes"]
+Rows = Literal["decimals", "base64", "ids"]  # how an offer is asked to send its rows
 
 
 class Workload:
@@ -33,27 +37,44 @@ class Workload:
         return [CLASSES[self.positive[int(item.id)]] for item in items]
 
     def cycle(
-        self, http: httpx.Client, session_id: str, annotator: str, count: int = 1, **ask: object
+        self,
+        http: httpx.Client,
+        session_id: str,
+        annotator: str,
+        count: int = 1,
+        rows: Rows = "decimals",
     ) -> float:
         """Ask, answer, and return the seconds that it took. Any error ends the benchmark."""
         path, started = f"/v1/sessions/{session_id}", time.perf_counter()
-        offer = http.post(f"{path}/next", json={"annotator": annotator, "count": count, **ask})
-        ids = [item["id"] for item in offer.raise_for_status().json()["items"]]
-        assert len(ids) == count
+        ask = {"annotator": annotator, "count": count} | ({"data": False} if rows == "ids" else {})
+        prefer = {"Prefer": PACKED_VECTORS} if rows == "base64" else None
+        offer = http.post(f"{path}/next", json=ask, headers=prefer)
+        items = offer.raise_for_status().json()["items"]
+        assert len(items) == count
+        if rows == "base64":  # a program would have to decode them, so that counts
+            packed = b"".join(b64decode(item["data"]["vector"]["float32"]) for item in items)
+            assert np.frombuffer(packed, "<f4").size == count * self.rows.shape[1]
+        ids = [item["id"] for item in items]
         labels = [{"item_id": i, "label": CLASSES[self.positive[int(i)]]} for i in ids]
         body, key = {"annotator": annotator, "labels": labels}, uuid.uuid4().hex
         http.post(f"{path}/labels", json=body, headers={"Idempotency-Key": key}).raise_for_status()
         return time.perf_counter() - started
 
     def rate(
-        self, url: str, session_id: str, clients: int, seconds: float, count: int, **ask: object
+        self,
+        url: str,
+        session_id: str,
+        clients: int,
+        seconds: float,
+        count: int,
+        rows: Rows = "decimals",
     ) -> float:
         """Labels a second from several annotators at once."""
 
         def work(number: int) -> int:
             cycles = 0
             while time.perf_counter() < started + seconds:
-                self.cycle(connections[number], session_id, f"annotator {number}", count, **ask)
+                self.cycle(connections[number], session_id, f"annotator {number}", count, rows)
                 cycles += 1
             return cycles
 

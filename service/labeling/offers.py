@@ -31,7 +31,9 @@ _ALL_LEASED = (
 )
 
 
-def make_offer(context: Context, session_id: str, annotator: str, ask: Ask) -> Offer:
+def make_offer(
+    context: Context, session_id: str, annotator: str, ask: Ask, packed: bool = False
+) -> Offer:
     with context.database.write() as db:
         session = lock_session(db, session_id)
         if ask.audit:  # a label that stood in for an answer may have been undone
@@ -45,7 +47,8 @@ def make_offer(context: Context, session_id: str, annotator: str, ask: Ask) -> O
             return _empty_offer(db, session, pool, annotator, ask)
         rows = [lease.original for lease in held]
         if ask.data:
-            shown = shown_data(pool, fetch_rows(db, pool.key, rows), session.dropped_columns)
+            stored = fetch_rows(db, pool.key, rows)
+            shown = shown_data(pool, stored, session.dropped_columns, packed)
         else:
             shown = {item_id: {} for item_id in ids_at(db, pool.key, rows)}
     moments = {at: datetime.fromtimestamp(at, UTC) for at in {lease.expires_at for lease in held}}

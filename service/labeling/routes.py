@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Header, Query
 
 from sparseband.service.labeling import (
     agreement,
@@ -44,18 +44,27 @@ from sparseband.wire.labeling import (
     Receipt,
     Withdrawal,
 )
+from sparseband.wire.vectors import PACKED_VECTORS
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["labeling"])
 
 
 async def next_items(
-    session_id: str, caller: Labeler, context: Service, waiter: Waiter, body: Ask | None = None
+    session_id: str,
+    caller: Labeler,
+    context: Service,
+    waiter: Waiter,
+    body: Ask | None = None,
+    prefer: Annotated[
+        str | None, Header(description=f"`{PACKED_VECTORS}` sends dense vectors packed.")
+    ] = None,
 ) -> Offer:
     """Lease items. Asking again gives the unanswered ones first, so a retry is safe."""
     ask = body or Ask()
     annotator = caller.signature(ask.annotator) or ANONYMOUS
     await waiter.for_session_job("audit" if ask.audit else "fit", session_id, ask.wait)
-    offer = partial(offers.make_offer, context, session_id, annotator, ask)
+    packed = PACKED_VECTORS in (prefer or "")
+    offer = partial(offers.make_offer, context, session_id, annotator, ask, packed)
     return await run_write(context.database, session_id, offer, ask.count)
 
 

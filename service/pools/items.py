@@ -19,6 +19,7 @@ from sparseband.tables.names import is_own
 from sparseband.tables.packing import unpack_rows
 from sparseband.tables.records import records_from_batch
 from sparseband.wire.pools import Item, ItemPage
+from sparseband.wire.vectors import pack_vectors
 
 _BLOCK_BYTES = 16 * 2**20
 _MOST_BLOCK_ROWS = 5000
@@ -160,7 +161,7 @@ def to_items(
 
 
 def shown_data(
-    pool: ReadyPool, stored: Sequence[StoredItem], dropped: Collection[str]
+    pool: ReadyPool, stored: Sequence[StoredItem], dropped: Collection[str], packed: bool = False
 ) -> dict[str, dict[str, object]]:
     """Rows by id, as a labeler may see them: without answers, or what a model made of them."""
     if not stored:
@@ -176,4 +177,5 @@ def shown_data(
         {name: cells for name, cells in batch.cells.items() if name in shown},
         {name: vectors for name, vectors in batch.vectors.items() if name in shown},
     )
-    return dict(zip(batch.ids, records_from_batch(visible), strict=True))
+    records = records_from_batch(visible, pack_vectors) if packed else records_from_batch(visible)
+    return dict(zip(batch.ids, records, strict=True))

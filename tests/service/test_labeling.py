@@ -1,8 +1,11 @@
 """The loop of one annotator: next, label, skip, correct and undo."""
 
+import struct
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
+import numpy as np
 import pytest
 
 from sparseband import ApiError, Client
@@ -30,6 +33,28 @@ def test_a_program_that_has_the_rows_can_ask_for_their_ids_alone(session):
     bare = session.next(30, data=False)
     assert [item.data for item in bare.items] == [{}] * 30
     assert ids(bare) == ids(session.next(30))
+
+
+def test_packed_vectors_are_the_same_numbers_and_come_only_if_asked_for(client, http):
+    vectors = np.random.default_rng(0).normal(size=(40, 9)).astype(np.float32).tolist()
+    rows = [
+        {"dense": dense, "float32": n / 7, "sparse": {"indices": [n, 900], "values": [1.5, 2.0]}}
+        for n, dense in enumerate(vectors)
+    ]
+    session = client.create_session(client.upload(rows).id, CLASSES)
+
+    def offered(**headers):
+        path = f"/v1/sessions/{session.id}/next"
+        items = http.post(path, json={"count": 40}, headers=headers).json()["items"]
+        return [item["data"] for item in sorted(items, key=lambda item: int(item["id"]))]
+
+    assert offered() == offered(Prefer="respond-async") == rows
+    assert {item.id: item.data for item in session.next(40).items} == {
+        str(n): row for n, row in enumerate(rows)
+    }
+    for data, row in zip(offered(Prefer="wait=5, vectors=base64"), rows, strict=True):
+        numbers = struct.unpack("<9f", b64decode(data["dense"]["float32"], validate=True))
+        assert data | {"dense": list(numbers)} == row
 
 
 def test_asking_again_gives_the_unanswered_items_first(session):

@@ -42,6 +42,7 @@ class Transport:
     def send(self, method: str, path: str, **request: Any) -> httpx.Response:
         # One key for all attempts, so the server does the work once.
         headers = {} if method == "GET" else {"Idempotency-Key": uuid.uuid4().hex}
+        headers |= request.pop("headers", {})
         request["params"] = without_nones(request.get("params", {}))
         return self._persist(
             lambda: _checked(self._http.request(method, path, headers=headers, **request))

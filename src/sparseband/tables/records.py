@@ -1,10 +1,12 @@
 """Rows as JSON objects or dicts, to and from batches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from scipy.sparse import csr_array
 
+from sparseband.arrays import Block
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.convert import Reading, convert, flatten
@@ -35,7 +37,9 @@ def batch_from_records(records: Sequence[Mapping[str, object]], columns: Sequenc
     return convert(ids, raw, [Reading(column) for column in features], _place)
 
 
-def records_from_batch(batch: Batch) -> list[dict[str, object]]:
+def records_from_batch(
+    batch: Batch, write_dense: Callable[[Block], Sequence[object]] = np.ndarray.tolist
+) -> list[dict[str, object]]:
     """One JSON-ready record for each row, without its id."""
     columns: dict[str, Sequence[object]] = dict(batch.cells)
     for name, matrix in batch.vectors.items():
@@ -45,7 +49,7 @@ def records_from_batch(batch: Batch) -> list[dict[str, object]]:
                 for indices, values in sparse_rows(matrix)
             ]
         else:
-            columns[name] = matrix.tolist()
+            columns[name] = write_dense(matrix)
     return [{name: cells[row] for name, cells in columns.items()} for row in range(len(batch))]
 
 

@@ -18,6 +18,7 @@ from sparseband.wire.labeling import (
     Offer,
     Receipt,
 )
+from sparseband.wire.vectors import PACKED_VECTORS, unpack_vectors
 
 
 class Labeling(Routes):
@@ -41,7 +42,10 @@ class Labeling(Routes):
             ask["review"] = True
         if not data:
             ask["data"] = False
-        return self._call(Offer, "POST", "/next", json=ask)
+        offer = self._call(Offer, "POST", "/next", json=ask, headers={"Prefer": PACKED_VECTORS})
+        for item in offer.items:
+            unpack_vectors(item.data)
+        return offer
 
     def label(
         self, labels: Mapping[Any, Any], *, annotator: str | None = None, source: Source = "human"
