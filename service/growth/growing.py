@@ -20,7 +20,7 @@ from sparseband.service.pacing import checkpoint
 from sparseband.service.pools.additions import additions_of
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.pools.storing import ROWS_PER_COMMIT, clear_rows, failure_of, store_rows
+from sparseband.service.pools.storing import clear_rows, failure_of, in_commits, store_rows
 from sparseband.service.pools.uploading import stored_file
 from sparseband.service.storage.schema import (
     addition_uploads,
@@ -99,20 +99,21 @@ def _store_new_rows(
     is_new, originals = iter(sifted.is_new), list[int]()
     for whole in map(layout.conform, table.batches()):
         new = [row for row in range(len(whole)) if next(is_new)]
-        for start in range(0, len(new), ROWS_PER_COMMIT):
+        if not new:
+            continue
+        batch, first_row = whole.take(new), pool.rows + len(originals)
+        if not pool.id_column:
+            batch = replace(batch, ids=list(map(str, range(first_row, first_row + len(batch)))))
+        for part in in_commits(pack_rows(featurizer.enrich(batch), pool.stored_columns)):
             checkpoint()
-            batch = whole.take(new[start : start + ROWS_PER_COMMIT])
             first_row = pool.rows + len(originals)
-            rows = range(first_row, first_row + len(batch))
-            if not pool.id_column:
-                batch = replace(batch, ids=list(map(str, rows)))
-            packed = pack_rows(featurizer.enrich(batch), pool.stored_columns)
-            kept = list(
-                map(sifted.originals.setdefault, (item.fingerprint for item in packed), rows)
-            )
+            kept = [
+                sifted.originals.setdefault(item.fingerprint, row)
+                for row, item in enumerate(part, first_row)
+            ]
             with context.database.write_step() as db:
                 jobs.renew(db, claim)
-                store_rows(db, pool.key, first_row, packed, kept)
+                store_rows(db, pool.key, first_row, part, kept)
             originals += kept
     return originals
 
@@ -120,12 +121,10 @@ def _store_new_rows(
 def _publish(db: sa.Connection, grown: ReadyPool, refit: Refit | None) -> None:
     changes = {"rows": grown.rows, "distinct_rows": grown.distinct_rows}
     if refit:
-        content = refit.featurizer.to_bytes()
-        db.execute(
-            featurizers.insert().values(pool_key=grown.key, revision=grown.rows, content=content)
-        )
+        stored = {"pool_key": grown.key, "revision": grown.rows, "content": refit.featurizer}
+        db.execute(featurizers.insert().values(stored))
         changes["featurizer"] = grown.rows
-        changes["dimension"] = refit.featurizer.dimension
+        changes["dimension"] = refit.dimension
         changes["window_rows"] = refit.window_rows
     db.execute(pools.update().where(pools.c.key == grown.key).values(changes))
     follow_pool(db, grown.key, grown.distinct_rows, changes.get("featurizer", grown.featurizer))

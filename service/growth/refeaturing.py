@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from sparseband.features.featurizer import Featurizer, rows_to_fit_on
+from sparseband.features.featurizer import rows_to_fit_on
 from sparseband.features.refitting import lacks_features, refit_featurizer
 from sparseband.service.context import Context
 from sparseband.service.pools.features import affordable_window_rows, load_featurizer
@@ -18,7 +18,8 @@ from sparseband.tables.batch import Batch, concatenate
 
 
 class Refit(NamedTuple):
-    featurizer: Featurizer
+    featurizer: bytes  # packed beforehand, since that is too slow to do under a lock
+    dimension: int
     window_rows: int
 
 
@@ -44,7 +45,7 @@ def refit_if_needed(context: Context, grown: ReadyPool, first_new_row: int) -> R
     rest = size if grown.rows <= size else size - len(rows)
     sample = _batch(context, grown, rows | some_of(range(grown.rows), rest))
     new = refit_featurizer(old, grown.columns, sample)
-    return Refit(new, affordable_window_rows(new, sample))
+    return Refit(new.to_bytes(), new.dimension, affordable_window_rows(new, sample))
 
 
 def _imported_rows(db: sa.Connection, pool: ReadyPool, first_new_row: int) -> int:
