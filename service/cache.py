@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
@@ -10,6 +11,18 @@ from cachetools import LRUCache
 from sparseband.service.storage.database import expect_long_work
 
 T = TypeVar("T")
+
+_loading = ContextVar("loading", default=False)
+
+
+def is_loading() -> bool:
+    """Whether this thread is filling a cache, so that others may be waiting for it."""
+    return _loading.get()
+
+
+def _load(load: Callable[[], T]) -> T:
+    _loading.set(True)
+    return load()
 
 
 class Cache:
@@ -33,7 +46,7 @@ class Cache:
             with self._lock:
                 entry = self._entries.get(key)
             if entry is None:
-                entry = load()
+                entry = copy_context().run(_load, load)
                 if entry[1] <= self._entries.maxsize:
                     with self._lock:
                         self._entries[key] = entry

@@ -15,12 +15,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from sparseband.service.cache import is_loading
 from sparseband.service.jobs import ClaimLostError
 from sparseband.tables.pausing import pausing_with
 
-BRIEF_SECONDS = 0.25
 SHORT_SECONDS = 1.0
-LONG_SECONDS = 10.0
+# Seconds. They double, so that a job waits for each older one no longer than it has run itself.
+RANK_BOUNDS = (0.25, 1, 2, 4, 8, 16)
 LONGEST_PAUSE = 0.5  # for short jobs, so that a stream of them cannot starve a long one
 SHORTEST_TURN = 0.1  # after such a pause
 _LOOK_SECONDS = 0.005  # checkpoints may come far more often than they need be heeded
@@ -46,8 +47,7 @@ class Run:
 
     @property
     def rank(self) -> int:
-        bounds = sorted([BRIEF_SECONDS, SHORT_SECONDS, LONG_SECONDS])
-        return len(bounds) if self.is_chore else bisect(bounds, self.seconds)
+        return len(RANK_BOUNDS) if self.is_chore else bisect(RANK_BOUNDS, self.seconds)
 
     @property
     def is_short(self) -> bool:
@@ -81,7 +81,8 @@ class Pacer:
     def give_way(self, run: Run) -> None:
         with self._change:
             run.waiting_since = time.monotonic()
-            while not (run.cancelled or run.is_short or self._has_place(run)):
+            # Those who have the places may be waiting for what this job loads.
+            while not (run.cancelled or run.is_short or is_loading() or self._has_place(run)):
                 self._change.wait(LONGEST_PAUSE)
             deadline = time.monotonic() + LONGEST_PAUSE
             while (now := time.monotonic()) < deadline and self._is_passed(run):

@@ -14,6 +14,7 @@ from sparseband.arrays import Indices, Matrix, dense
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.pool import WINDOW_ROWS, FeatureGroup, Window, window_rows, window_turn
 from sparseband.service.context import Context
+from sparseband.service.pacing import checkpoint
 from sparseband.service.pools.items import block_rows, fetch_rows, scan_items, to_batch
 from sparseband.service.pools.numbering import original_rows
 from sparseband.service.pools.records import ReadyPool
@@ -106,6 +107,7 @@ class StoredPool:
     def _blocks(self, rows: Indices) -> Iterator[Matrix]:
         step = block_rows(self._pool)
         for start in range(0, len(rows), step):
+            checkpoint()
             wanted = self.originals[rows[start : start + step]].tolist()
             with self._context.database.read() as db:
                 stored = fetch_rows(db, self._pool.key, wanted)

@@ -112,11 +112,14 @@ class TextEncoder(Encoder):
 
     def encode(self, batch: Batch) -> list[Matrix]:
         tokens = tokenize(_read(batch.cells[self.column], self.most_characters))
+        pause()
         token_words = count_words(tokens.distinct, self.words.places)
         words = self.words.weigh(tokens.counts() @ token_words)
         if not (self.grams.terms or self.topics.ends):
             return [words]
+        pause()
         token_grams = self._gram_index.count(tokens.distinct)
+        pause()
         grams = self.grams.weigh(tokens.counts(self.gram_tokens) @ token_grams)
         return [words, grams, self.topics.project(words)]
 
