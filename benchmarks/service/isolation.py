@@ -4,6 +4,7 @@ uv run python -m benchmarks.service.isolation [--rows 500000] [--database URL]
 """
 
 import argparse
+import itertools
 import tempfile
 import threading
 import time
@@ -12,12 +13,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
+import httpx
 import numpy as np
 import orjson
 
 from benchmarks.importing import make_texts
 from benchmarks.service.load import CLASSES, Workload, connect
-from sparseband import Client
+from sparseband import Client, Session
 from sparseband.local import local_server
 
 
@@ -93,18 +95,28 @@ def main(rows: int, settings: dict[str, str]) -> None:
                 f"ratio {busy / idle:.1f}"
             )
         large[0].delete()
-        _jobs(client, small, pool.id, table)
+        _jobs(client, http, small, pool.id, table)
 
 
-def _jobs(client: Client, small: Workload, large_pool_id: str, table: list[dict[str, str]]) -> None:
+def _jobs(
+    client: Client,
+    http: httpx.Client,
+    small: Workload,
+    large_pool_id: str,
+    table: list[dict[str, str]],
+) -> None:
     session = client.create_session(small.pool_id, CLASSES)
+    session.run(small.oracle, labels=100)
+    session.model()
+    in_turn = itertools.cycle(CLASSES)
 
     def refit() -> float:
-        session.run(small.oracle, labels=10)
+        """A correction calls for a fit, and unlike further labels leaves it as small as it was."""
+        session.correct("0", next(in_turn))
         return seconds(session.model)
 
-    def upload() -> float:
-        return seconds(lambda: client.upload(table[:100]))
+    def upload(rows: int = 100) -> float:
+        return seconds(lambda: client.upload(table[:rows]))
 
     both_ready = threading.Barrier(2)
 
@@ -119,13 +131,40 @@ def _jobs(client: Client, small: Workload, large_pool_id: str, table: list[dict[
             heavy.model()
         heavy.start_audit(20)
 
-    alone = np.median([(refit(), upload()) for _ in range(7)], axis=0)
-    busy = np.array(beside(long_jobs, lambda: (refit(), upload()), callers=2))
-    for name, calm, found in zip(("fit", "import"), alone, busy.T, strict=True):
-        print(
-            f"a small {name} beside two passes over the large pool: {median(found):.2f} s (at most "
-            f"{max(found):.2f} s); alone {calm:.2f} s; ratio {median(found) / calm:.1f}"
-        )
+    unfinished: list[Session] = []
+
+    def many_classes() -> None:
+        names = [f"class {number}" for number in range(50)]
+        heavy = client.create_session(large_pool_id, names)
+        unfinished.append(heavy)
+        heavy.label({row: names[len(table[row]["text"]) % 50] for row in range(2000)})
+        while heavy.info().fit_due:
+            heavy.model()
+
+    refit()  # the first is a new label, and no correction
+    alone = np.median([(refit(), upload()) for _ in range(15)], axis=0)
+    for what, load in (
+        ("two zhang2018 fits and two audits", long_jobs),
+        ("two first fits of 50 classes", many_classes),
+    ):
+        busy = np.array(beside(load, lambda: (refit(), upload()), callers=2))
+        for name, calm, found in zip(("fit", "import"), alone, busy.T, strict=True):
+            print(
+                f"a small {name} ({calm:.2f} s alone) beside {what}: ratio "
+                f"{median(found) / calm:.1f} at the median of {len(found)}, and "
+                f"{max(found) / calm:.1f} at worst"
+            )
+    for heavy in unfinished:
+        http.post(f"/v1/sessions/{heavy.id}/audits", json={"size": 20}).raise_for_status()
+    busy_seconds = upload(10_000)
+    for heavy in unfinished:
+        heavy.delete()
+    time.sleep(5)
+    calm = upload(10_000)
+    print(
+        f"importing 10,000 rows ({calm:.1f} s alone) just after two audits began: "
+        f"ratio {busy_seconds / calm:.1f}"
+    )
     few = client.upload(table[:5000]).id
     times = [seconds(lambda p=p: client.add_rows(p, table[-1000:])) for p in (few, large_pool_id)]
     print(
