@@ -22,6 +22,8 @@ from benchmarks.service.load import CLASSES, Workload, connect
 from sparseband import Client, Session
 from sparseband.local import local_server
 
+Table = list[dict[str, str]]
+
 
 def seconds(action: Callable[[], object]) -> float:
     started = time.perf_counter()
@@ -76,6 +78,10 @@ def main(rows: int, settings: dict[str, str]) -> None:
             path, body = f"/v1/sessions/{large[0].id}/withdrawals", {"annotator": "column label"}
             connect(server.url).post(path, json=body, timeout=None).raise_for_status()
 
+        def delete() -> None:
+            large[0].delete()
+            time.sleep(20)  # while a job clears its rows away
+
         session.run(small.oracle, labels=50)
         session.model()  # the first fits, on a cold cache, would inflate the idle figure
         idle = np.quantile([cycle() for _ in range(100)], 0.95)
@@ -87,6 +93,7 @@ def main(rows: int, settings: dict[str, str]) -> None:
             ("exporting them", export, 1),
             ("their agreement", lambda: large[0].agreement(), 1),
             ("withdrawing them", withdraw, 1),
+            ("deleting their session", delete, 1),
         ):
             started = time.perf_counter()
             busy = np.quantile(beside(load, cycle, callers), 0.95)
@@ -94,17 +101,13 @@ def main(rows: int, settings: dict[str, str]) -> None:
                 f"  beside {name} ({time.perf_counter() - started:.0f} s): {1000 * busy:.0f} ms; "
                 f"ratio {busy / idle:.1f}"
             )
-        large[0].delete()
-        _jobs(client, http, small, pool.id, table)
+        fitted = _jobs(client, small, pool.id, table)
+        _middling_import(client, http, fitted, table)
+        _additions(client, pool.id, table)
 
 
-def _jobs(
-    client: Client,
-    http: httpx.Client,
-    small: Workload,
-    large_pool_id: str,
-    table: list[dict[str, str]],
-) -> None:
+def _jobs(client: Client, small: Workload, large_pool_id: str, table: Table) -> list[Session]:
+    """Returns two sessions on the large pool that have a model."""
     session = client.create_session(small.pool_id, CLASSES)
     session.run(small.oracle, labels=100)
     session.model()
@@ -115,8 +118,8 @@ def _jobs(
         session.correct("0", next(in_turn))
         return seconds(session.model)
 
-    def upload(rows: int = 100) -> float:
-        return seconds(lambda: client.upload(table[:rows]))
+    def upload() -> float:
+        return seconds(lambda: client.upload(table[:100]))
 
     both_ready = threading.Barrier(2)
 
@@ -131,12 +134,12 @@ def _jobs(
             heavy.model()
         heavy.start_audit(20)
 
-    unfinished: list[Session] = []
+    fitted: list[Session] = []
 
     def many_classes() -> None:
         names = [f"class {number}" for number in range(50)]
         heavy = client.create_session(large_pool_id, names)
-        unfinished.append(heavy)
+        fitted.append(heavy)
         heavy.label({row: names[len(table[row]["text"]) % 50] for row in range(2000)})
         while heavy.info().fit_due:
             heavy.model()
@@ -154,17 +157,31 @@ def _jobs(
                 f"{median(found) / calm:.1f} at the median of {len(found)}, and "
                 f"{max(found) / calm:.1f} at worst"
             )
-    for heavy in unfinished:
+    return fitted
+
+
+def _middling_import(
+    client: Client, http: httpx.Client, fitted: list[Session], table: Table
+) -> None:
+    """It is too long to pass as a short job, and the others too young to count as long ones."""
+
+    def upload() -> float:
+        return seconds(lambda: client.upload(table[:10_000]))
+
+    for heavy in fitted:
         http.post(f"/v1/sessions/{heavy.id}/audits", json={"size": 20}).raise_for_status()
-    busy_seconds = upload(10_000)
-    for heavy in unfinished:
+    busy_seconds = upload()
+    for heavy in fitted:
         heavy.delete()
-    time.sleep(5)
-    calm = upload(10_000)
+    time.sleep(10)
+    calm = upload()
     print(
-        f"importing 10,000 rows ({calm:.1f} s alone) just after two audits began: "
+        f"importing 10,000 rows ({calm:.1f} s alone) just after two scans and two audits began: "
         f"ratio {busy_seconds / calm:.1f}"
     )
+
+
+def _additions(client: Client, large_pool_id: str, table: Table) -> None:
     few = client.upload(table[:5000]).id
     times = [seconds(lambda p=p: client.add_rows(p, table[-1000:])) for p in (few, large_pool_id)]
     print(
