@@ -65,8 +65,8 @@ def store_fingerprints(
 
 def clear_rows(context: Context, claim: Claim, start: int = 0) -> None:
     """Delete the rows from `start` on, as a job does that failed or was interrupted."""
-    delete_in_steps(context, claim, items.c.row, ROWS_PER_COMMIT, start)
-    delete_in_steps(context, claim, fingerprints.c.first_row, 50 * ROWS_PER_COMMIT, start)
+    delete_in_steps(context, claim, items, claim.target, start)
+    delete_in_steps(context, claim, fingerprints, claim.target, start)
 
 
 def failure_of(error: Exception) -> str:
