@@ -20,6 +20,7 @@ from sparseband.service.connections import dropping_after
 from sparseband.service.context import Context
 from sparseband.service.logs import configure_logs
 from sparseband.service.memory import calm_the_collector
+from sparseband.service.storage.database import LOG_PAGES
 from sparseband.service.storage.migrating import open_database
 from sparseband.service.worker.supervisor import running_worker
 
@@ -32,7 +33,8 @@ def serve(config: Config, prepare: Callable[[Context, str], None] | None = None)
     """`prepare` gets the server's address, and runs after the worker starts and before the API."""
     configure_logs(config.log_level)
     os.environ["PYTHONSAFEPATH"] = "1"  # a user's numpy.py must not shadow ours in a helper process
-    context = Context.create(config, open_database(config.database))
+    # The API lets the log grow longer, so that it is mostly a worker that stops to copy it.
+    context = Context.create(config, open_database(config.database, 4 * LOG_PAGES))
     if config.needs_login and not has_admin(context):
         raise SparsebandError(
             f"Serving on {config.host} this way needs authentication, and there is no admin token. "

@@ -22,11 +22,11 @@ STEP_PAUSE = 0.005  # seconds; longer than a waiting request takes to try again
 # PostgreSQL ends a transaction whose process has fallen silent, so a frozen server frees its locks.
 # It is set for each transaction, because a pooler such as PgBouncer keeps no session's settings.
 _END_IF_SILENT = "SET LOCAL idle_in_transaction_session_timeout = '10s'"
+LOG_PAGES = 1000  # a SQLite commit that leaves more in the log copies them to the file
 _READER_SETTINGS = ["cache_size = -2000"]  # in KiB
 _WRITER_SETTINGS = [
     "cache_size = -16000",
     "temp_store = MEMORY",  # or a statement that inserts many rows would journal them in a file
-    "wal_autocheckpoint = 4000",  # pages. Batches of labels rewrite the same ones again and again
 ]
 
 _impatient = ContextVar("impatient", default=False)
@@ -60,7 +60,7 @@ def expect_long_work() -> None:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, log_pages: int = LOG_PAGES) -> None:
         self.url = _parse(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         if self.is_sqlite:
@@ -69,9 +69,8 @@ class Database:
             )
             # SQLite has one writer, so threads take turns on one connection.
             self._turn = threading.Lock()
-            self._writer = _sqlite_engine(
-                self.url, 0.001, _WRITER_SETTINGS, pool_size=1, max_overflow=0
-            )
+            settings = [*_WRITER_SETTINGS, f"wal_autocheckpoint = {log_pages}"]
+            self._writer = _sqlite_engine(self.url, 0.001, settings, pool_size=1, max_overflow=0)
         else:
             self._writer = _engine(
                 self.url,

@@ -10,14 +10,14 @@ from alembic.script import ScriptDirectory
 
 from sparseband import migrations
 from sparseband.errors import SparsebandError
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.database import LOG_PAGES, Database
 
 _MIGRATION_LOCK = 0x5BA25EBA  # any number that every replica agrees on
 
 
-def open_database(url: str) -> Database:
+def open_database(url: str, log_pages: int = LOG_PAGES) -> Database:
     """Connect, and migrate if need be. Any number of processes may do this at once."""
-    database = Database(url)
+    database = Database(url, log_pages)
     try:
         with database.read() as db:  # a database that is refused must not be changed at all
             _require_known(db, revision_of(db))
