@@ -110,7 +110,7 @@ class Autolabeler:
         while True:
             info = self._session.info()  # the classes may be edited meanwhile
             try:
-                answers = consult(self._oracle, items, info)
+                answers = consult(self._oracle, items, info.model_copy)
                 _check_labels(answers.values(), info.classes)
             except Exception as error:
                 failures += 1

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 
 def consult(
-    oracle: Callable[..., Any], items: Sequence[Item], session: SessionInfo
+    oracle: Callable[..., Any], items: Sequence[Item], info: Callable[[], SessionInfo]
 ) -> dict[str, str | None]:
-    """A label, or None, by item id."""
-    reply = oracle(list(items), session) if _needs_session(oracle) else oracle(list(items))
+    """A label, or None, by item id. `info` is called only for an oracle that takes it."""
+    reply = oracle(list(items), info()) if _needs_session(oracle) else oracle(list(items))
     if inspect.iscoroutine(reply):
         with ThreadPoolExecutor(1) as thread:  # in a notebook, this thread has a loop already
             reply = thread.submit(asyncio.run, reply).result()

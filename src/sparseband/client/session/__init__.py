@@ -74,7 +74,7 @@ class Session(Labeling, Models, Auditing, FindingRoutes, Webhooks):
             count = batch if labels is None else min(batch, labels - given)
             offer = self.next(count, annotator=annotator, wait=WAIT, audit=audit)
             if offer.items:
-                given += store(self, consult(oracle, offer.items, self.info()), annotator)
+                given += store(self, consult(oracle, offer.items, self.info), annotator)
             elif offer.status != "fitting" or lasting_failure(self, audit):
                 break
         return given
