@@ -46,7 +46,7 @@ def create_session(context: Context, request: NewSession, idempotency_key: str |
     band = strategy.open(settings, pool.distinct_rows, dimension)
     originals = original_rows(context, pool)
     known = known_labels(context, pool, request)
-    seeds, report = known.answers, known.report()
+    seeds, report, audited = known.answers, known.report(), known.audited_rows()
 
     with context.database.write() as db:
         key = staging.SESSIONS.create(
@@ -70,7 +70,7 @@ def create_session(context: Context, request: NewSession, idempotency_key: str |
         store_notes(db, session, known.notes)
         if known.reuse:
             copy_people(db, known.reuse.session_id, session)
-        if audited := known.audited_rows():
+        if audited:
             session = hold_out(db, session, audited)
     for start in range(0, len(seeds), ANSWERS_PER_STEP):
         with context.database.write_step() as db:
