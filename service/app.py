@@ -26,7 +26,6 @@ def create_app(context: Context) -> FastAPI:
     app = FastAPI(
         title="sparseband",
         version=version("sparseband"),
-        root_path=context.config.root_path,
         responses=problems.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,  # or DELETE …/labels/.., once normalised, would delete the session

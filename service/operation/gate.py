@@ -33,10 +33,13 @@ class Gate:
         self._app = app
         self._guards = Guards(context)
         self._metrics = metrics
+        self._root_path = context.config.root_path
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        # Not uvicorn's setting, which would add the prefix again where a proxy has kept it.
+        scope["root_path"] = self._root_path
         request, started, status = Request(scope), time.perf_counter(), 0
         offered = request.headers.get("x-request-id", "")
         request_id = offered if _PLAIN_ID.fullmatch(offered) else secrets.token_hex(8)

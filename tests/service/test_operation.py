@@ -45,6 +45,7 @@ def test_a_path_prefix_works_whether_or_not_the_proxy_strips_it():
     with local_server(root_path="labels/", worker=False) as server:
         for prefix in ("", "/labels"):
             assert httpx.get(f"{server.url}{prefix}/v1/pools").json()["pools"] == []
+        assert all(line.startswith("{") for line in server.log.read_text().splitlines())
 
 
 def test_the_cache_stays_within_its_size_and_drops_the_least_recently_used():
