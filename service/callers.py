@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sparseband.service.refusals import ForbiddenError
+from sparseband.service.refusals import ForbiddenError, UnauthenticatedError
 from sparseband.wire.access import Role
 
 
@@ -35,3 +35,9 @@ class Caller:
 
 
 LOCAL_USER = Caller(None, "admin")
+
+
+def signed_in(caller: Caller | None) -> Caller:
+    if caller is None:
+        raise UnauthenticatedError("This server needs a token: `Authorization: Bearer TOKEN`.")
+    return caller

@@ -43,12 +43,19 @@ def accept_invitation(database: Database, code: str) -> Admission:
     return Admission(token=secret, **token._asdict())
 
 
+def withdraw_invitations(db: sa.Connection, session_id: str, name: str | None = None) -> None:
+    """The links to a session that have not been used, or only one person's."""
+    unused = sa.select(tokens).where(tokens.c.invited_until.is_not(None))
+    found = db.execute(unused if name is None else unused.where(tokens.c.name == name))
+    ours = [token.id for token in found if token.sessions == [session_id]]
+    db.execute(tokens.delete().where(tokens.c.id.in_(ours)))
+
+
 def _readmit(db: sa.Connection, session: SessionRecord, name: str) -> str:
     """The key of a labeler who gets a new link. One that they have not used stops working."""
     key = people.find_person(db, session, name)
     held = db.execute(sa.select(tokens).where(tokens.c.name == key)).all()
     if key == people.FIRST_ADMIN or any(token.role == "admin" for token in held):
         raise ConflictError(f"{name!r} is an admin, and a labeler cannot answer as one.")
-    unused = [token.id for token in held if token.invited_until and token.sessions == [session.id]]
-    db.execute(tokens.delete().where(tokens.c.id.in_(unused)))
+    withdraw_invitations(db, session.id, key)
     return key

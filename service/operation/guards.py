@@ -13,7 +13,7 @@ from starlette.types import Message, Receive
 
 from sparseband.errors import InputError, LimitError
 from sparseband.service.access.tokens import authenticate
-from sparseband.service.callers import LOCAL_USER, Caller
+from sparseband.service.callers import LOCAL_USER, Caller, signed_in
 from sparseband.service.config import MEGABYTE, is_loopback
 from sparseband.service.context import Context
 from sparseband.service.operation.json_shape import ShapeCounter
@@ -75,10 +75,13 @@ class Guards:
             )
 
     def _body_limit(self, request: Request, caller: Caller | None) -> int:
-        path = request.scope["path"]
-        if _UPLOADS.search(path) and caller and caller.role == "admin":
+        """One who may not send a large body is told that, and not that it is too large."""
+        path = request.scope["path"] if request.method == "POST" else ""
+        if _UPLOADS.search(path):
+            signed_in(caller).require("admin")
             return UPLOAD_BYTES + MEGABYTE  # room for the form around the file
-        if path.endswith("/predict") and caller:
+        if path.endswith("/predict"):
+            signed_in(caller)
             return self._context.config.predict_mb * MEGABYTE
         return BODY_BYTES
 

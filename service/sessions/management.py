@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from sparseband.service import jobs, staging
+from sparseband.service.access.invitations import withdraw_invitations
 from sparseband.service.context import Context
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.paging import Paging
@@ -66,6 +67,7 @@ def delete_session(context: Context, session_id: str) -> None:
     with context.database.write() as db:
         session = lock_session(db, session_id)
         retire(db, session.key)
+        withdraw_invitations(db, session.id)
         staging.SESSIONS.discard(db, session.key)
         jobs.cancel(db, "fit", session.key)
         jobs.cancel(db, "scan", session.key)

@@ -5,10 +5,9 @@ from typing import Annotated, cast
 
 from fastapi import Depends, Header, Query, Request
 
-from sparseband.service.callers import Caller
+from sparseband.service.callers import Caller, signed_in
 from sparseband.service.context import Context
 from sparseband.service.paging import Paging
-from sparseband.service.refusals import UnauthenticatedError
 from sparseband.service.web.waiting import WaitingRoom
 from sparseband.wire.access import Role
 from sparseband.wire.common import MOST_ITEMS, MOST_WAIT, Id, Name
@@ -16,9 +15,7 @@ from sparseband.wire.common import MOST_ITEMS, MOST_WAIT, Id, Name
 
 def _allow(*roles: Role) -> Callable[[Request], Awaitable[Caller]]:
     async def authorize(request: Request) -> Caller:
-        caller = cast(Caller | None, request.state.caller)
-        if caller is None:
-            raise UnauthenticatedError("This server needs a token: `Authorization: Bearer TOKEN`.")
+        caller = signed_in(request.state.caller)
         caller.require(*roles)
         if session_id := request.path_params.get("session_id"):
             caller.require_session(session_id)

@@ -1,6 +1,8 @@
 """Tokens and roles, with every route tried against every role."""
 
 from collections import defaultdict
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -196,6 +198,28 @@ def test_an_invitation_works_once_and_its_code_is_no_token(http, database, sessi
     assert identity == {"name": "bob", "role": "labeler", "sessions": [session.id]}
     assert tokens.revoke(database, "bob") == 1
     assert http.get("/v1/me", headers=bearer(token)).status_code == 401
+
+
+def test_an_invitation_goes_with_its_session_and_no_other_does(http, admin, pool, session):
+    other = admin.create_session(pool.id, CLASSES)
+    as_admin = bearer(ADMIN_TOKEN)
+    gone, kept = (
+        http.post(
+            f"/v1/sessions/{each.id}/invitations", json={"name": "zed"}, headers=as_admin
+        ).json()["code"]
+        for each in (other, session)
+    )
+    other.delete()
+    assert http.post("/v1/invitations/accept", json={"code": gone}).status_code == 404
+    assert http.post("/v1/invitations/accept", json={"code": kept}).status_code == 200
+
+
+@pytest.mark.parametrize("path", ["/v1/pools", "/v1/pools/p/rows", "/v1/sessions/s/predict"])
+def test_a_large_body_without_a_token_is_refused_for_the_token(server, path):
+    connection = HTTPConnection("127.0.0.1", server.settings["port"], timeout=60)
+    connection.request("POST", path, headers={"Content-Length": str(20 * 2**20)})
+    with closing(connection):
+        assert connection.getresponse().status == 401
 
 
 def test_an_expired_invitation_is_refused(http, database, session):
