@@ -44,7 +44,7 @@ from sparseband.wire.labeling import (
     Receipt,
     Withdrawal,
 )
-from sparseband.wire.vectors import PACKED_VECTORS
+from sparseband.wire.vectors import PACKED_VECTORS, prefers_packed
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["labeling"])
 
@@ -63,8 +63,7 @@ async def next_items(
     ask = body or Ask()
     annotator = caller.signature(ask.annotator) or ANONYMOUS
     await waiter.for_session_job("audit" if ask.audit else "fit", session_id, ask.wait)
-    packed = PACKED_VECTORS in (prefer or "")
-    offer = partial(offers.make_offer, context, session_id, annotator, ask, packed)
+    offer = partial(offers.make_offer, context, session_id, annotator, ask, prefers_packed(prefer))
     return await run_write(context.database, session_id, offer, ask.count)
 
 

@@ -48,11 +48,11 @@ def test_packed_vectors_are_the_same_numbers_and_come_only_if_asked_for(client, 
         items = http.post(path, json={"count": 40}, headers=headers).json()["items"]
         return [item["data"] for item in sorted(items, key=lambda item: int(item["id"]))]
 
-    assert offered() == offered(Prefer="respond-async") == rows
+    assert offered() == offered(Prefer="vectors=base64url") == rows
     assert {item.id: item.data for item in session.next(40).items} == {
         str(n): row for n, row in enumerate(rows)
     }
-    for data, row in zip(offered(Prefer="wait=5, vectors=base64"), rows, strict=True):
+    for data, row in zip(offered(Prefer='wait=5, Vectors = "base64"'), rows, strict=True):
         numbers = struct.unpack("<9f", b64decode(data["dense"]["float32"], validate=True))
         assert data | {"dense": list(numbers)} == row
 

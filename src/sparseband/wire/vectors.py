@@ -1,5 +1,6 @@
 """Dense vectors as base64. As decimals, they take longer to read than the rest of an offer."""
 
+import re
 from binascii import a2b_base64, b2a_base64
 from typing import Any
 
@@ -7,6 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 PACKED_VECTORS = "vectors=base64"  # in the `Prefer` header, which an older server ignores
+_PREFERENCE = re.compile(r'(^|,)\s*vectors\s*=\s*("?)base64\2\s*($|[,;])', re.IGNORECASE)
+
+
+def prefers_packed(header: str | None) -> bool:
+    return bool(header and _PREFERENCE.search(header))
 
 
 def pack_vectors(rows: NDArray[Any]) -> list[dict[str, str]]:
