@@ -29,7 +29,7 @@ from sparseband.service.web.dependencies import (
     allow_anyone,
 )
 from sparseband.service.web.large_bodies import aside_when_large
-from sparseband.service.web.quick import run_read
+from sparseband.service.web.quick import run_prediction
 from sparseband.service.web.waiting import WaitingRoom
 from sparseband.wire.common import Id
 from sparseband.wire.models import (
@@ -150,7 +150,8 @@ def find_threshold(
 async def predict(
     session_id: str, body: PredictionRequest, _: Anyone, context: Service
 ) -> Predictions:
-    return await run_read(context.database, partial(predicting.predict, context, session_id, body))
+    score = partial(predicting.predict, context, session_id, body)
+    return await run_prediction(context.database, score)
 
 
 predictions.add_api_route(

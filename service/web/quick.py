@@ -7,6 +7,7 @@ while all other writers wait.
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 FEW_ITEMS = 10
 ATTEMPTS = 20
+SHORT_PREDICTIONS = 2  # one that computes, and one that waits for PostgreSQL
 THREADS_PER_SESSION = 2  # one that has its lock and one that is next; more would only wait
 
 _turns: WeakValueDictionary[str, anyio.CapacityLimiter] = WeakValueDictionary()
@@ -35,6 +37,19 @@ async def run_read(database: Database, work: Callable[[], T]) -> T:
         with suppress(LongWorkError), without_waiting():
             return work()
     return await run_sync(work)
+
+
+async def run_prediction(database: Database, work: Callable[[], T]) -> T:
+    """Short ones take turns, or their threads would crowd labelers off the interpreter."""
+    if not database.is_sqlite:
+        with suppress(LongWorkError), without_waiting():
+            return await run_sync(work, limiter=_prediction_turns())
+    return await run_read(database, work)
+
+
+@cache
+def _prediction_turns() -> anyio.CapacityLimiter:
+    return anyio.CapacityLimiter(SHORT_PREDICTIONS)
 
 
 async def run_write(

@@ -2,9 +2,12 @@
 
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import anyio
 import httpx
 import pytest
 import sqlalchemy as sa
@@ -14,10 +17,11 @@ from sparseband.local import local_server
 from sparseband.service import jobs, pacing
 from sparseband.service.config import Config
 from sparseband.service.context import Context
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.database import Database, expect_long_work
 from sparseband.service.storage.faults import UNAVAILABLE, storage_fault
 from sparseband.service.storage.migrating import open_database
 from sparseband.service.storage.sessions import lock_session
+from sparseband.service.web import quick
 from sparseband.service.worker.runner import Runner
 from tests.support.samples import CLASSES, csv_bytes, eventually, messages
 
@@ -41,6 +45,30 @@ def test_a_server_that_freezes_with_a_session_s_lock_loses_it_and_holds_up_no_ot
         with pytest.raises(sa.exc.DBAPIError) as thawed:
             frozen.__exit__(None, None, None)
         assert storage_fault(thawed.value) == UNAVAILABLE
+
+
+def test_short_predictions_take_turns_and_long_ones_hold_up_none_of_them():
+    database, all_long = SimpleNamespace(is_sqlite=False), threading.Barrier(5, timeout=60)
+    running, most = set(), []
+
+    def short():
+        running.add(threading.get_ident())
+        time.sleep(0.01)
+        most.append(len(running))
+        running.remove(threading.get_ident())
+
+    def long():
+        expect_long_work()
+        all_long.wait()
+
+    async def predict_all():
+        async with anyio.create_task_group() as tasks:
+            for work in [long] * 5 + [short] * 20:
+                tasks.start_soon(quick.run_prediction, database, work)
+
+    anyio.run(predict_all)
+    assert len(most) == 20
+    assert max(most) <= quick.SHORT_PREDICTIONS
 
 
 def test_short_jobs_pass_long_ones_and_a_cancelled_job_stops(tmp_path, monkeypatch):
