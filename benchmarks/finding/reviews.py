@@ -158,10 +158,12 @@ def main() -> None:
     )
     parser.add_argument("--no-peer", action="store_true")
     options = parser.parse_args()
+    if not (paths := sorted(options.folder.glob("review_*.csv"))):
+        parser.error(f"{options.folder} has no review_*.csv")
     with_peer = options.start == "examples" and not options.no_peer
     ours, theirs = [], []
     print(" " * 28, *(f"{name:>16}" for name in Figures._fields))
-    for path in sorted(options.folder.glob("review_*.csv")):
+    for path in paths:
         name, (rows, truth) = path.stem.removeprefix("review_"), read_review(path)
         subject = SUBJECTS[name] if options.start == "description" else None
         with_seed = our_rankings(rows, truth, options.embeddings, subject)
