@@ -14,8 +14,7 @@ from sparseband.arrays import Indices, Matrix, dense
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.pool import WINDOW_ROWS, FeatureGroup, Window, window_rows, window_turn
 from sparseband.service.context import Context
-from sparseband.service.pacing import checkpoint
-from sparseband.service.pools.items import block_rows, fetch_rows, scan_items, to_batch
+from sparseband.service.pools.items import fetch_batches, scan_items, to_batch
 from sparseband.service.pools.numbering import original_rows
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.schema import featurizers
@@ -94,7 +93,8 @@ class StoredPool:
         return self._context.cache.get(("part", self._cache_key, rows.tobytes()), load)
 
     def _compute(self, rows: Indices) -> Matrix:
-        blocks = self._blocks(rows)
+        batches = fetch_batches(self._context.database, self._pool, self.originals[rows].tolist())
+        blocks = map(self._featurizer.transform, batches)
         first = next(blocks)
         if isinstance(first, sparse.csr_array):
             return sparse.vstack([first, *map(sparse.csr_array, blocks)], format="csr")
@@ -103,15 +103,6 @@ class StoredPool:
         for number, block in enumerate(blocks, start=1):
             features[number * len(first) :][: block.shape[0]] = dense(block)
         return features
-
-    def _blocks(self, rows: Indices) -> Iterator[Matrix]:
-        step = block_rows(self._pool)
-        for start in range(0, len(rows), step):
-            checkpoint()
-            wanted = self.originals[rows[start : start + step]].tolist()
-            with self._context.database.read() as db:
-                stored = fetch_rows(db, self._pool.key, wanted)
-            yield self._featurizer.transform(to_batch(self._pool, stored))
 
 
 def bytes_of(matrix: Matrix) -> int:

@@ -90,10 +90,7 @@ def block_rows(pool: ReadyPool) -> int:
 
 def fetch_batches(database: Database, pool: ReadyPool, rows: Sequence[int]) -> Iterator[Batch]:
     """These rows, in this order, a block at a time."""
-    for start in range(0, len(rows), step := block_rows(pool)):
-        with database.read() as db:
-            stored = fetch_rows(db, pool.key, rows[start : start + step])
-        yield to_batch(pool, stored)
+    return (to_batch(pool, block) for block in _blocks_at(database, pool, rows))
 
 
 def scan_items(
@@ -119,11 +116,16 @@ def fetch_blocks(
     database: Database, pool: ReadyPool, rows: Collection[int]
 ) -> Iterator[Sequence[StoredItem]]:
     """The items at any number of rows, in file order."""
-    ordered, step = sorted(rows), block_rows(pool)
-    for start in range(0, len(ordered), step):
+    return _blocks_at(database, pool, sorted(rows))
+
+
+def _blocks_at(
+    database: Database, pool: ReadyPool, rows: Sequence[int]
+) -> Iterator[Sequence[StoredItem]]:
+    for start in range(0, len(rows), step := block_rows(pool)):
         checkpoint()
         with database.read() as db:
-            block = fetch_rows(db, pool.key, ordered[start : start + step])
+            block = fetch_rows(db, pool.key, rows[start : start + step])
         yield block
 
 
