@@ -16,13 +16,15 @@ from sparseband.service.operation.gate import Gate
 from sparseband.service.operation.metrics import Metrics
 from sparseband.service.page import routes as page
 from sparseband.service.pools import routes as pools
+from sparseband.service.processes.pool import Processes
 from sparseband.service.sessions import routes as sessions
 from sparseband.service.web import problems
-from sparseband.service.web.waiting import WaitingRoom
+from sparseband.service.web.dispatch import Dispatcher
+from sparseband.service.web.waiting_room import WaitingRoom
 from sparseband.service.webhooks import routes as webhooks
 
 
-def create_app(context: Context) -> FastAPI:
+def create_app(context: Context, processes: Processes) -> FastAPI:
     app = FastAPI(
         title="sparseband",
         version=version("sparseband"),
@@ -35,14 +37,14 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     app.state.metrics = Metrics(context)
     app.state.waiting_room = WaitingRoom(context)
-    app.include_router(models.predictions)  # routes are tried in order, so the busiest lead
+    app.state.dispatcher = Dispatcher(context, processes)
     for part in (
+        labeling,  # routes are tried in order, so the busiest lead
+        models,
         operation,
-        labeling,
         pools,
         growth,
         sessions,
-        models,
         audits,
         finding,
         access,

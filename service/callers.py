@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sparseband.service.refusals import ForbiddenError, UnauthenticatedError
+from sparseband.service.errors import ForbiddenError, UnauthenticatedError
 from sparseband.wire.access import Role
 
 

@@ -5,6 +5,7 @@ import re
 from typing import Any, Literal
 from urllib.parse import SplitResult, urlsplit
 
+import psutil
 from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -12,6 +13,10 @@ from sparseband.errors import InputError
 
 MEGABYTE = 2**20
 _HOST_AND_PORT = re.compile(r"//([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?", re.ASCII)
+
+
+def _half_the_memory() -> int:
+    return int(psutil.virtual_memory().total) // 2 // MEGABYTE
 
 
 class Config(BaseSettings):
@@ -31,6 +36,8 @@ class Config(BaseSettings):
     waiting_requests: int = Field(200, ge=0)
     requests_per_minute: int | None = Field(None, ge=0)
     cache_mb: int = Field(2048, ge=1)
+    process_mb: int = Field(default_factory=_half_the_memory, ge=1)
+    idle_seconds: float = Field(120, gt=0)
     fit_threads: int = Field(2, ge=1)
     embedding_model: str | None = None
     webhook_hosts: str = ""

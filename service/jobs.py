@@ -6,15 +6,17 @@ holds a job by a token and a short lease, and writes its results only while the 
 
 import secrets
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from typing import Literal
 
 import sqlalchemy as sa
 
+from sparseband.errors import SparsebandError
+from sparseband.service.errors import OUT_OF_MEMORY
 from sparseband.service.storage.database import Database
-from sparseband.service.storage.prepared import Prepared, Query, among
 from sparseband.service.storage.schema import jobs
+from sparseband.service.storage.statements import among
 
 JobKind = Literal[
     "fit",
@@ -29,14 +31,17 @@ JobKind = Literal[
     "purge_session",
 ]
 
+Progress = Callable[[float], None]  # from 0 to 1
+
 LEASE_SECONDS = 5.0
 LONGEST_BACKOFF = 30.0
 SUSPICIOUS_DEATHS = 5  # of its workers, which suggest that the job is what kills them
 QUARANTINE_SECONDS = 120.0
+PROGRESS_SECONDS = 0.25
 KILLS_WORKERS = "The worker keeps dying during this job. It may lack memory."
 
 
-class ClaimLostError(Exception):
+class ClaimLostError(SparsebandError):
     """The job was cancelled, or passed to another worker, so this run's work is void."""
 
 
@@ -49,6 +54,14 @@ class Claim:
     attempts: int
     deaths: int
     token: str
+    error: str | None  # of the last attempt
+
+    @property
+    def fatal_error(self) -> str | None:
+        """Why running it again would only end another process."""
+        if self.deaths < SUSPICIOUS_DEATHS:
+            return None
+        return OUT_OF_MEMORY if self.error == OUT_OF_MEMORY else KILLS_WORKERS
 
     @property
     def held(self) -> sa.ColumnElement[bool]:
@@ -67,17 +80,15 @@ class Pending:
 
 
 # In words, since SQLAlchemy has an upsert only for one database at a time.
-_REQUEST = Prepared(
-    sa.text(
-        "INSERT INTO jobs (kind, target, due_at, waiting_since, wanted, done, attempts, deaths) "
-        "VALUES (:kind, :target, :due_at, :due_at, 1, 0, 0, 0) "
-        "ON CONFLICT (kind, target) DO UPDATE SET wanted = jobs.wanted + 1"
-    )
+_REQUEST = sa.text(
+    "INSERT INTO jobs (kind, target, due_at, waiting_since, wanted, done, attempts, deaths) "
+    "VALUES (:kind, :target, :due_at, :due_at, 1, 0, 0, 0) "
+    "ON CONFLICT (kind, target) DO UPDATE SET wanted = jobs.wanted + 1"
 )
 
 
 def request(db: sa.Connection, kind: JobKind, target: int, delay: float = 0) -> None:
-    _REQUEST.run(db, kind=kind, target=target, due_at=time.time() + delay)
+    db.execute(_REQUEST, {"kind": kind, "target": target, "due_at": time.time() + delay})
 
 
 def hasten(db: sa.Connection, kind: JobKind, target: int) -> None:
@@ -93,29 +104,21 @@ def cancel(db: sa.Connection, kind: JobKind, target: int) -> None:
     db.execute(jobs.delete().where(jobs.c.kind == kind, jobs.c.target == target))
 
 
-_PENDING = Query(
-    sa.select(*(jobs.c[field.name] for field in fields(Pending))).where(
-        jobs.c.kind == sa.bindparam("kind"), jobs.c.target == sa.bindparam("target")
-    ),
-    Pending,
+_PENDING = sa.select(*(jobs.c[field.name] for field in fields(Pending))).where(
+    jobs.c.kind == sa.bindparam("kind"), jobs.c.target == sa.bindparam("target")
 )
 
 
 def pending(db: sa.Connection, kind: JobKind, target: int) -> Pending | None:
-    return _PENDING.first(db, kind=kind, target=target)
+    job = db.execute(_PENDING, {"kind": kind, "target": target}).first()
+    return Pending(*job) if job else None
 
 
 _MOST_OVERDUE = (
     sa.select(jobs.c.key)
-    .where(jobs.c.kind.in_(sa.bindparam("kinds")), jobs.c.due_at <= sa.bindparam("now"))
+    .where(among(jobs.c.kind, "kinds"), jobs.c.due_at <= sa.bindparam("now"))
     .order_by(jobs.c.due_at)
     .limit(1)
-)
-_ANY_DUE = Query(
-    sa.select(jobs.c.kind)
-    .where(among(jobs.c.kind, "kinds"), jobs.c.due_at <= sa.bindparam("now"))
-    .limit(1),
-    str,
 )
 _CLAIM = (
     jobs.update()
@@ -131,7 +134,7 @@ _CLAIM = (
 def claim_next(database: Database, kinds: Collection[JobKind]) -> Claim | None:
     due = {"kinds": list(kinds), "now": time.time()}
     with database.read() as db:  # so that an idle worker never takes the write lock
-        if _ANY_DUE.first(db, **due) is None:
+        if db.scalar(_MOST_OVERDUE, due) is None:
             return None
     with database.write() as db:
         lease = {
@@ -152,15 +155,29 @@ def renew(db: sa.Connection, claim: Claim) -> bool:
     return bool(wanted > claim.wanted)
 
 
-def beat(db: sa.Connection, claim: Claim, progress: float | None) -> bool:
+def beat(db: sa.Connection, claim: Claim) -> bool:
     """Extend the lease, and say whether the claim still holds.
 
     It passes over a job that is locked, so that one stuck session cannot stop a worker's heart.
     """
     free = sa.select(jobs.c.key).where(claim.held).with_for_update(skip_locked=True)
-    lease = {"due_at": time.time() + LEASE_SECONDS, "progress": progress}
+    lease = {"due_at": time.time() + LEASE_SECONDS}
     db.execute(jobs.update().where(jobs.c.key == free.scalar_subquery()).values(lease))
     return db.scalar(sa.select(jobs.c.key).where(claim.held)) is not None
+
+
+def progress_of(database: Database, claim: Claim) -> Progress:
+    """A function that shows how far the job is. Call it outside any transaction."""
+    shown_at = time.monotonic()
+
+    def show(progress: float) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at >= PROGRESS_SECONDS:
+            with database.write() as db:
+                db.execute(jobs.update().where(claim.held).values(progress=progress))
+            shown_at = time.monotonic()
+
+    return show
 
 
 def finish(db: sa.Connection, claim: Claim, rest: float = 0) -> None:
@@ -203,7 +220,13 @@ def postpone(db: sa.Connection, claim: Claim, error: str) -> None:
     db.execute(jobs.update().where(claim.held).values(token=None, due_at=due_at, error=error))
 
 
+def note_out_of_memory(db: sa.Connection, claim: Claim) -> None:
+    """It would be no different a second time, so the next claim has a `fatal_error`."""
+    fatal = {"deaths": SUSPICIOUS_DEATHS, "error": OUT_OF_MEMORY}
+    db.execute(jobs.update().where(claim.held).values(token=None, due_at=time.time(), **fatal))
+
+
 def quarantine(db: sa.Connection, claim: Claim) -> None:
     """Rest a job that kills workers, so that other jobs get done, and then give it one more try."""
     rest = {"due_at": time.time() + QUARANTINE_SECONDS, "deaths": SUSPICIOUS_DEATHS - 1}
-    db.execute(jobs.update().where(claim.held).values(token=None, error=KILLS_WORKERS, **rest))
+    db.execute(jobs.update().where(claim.held).values(token=None, error=claim.fatal_error, **rest))

@@ -5,15 +5,18 @@ would hold up every other.
 """
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from sparseband.service import jobs
+from sparseband.service.errors import KeyReusedError
 from sparseband.service.jobs import JobKind
-from sparseband.service.refusals import KeyReusedError
 from sparseband.service.storage import schema
+from sparseband.service.storage.database import Database
 from sparseband.service.storage.ids import is_taken
 
 ABANDONED_SECONDS = 3600  # if one is still hidden by then, the request that filled it has died
@@ -40,6 +43,17 @@ class Stage:
         jobs.request(db, self.purge, key, delay=ABANDONED_SECONDS)
         return key
 
+    @contextmanager
+    def filling(self, database: Database, key: int) -> Iterator[None]:
+        """If this fails, as on a full disk, the room that it took is given back at once."""
+        try:
+            yield
+        except Exception:
+            database.make_room()
+            with suppress(sa.exc.SQLAlchemyError), database.write() as db:
+                self.discard(db, key)
+            raise
+
     def publish(self, db: sa.Connection, key: int, public_id: str) -> bool:
         """False if a retry has overtaken us. This copy then stays hidden for the purge."""
         if is_taken(db, self.table, public_id):
@@ -50,7 +64,7 @@ class Stage:
 
     def discard(self, db: sa.Connection, key: int) -> None:
         self._set_id(db, key, None)
-        jobs.request(db, self.purge, key)
+        jobs.hasten(db, self.purge, key)
 
     def _set_id(self, db: sa.Connection, key: int, public_id: str | None) -> None:
         db.execute(self.table.update().where(self.table.c.key == key).values(id=public_id))

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from sparseband.service.access import people
 from sparseband.service.access.tokens import add_token, digest, new_secret
-from sparseband.service.refusals import ConflictError, NotFoundError
+from sparseband.service.errors import ConflictError, NotFoundError
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.schema import tokens
 from sparseband.service.storage.sessions import SessionRecord, lock_session

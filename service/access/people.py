@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
-from sparseband.service.refusals import NotFoundError
+from sparseband.service.errors import NotFoundError
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.schema import events, notes, people, sessions, tokens
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session

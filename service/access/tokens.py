@@ -14,20 +14,16 @@ from sparseband.errors import InputError
 from sparseband.service.access.people import FIRST_ADMIN, key_for_token
 from sparseband.service.callers import Caller
 from sparseband.service.context import Context
-from sparseband.service.refusals import ConflictError, NotFoundError, UnauthenticatedError
+from sparseband.service.errors import ConflictError, NotFoundError, UnauthenticatedError
 from sparseband.service.storage import schema
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.ids import new_id
-from sparseband.service.storage.prepared import Query
 from sparseband.service.storage.schema import leases, tokens
 from sparseband.service.storage.sessions import find_session, lock_session
 from sparseband.wire.access import Role, Token
 
-_BY_DIGEST = Query(
-    sa.select(tokens.c.name, tokens.c.role, tokens.c.sessions).where(
-        tokens.c.digest == sa.bindparam("digest"), tokens.c.invited_until.is_(None)
-    ),
-    Caller,
+_BY_DIGEST = sa.select(tokens.c.name, tokens.c.role, tokens.c.sessions).where(
+    tokens.c.digest == sa.bindparam("digest"), tokens.c.invited_until.is_(None)
 )
 
 
@@ -113,7 +109,8 @@ def _revoke(db: sa.Connection, chosen: sa.ColumnElement[bool]) -> int:
 
 def holder_of(database: Database, secret: str) -> Caller | None:
     with database.read() as db:
-        return _BY_DIGEST.first(db, digest=digest(secret))
+        token = db.execute(_BY_DIGEST, {"digest": digest(secret)}).first()
+    return Caller(*token) if token else None
 
 
 def has_admin(context: Context) -> bool:

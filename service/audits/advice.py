@@ -3,12 +3,12 @@
 import sqlalchemy as sa
 
 from sparseband.learner.stopping import Audited, Progress, Step, advise
+from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.records import load_audits
-from sparseband.service.audits.results import rows_added_since
-from sparseband.service.audits.sheets import Sheet, load_sheet
+from sparseband.service.audits.views import rows_added_since
 from sparseband.service.context import Context
-from sparseband.service.finding.advice import advise_finding
-from sparseband.service.labeling.audit_rows import held_and_waiting
+from sparseband.service.finding.status import advise_finding
+from sparseband.service.labeling.candidates.audit import held_and_waiting
 from sparseband.service.storage.schema import models
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.audits import Advice
@@ -46,28 +46,28 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
         )
         return Advice(stop=False, reason=reason, target=1 - epsilon)
     audited = None
-    if (sheet := _last_with_figures(db, session)) and sheet.estimates:
-        added = rows_added_since(db, session, sheet.audit)
+    if (sample := _last_with_figures(db, session)) and sample.estimates:
+        added = rows_added_since(db, session, sample.audit)
         audited = Audited(
-            sheet.estimates,
-            since=[step for epoch, step in steps.items() if epoch > sheet.audit.epoch],
-            new_rows=added / (sheet.audit.rows + added),
+            sample.estimates,
+            since=[step for epoch, step in steps.items() if epoch > sample.audit.epoch],
+            new_rows=added / (sample.audit.rows + added),
         )
     advice = advise(progress, audited, epsilon)
-    caveats = _caveats(session, sheet) if advice.stop else []
+    caveats = _caveats(session, sample) if advice.stop else []
     return Advice(
         stop=advice.stop,
         reason=" ".join([advice.reason, *caveats]),
         outcome=advice.outcome,
         target=1 - epsilon,
-        audit_id=sheet.audit.id if sheet else None,
+        audit_id=sample.audit.id if sample else None,
     )
 
 
-def _last_with_figures(db: sa.Connection, session: SessionRecord) -> Sheet | None:
+def _last_with_figures(db: sa.Connection, session: SessionRecord) -> AuditAnswers | None:
     of_models = [audit for audit in load_audits(db, session) if audit.threshold is None]
-    sheets = (load_sheet(db, session, audit) for audit in of_models[::-1][:AUDITS_CONSULTED])
-    return next((sheet for sheet in sheets if sheet.counted), None)
+    samples = (load_answers(db, session, audit) for audit in of_models[::-1][:AUDITS_CONSULTED])
+    return next((sample for sample in samples if sample.counted), None)
 
 
 def _unseen_classes(session: SessionRecord) -> list[str]:
@@ -77,10 +77,10 @@ def _unseen_classes(session: SessionRecord) -> list[str]:
     return [name for name in session.classes if name not in met]
 
 
-def _caveats(session: SessionRecord, sheet: Sheet | None) -> list[str]:
+def _caveats(session: SessionRecord, sample: AuditAnswers | None) -> list[str]:
     """What a reader might wrongly take the advice to stop for."""
     caveats = []
-    if sheet and any(reply.source == "automated" for reply in sheet.replies):
+    if sample and any(reply.source == "automated" for reply in sample.replies):
         caveats.append("A program answered rows of the audit, and its answers were taken as true.")
     if len(session.classes) == 2 and session.rows_left:
         caveats.append(

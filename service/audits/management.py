@@ -8,19 +8,19 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.model.judging import NO_PROBABILITIES, Rule, positive_class
 from sparseband.service import jobs
+from sparseband.service.audits.answers import keep_answers
 from sparseband.service.audits.records import (
     Ending,
     find_audit,
     load_audits,
     update_audit,
 )
-from sparseband.service.audits.sheets import keep_sheet
-from sparseband.service.audits.sizing import suggested_size
+from sparseband.service.audits.size import suggested_size
 from sparseband.service.context import Context
-from sparseband.service.labeling import leases
-from sparseband.service.labeling.auditing import hold_waiting_rows, train_on_audit
-from sparseband.service.models.published import ModelRow, present_classes, require_model
-from sparseband.service.refusals import ConflictError, KeyReusedError
+from sparseband.service.errors import ConflictError, KeyReusedError
+from sparseband.service.labeling.answers.audit import hold_waiting_rows, train_on_audit
+from sparseband.service.labeling.state import leases
+from sparseband.service.models.records import ModelRow, present_classes, require_model
 from sparseband.service.storage.ids import is_taken, new_id
 from sparseband.service.storage.schema import audits, receipts
 from sparseband.service.storage.sessions import SessionRecord, lock_session, update_session
@@ -87,7 +87,7 @@ def keep_figures(db: sa.Connection, session: SessionRecord) -> SessionRecord:
     """Call this, under the session's lock, before classes merge and their labels become one."""
     for audit in load_audits(db, session):
         if not audit.kept:
-            keep_sheet(db, session, audit)
+            keep_answers(db, session, audit)
     return hold_waiting_rows(db, _hand_over(db, session, "merged"))
 
 

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from sparseband.learner.audits.sampling import Stratum
 from sparseband.model.judging import Rule
-from sparseband.service.refusals import NotFoundError
-from sparseband.service.storage.prepared import select_fields
+from sparseband.service.errors import NotFoundError
 from sparseband.service.storage.schema import audit_draws, audits, models
 from sparseband.service.storage.sessions import SessionRecord
+from sparseband.service.storage.statements import select_fields
 
 Ending = Literal["newer_audit", "cancelled", "merged"]
 
@@ -28,7 +28,7 @@ class AuditRecord:
     positive: int | None  # the number of the threshold's class
     ended: Ending | None
     trained_on: bool
-    kept: dict[str, Any] | None  # see `sheets.keep_sheet`
+    kept: dict[str, Any] | None  # see `answers.keep_answers`
     created_at: float
     labels_used: int
     epoch: int

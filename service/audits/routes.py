@@ -1,13 +1,12 @@
 from anyio.to_thread import run_sync
 from fastapi import APIRouter
 
-from sparseband.service.audits import advice, management, results, rows, sharpening
-from sparseband.service.finding.status import labels_to_read
-from sparseband.service.models import showing
-from sparseband.service.web.aside import run_aside_if_long
+from sparseband.service.audits import advice, calibration, draws, management, views
+from sparseband.service.models.views import show_summary
 from sparseband.service.web.dependencies import (
     Admin,
     Anyone,
+    Dispatch,
     IdempotencyKey,
     Pages,
     Service,
@@ -41,13 +40,15 @@ def start_audit(
 ) -> Audit:
     """Draw a random sample to measure one model. `next` with `"audit": true` hands out its rows."""
     audit_id = management.start_audit(context, session_id, body or NewAudit(), idempotency_key)
-    return results.show_audit(context, session_id, audit_id, named=True)
+    return views.show_audit(context, session_id, audit_id, named=True)
 
 
 @router.get("/audits")
-def list_audits(session_id: str, caller: Anyone, context: Service, paging: Pages) -> AuditPage:
+async def list_audits(
+    session_id: str, caller: Anyone, dispatch: Dispatch, paging: Pages
+) -> AuditPage:
     """The newest first."""
-    return results.list_audits(context, session_id, paging, caller.role == "admin")
+    return await dispatch.compute(views.list_audits, session_id, paging, caller.role == "admin")
 
 
 @router.get("/audits/{audit_id}")
@@ -61,7 +62,7 @@ async def show_audit(
 ) -> Audit:
     """The audit and its figures, after waiting for a sample that is being drawn."""
     await waiter.for_session_job("audit", session_id, wait)
-    return await run_sync(results.show_audit, context, session_id, audit_id, caller.role == "admin")
+    return await run_sync(views.show_audit, context, session_id, audit_id, caller.role == "admin")
 
 
 @router.patch("/audits/{audit_id}")
@@ -69,7 +70,7 @@ def enlarge_audit(
     session_id: str, audit_id: str, body: AuditChange, _: Admin, context: Service
 ) -> Audit:
     management.enlarge_audit(context, session_id, audit_id, body.size)
-    return results.show_audit(context, session_id, audit_id, named=True)
+    return views.show_audit(context, session_id, audit_id, named=True)
 
 
 @router.post("/audits/{audit_id}/cancel")
@@ -78,7 +79,7 @@ def cancel_audit(
 ) -> Audit:
     """Give its unanswered rows back to training. The figures that it has so far stay."""
     management.cancel_audit(context, session_id, audit_id, bool(body and body.train))
-    return results.show_audit(context, session_id, audit_id, named=True)
+    return views.show_audit(context, session_id, audit_id, named=True)
 
 
 @router.get("/audits/{audit_id}/draws")
@@ -86,7 +87,7 @@ def list_draws(
     session_id: str, audit_id: str, _: Admin, context: Service, paging: Pages
 ) -> DrawPage:
     """The sample in the order drawn, with each row's chance and its answer."""
-    return rows.list_draws(context, session_id, audit_id, paging)
+    return draws.list_draws(context, session_id, audit_id, paging)
 
 
 @router.get("/audits/{audit_id}/mistakes")
@@ -100,25 +101,27 @@ def list_mistakes(
     prediction: Name | None = None,
 ) -> MistakePage:
     """The drawn rows whose answer is not the audited model's prediction, with their content."""
-    return rows.list_mistakes(context, session_id, audit_id, label, prediction, paging)
+    return draws.list_mistakes(context, session_id, audit_id, label, prediction, paging)
 
 
 @router.get("/audits/{audit_id}/comparison")
-def compare_model(
-    session_id: str, audit_id: str, _: Admin, context: Service, model_id: Id | None = None
+async def compare_model(
+    session_id: str, audit_id: str, _: Admin, dispatch: Dispatch, model_id: Id | None = None
 ) -> Comparison:
     """Another model, by default the newest, against the audited one on the same answers."""
-    return rows.compare_model(context, session_id, audit_id, model_id)
+    return await dispatch.compute(draws.compare_model, session_id, audit_id, model_id)
 
 
 @router.post("/audits/{audit_id}/sharpen")
-def sharpen_model(session_id: str, audit_id: str, _: Admin, context: Service) -> ModelSummary:
+async def sharpen_model(
+    session_id: str, audit_id: str, _: Admin, dispatch: Dispatch
+) -> ModelSummary:
     """Publish the newest model again, with probabilities that take in the audit's answers."""
-    model_id = sharpening.sharpen_newest(context, session_id, audit_id)
-    return showing.show_summary(context, session_id, model_id)
+    model_id = await dispatch.compute(calibration.sharpen_newest, session_id, audit_id)
+    return await dispatch.compute(show_summary, session_id, model_id)
 
 
 @router.get("/advice")
-async def show_advice(session_id: str, _: Anyone, context: Service) -> Advice:
+async def show_advice(session_id: str, _: Anyone, dispatch: Dispatch) -> Advice:
     """Whether to stop labeling, by the predictions' movement and the audit, or by what is found."""
-    return await run_aside_if_long(context, advice.show_advice, session_id, labels_to_read)
+    return await dispatch.compute(advice.show_advice, session_id)

@@ -13,13 +13,13 @@ from sparseband.learner.finding.check import RandomCheck, size_to_confirm
 from sparseband.learner.finding.urn import most_missed
 from sparseband.model.storage import arrays_from_bytes, arrays_to_bytes
 from sparseband.service.context import Context
+from sparseband.service.errors import ConflictError, NotFoundError
 from sparseband.service.finding.state import ScreeningState
-from sparseband.service.pools.numbering import original_rows
+from sparseband.service.pools.items import original_rows
 from sparseband.service.pools.records import ready_pool
-from sparseband.service.refusals import ConflictError, NotFoundError
-from sparseband.service.storage.bulk import insert_many
 from sparseband.service.storage.schema import check_rows, checks
 from sparseband.service.storage.sessions import find_session, learner_settings, lock_session
+from sparseband.service.storage.statements import insert_many
 from sparseband.wire.finding import MOST_CHECK_ROWS, Check, CountRange
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import sqlalchemy as sa
 
 from sparseband.learner.finding.curve import Curve
-from sparseband.service.labeling.draws import ScreeningDraw, load_draws, next_in_line
-from sparseband.service.labeling.holdout import held_among
-from sparseband.service.labeling.votes import Vote, load_votes, verdicts
-from sparseband.service.refusals import ConflictError
+from sparseband.service.errors import ConflictError
+from sparseband.service.labeling.candidates.draws import ScreeningDraw, load_draws, next_in_line
+from sparseband.service.labeling.state.holdout import held_among
+from sparseband.service.labeling.state.votes import Vote, load_votes, verdicts
 from sparseband.service.storage.sessions import SessionRecord, learner_settings
 
 # Screeners hold a few rows each. A row is passed over once this share of the reading came after it.

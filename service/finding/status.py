@@ -12,6 +12,7 @@ from sparseband.service.finding import wording
 from sparseband.service.finding.checks import CheckState, default_size, load_checks
 from sparseband.service.finding.state import ScreeningState
 from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.wire.audits import Advice
 from sparseband.wire.finding import CountRange, CurvePoint, Finding, ShareRange
 
 MOST_CURVE_POINTS = 400
@@ -68,13 +69,6 @@ class Status:
         )
 
 
-def labels_to_read(context: Context, session_id: str) -> int:
-    """What a status costs."""
-    with context.database.read() as db:
-        session = find_session(db, session_id)
-    return session.labeled if session.finds else 0
-
-
 def show_finding(context: Context, session_id: str) -> Finding:
     with context.database.snapshot() as db:
         status = Status.load(db, find_session(db, session_id))
@@ -89,3 +83,14 @@ def _curve_points(history: list[bool]) -> list[CurvePoint]:
     found = np.append(0, np.cumsum(history, dtype=np.intp))
     reads = np.unique(np.linspace(0, len(history), MOST_CURVE_POINTS).round().astype(int))
     return [CurvePoint(read=read, found=int(found[read])) for read in reads.tolist()]
+
+
+def advise_finding(db: sa.Connection, session: SessionRecord) -> Advice:
+    status = Status.load(db, session)
+    return Advice(
+        stop=status.assessment.met,
+        reason=status.reason,
+        outcome="met" if status.assessment.met else "continue",
+        target=status.state.target,
+        p_value=status.assessment.p_value,
+    )

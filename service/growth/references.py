@@ -8,8 +8,8 @@ from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim
 from sparseband.service.pools.items import scan_items, to_batch
+from sparseband.service.pools.new_items import ROWS_PER_COMMIT
 from sparseband.service.pools.records import ReadyPool
-from sparseband.service.pools.storing import ROWS_PER_COMMIT
 from sparseband.service.storage.schema import items, pools
 from sparseband.tables.references.matching import Reference, find_repeats, references_in
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Form, Request, UploadFile
 from pydantic import Field, Json
 
 from sparseband.errors import InputError
-from sparseband.service.growth import receiving
+from sparseband.service.errors import BusyError
+from sparseband.service.growth import uploads
 from sparseband.service.pools.records import show_pool
-from sparseband.service.pools.uploading import as_one_file
-from sparseband.service.refusals import BusyError
+from sparseband.service.pools.uploads import as_one_file
 from sparseband.service.web.dependencies import (
     Admin,
     IdempotencyKey,
@@ -56,7 +56,7 @@ async def add_rows(
 
     def receive(files: list[tuple[str, BinaryIO]]) -> str:
         with as_one_file(files) as (name, file):
-            return receiving.receive_rows(context, pool_id, name, file, options, idempotency_key)
+            return uploads.receive_rows(context, pool_id, name, file, options, idempotency_key)
 
     if form.file:
         size = sum(file.size or 0 for file in form.file)
@@ -70,7 +70,7 @@ async def add_rows(
         raise InputError('Send a `file` in a form, or JSON such as {"rows": [{"text": "…"}]}.')
     with suppress(BusyError):  # the addition exists by now, so its id must reach the caller
         await _wait_for(waiter, context, pool_id, addition_id, default_wait(wait, size))
-    addition = await run_sync(receiving.show_addition, context, pool_id, addition_id)
+    addition = await run_sync(uploads.show_addition, context, pool_id, addition_id)
     if addition.status == "failed":
         raise InputError(addition.error)
     pool = await run_sync(show_pool, context, pool_id)
@@ -80,7 +80,7 @@ async def add_rows(
 @router.get("/additions")
 def list_additions(pool_id: str, _: Admin, context: Service, paging: Pages) -> AdditionPage:
     """The newest first."""
-    return receiving.list_additions(context, pool_id, paging)
+    return uploads.list_additions(context, pool_id, paging)
 
 
 @router.get("/additions/{addition_id}")
@@ -93,13 +93,13 @@ async def show_addition(
     wait: WaitSeconds = 0,
 ) -> Addition:
     await _wait_for(waiter, context, pool_id, addition_id, wait)
-    return await run_sync(receiving.show_addition, context, pool_id, addition_id)
+    return await run_sync(uploads.show_addition, context, pool_id, addition_id)
 
 
 async def _wait_for(
     waiter: Waiter, context: Service, pool_id: str, addition_id: str, seconds: float
 ) -> None:
     def has_ended() -> bool:
-        return receiving.show_addition(context, pool_id, addition_id).status != "processing"
+        return uploads.show_addition(context, pool_id, addition_id).status != "processing"
 
     await waiter.until(has_ended, seconds)

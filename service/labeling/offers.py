@@ -11,17 +11,16 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs
 from sparseband.service.context import Context
-from sparseband.service.labeling import leases
-from sparseband.service.labeling.audit_rows import audit_candidates, waiting_rows
-from sparseband.service.labeling.auditing import hold_waiting_rows
-from sparseband.service.labeling.candidates import Asker, Candidate, from_queue
-from sparseband.service.labeling.leases import Lease
+from sparseband.service.labeling.answers.audit import hold_waiting_rows
+from sparseband.service.labeling.candidates.audit import audit_candidates, waiting_rows
+from sparseband.service.labeling.candidates.doubts import rows_for_review
+from sparseband.service.labeling.candidates.training import Asker, Candidate, from_queue
 from sparseband.service.labeling.schedules import schedule_of
-from sparseband.service.labeling.second_look import rows_for_review
-from sparseband.service.labeling.votes import free_seats, load_votes
+from sparseband.service.labeling.state import leases
+from sparseband.service.labeling.state.leases import Lease
+from sparseband.service.labeling.state.votes import free_seats, load_votes
 from sparseband.service.pools.items import fetch_rows, ids_at, shown_data
 from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.storage.database import expect_long_work
 from sparseband.service.storage.sessions import SessionRecord, lock_session
 from sparseband.wire.labeling import Ask, LeasedItem, Offer
 
@@ -37,7 +36,6 @@ def make_offer(
     with context.database.write() as db:
         session = lock_session(db, session_id)
         if ask.audit:  # a label that stood in for an answer may have been undone
-            expect_long_work()
             session = hold_waiting_rows(db, session)
         pool = ready_pool(context, db, session.pool_key)
         held: list[Lease] = []

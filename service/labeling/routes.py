@@ -1,22 +1,15 @@
-from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, Query
 
-from sparseband.service.labeling import (
-    agreement,
-    answering,
-    history,
-    notes,
-    offers,
-    review,
-    withdrawing,
-)
-from sparseband.service.labeling.filters import Filter
-from sparseband.service.labeling.votes import ANONYMOUS
-from sparseband.service.web.aside import run_aside_if_long
+from sparseband.service.labeling import offers
+from sparseband.service.labeling.answers import submissions, withdrawals
+from sparseband.service.labeling.review import agreement, history, labels, notes
+from sparseband.service.labeling.review.filters import Filter
+from sparseband.service.labeling.state.votes import ANONYMOUS
 from sparseband.service.web.dependencies import (
     Admin,
+    Dispatch,
     IdempotencyKey,
     ItemIds,
     Labeler,
@@ -25,8 +18,6 @@ from sparseband.service.web.dependencies import (
     Waiter,
     Words,
 )
-from sparseband.service.web.direct import DirectRoute
-from sparseband.service.web.quick import run_write
 from sparseband.wire.common import Name
 from sparseband.wire.labeling import (
     Agreement,
@@ -49,10 +40,11 @@ from sparseband.wire.vectors import PACKED_VECTORS, prefers_packed
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["labeling"])
 
 
+@router.post("/next")
 async def next_items(
     session_id: str,
     caller: Labeler,
-    context: Service,
+    dispatch: Dispatch,
     waiter: Waiter,
     body: Ask | None = None,
     prefer: Annotated[
@@ -63,38 +55,31 @@ async def next_items(
     ask = body or Ask()
     annotator = caller.signature(ask.annotator) or ANONYMOUS
     await waiter.for_session_job("audit" if ask.audit else "fit", session_id, ask.wait)
-    offer = partial(offers.make_offer, context, session_id, annotator, ask, prefers_packed(prefer))
-    return await run_write(context.database, session_id, offer, ask.count)
-
-
-router.add_api_route("/next", next_items, methods=["POST"], route_class_override=DirectRoute)
+    return await dispatch.write(
+        offers.make_offer, session_id, annotator, ask, prefers_packed(prefer)
+    )
 
 
 @router.delete("/leases", status_code=204)
 async def give_back_items(
-    session_id: str, caller: Labeler, context: Service, annotator: Name | None = None
+    session_id: str, caller: Labeler, dispatch: Dispatch, annotator: Name | None = None
 ) -> None:
     """Free the annotator's unanswered items for others at once."""
     holder = caller.signature(annotator) or ANONYMOUS
-    await run_write(
-        context.database, session_id, partial(offers.give_back, context, session_id, holder)
-    )
+    await dispatch.write(offers.give_back, session_id, holder)
 
 
+@router.post("/labels")
 async def add_labels(
     session_id: str,
     body: NewLabels,
     caller: Labeler,
-    context: Service,
+    dispatch: Dispatch,
     idempotency_key: IdempotencyKey = None,
 ) -> Receipt:
     """All or nothing, and durable before the answer."""
     body.annotator = caller.signature(body.annotator)
-    store = partial(answering.add_labels, context, session_id, body, idempotency_key, caller)
-    return await run_write(context.database, session_id, store, len(body.labels))
-
-
-router.add_api_route("/labels", add_labels, methods=["POST"], route_class_override=DirectRoute)
+    return await dispatch.write(submissions.add_labels, session_id, body, idempotency_key, caller)
 
 
 @router.post("/skips")
@@ -102,12 +87,11 @@ async def add_skips(
     session_id: str,
     body: NewSkips,
     caller: Labeler,
-    context: Service,
+    dispatch: Dispatch,
     idempotency_key: IdempotencyKey = None,
 ) -> Receipt:
     body.annotator = caller.signature(body.annotator)
-    store = partial(answering.add_skips, context, session_id, body, idempotency_key, caller)
-    return await run_write(context.database, session_id, store)
+    return await dispatch.write(submissions.add_skips, session_id, body, idempotency_key, caller)
 
 
 # The id may go in the query too, since a proxy that rewrites paths merges the slashes in a URL.
@@ -118,17 +102,16 @@ async def correct_label(
     item_id: str,
     body: Correction,
     caller: Labeler,
-    context: Service,
+    dispatch: Dispatch,
     idempotency_key: IdempotencyKey = None,
 ) -> Receipt:
     """Set the annotator's label on an item, whatever it was."""
     if body.final:
         caller.require("admin")
     body.annotator = caller.signature(body.annotator)
-    store = partial(
-        answering.correct_label, context, session_id, item_id, body, idempotency_key, caller
+    return await dispatch.write(
+        submissions.correct_label, session_id, item_id, body, idempotency_key, caller
     )
-    return await run_write(context.database, session_id, store)
 
 
 @router.delete("/labels", name="undo_answer_by_query")
@@ -137,7 +120,7 @@ async def undo_answer(
     session_id: str,
     item_id: str,
     caller: Labeler,
-    context: Service,
+    dispatch: Dispatch,
     annotator: Name | None = None,
     final: Annotated[
         bool | None, Query(description="Their ruling, or their vote. By default, the later one.")
@@ -148,22 +131,19 @@ async def undo_answer(
     if final:
         caller.require("admin")
     whose = caller.acting_for(annotator)
-    store = partial(
-        answering.undo_answer, context, session_id, item_id, whose, idempotency_key, caller, final
+    return await dispatch.write(
+        submissions.undo_answer, session_id, item_id, whose, idempotency_key, caller, final
     )
-    return await run_write(context.database, session_id, store)
 
 
 @router.delete("/skips")
 async def reopen_skips(
-    session_id: str, caller: Labeler, context: Service, annotator: Name | None = None
+    session_id: str, caller: Labeler, dispatch: Dispatch, annotator: Name | None = None
 ) -> Receipt:
     """Ask skipped rows again: one annotator's or, for an admin who names nobody, everyone's."""
-    return await run_aside_if_long(
-        context,
-        withdrawing.reopen_skips,
+    return await dispatch.compute(
+        withdrawals.reopen_skips,
         session_id,
-        withdrawing.skips_to_read,
         caller.view(annotator),
         caller.name,
     )
@@ -171,25 +151,21 @@ async def reopen_skips(
 
 @router.post("/withdrawals")
 async def withdraw_all(
-    session_id: str, body: Withdrawal, caller: Admin, context: Service
+    session_id: str, body: Withdrawal, caller: Admin, dispatch: Dispatch
 ) -> Receipt:
     """Withdraw all that a person or program has answered, and fit the model without it."""
-    return await run_aside_if_long(
-        context,
-        withdrawing.withdraw_all,
+    return await dispatch.compute(
+        withdrawals.withdraw_all,
         session_id,
-        agreement.answers_to_read,
         body.annotator,
         caller.name,
     )
 
 
 @router.delete("/withdrawals")
-async def restore_all(session_id: str, annotator: Name, _: Admin, context: Service) -> Receipt:
+async def restore_all(session_id: str, annotator: Name, _: Admin, dispatch: Dispatch) -> Receipt:
     """Bring an annotator's withdrawn answers back."""
-    return await run_aside_if_long(
-        context, withdrawing.restore_all, session_id, agreement.answers_to_read, annotator
-    )
+    return await dispatch.compute(withdrawals.restore_all, session_id, annotator)
 
 
 @router.get("/labels")
@@ -197,7 +173,7 @@ def list_labels(
     session_id: str, caller: Labeler, context: Service, paging: Pages, annotator: Name | None = None
 ) -> LabelPage:
     """The labels in force or, with `annotator`, one annotator's."""
-    return review.list_labels(context, session_id, caller.view(annotator), paging)
+    return labels.list_labels(context, session_id, caller.view(annotator), paging)
 
 
 @router.get("/history")
@@ -227,7 +203,7 @@ def list_answered_items(
     annotator: Name | None = None,
 ) -> AnsweredItemPage:
     """Search the pool, or fetch items by id, and see how each is labeled."""
-    return review.search_with_labels(context, session_id, caller.view(annotator), q, ids, paging)
+    return labels.search_with_labels(context, session_id, caller.view(annotator), q, ids, paging)
 
 
 @router.get("/disagreements")
@@ -244,25 +220,22 @@ def list_disagreements(
 ) -> DisagreementPage:
     """Items with differing votes: all, or by whether they are tied, or settled by a ruling."""
     wanted = Filter(annotator, label, q)
-    return review.list_disagreements(context, session_id, wanted, tied, ruled, paging)
+    return labels.list_disagreements(context, session_id, wanted, tied, ruled, paging)
 
 
 @router.get("/agreement")
-async def show_agreement(session_id: str, _: Admin, context: Service) -> Agreement:
-    return await run_aside_if_long(
-        context, agreement.measure_agreement, session_id, agreement.answers_to_read
-    )
+async def show_agreement(session_id: str, _: Admin, dispatch: Dispatch) -> Agreement:
+    return await dispatch.compute(agreement.measure_agreement, session_id)
 
 
 @router.put("/notes", status_code=204, name="set_note_by_query")
 @router.put("/notes/{item_id:path}", status_code=204)
 async def set_note(
-    session_id: str, item_id: str, body: NewNote, caller: Labeler, context: Service
+    session_id: str, item_id: str, body: NewNote, caller: Labeler, dispatch: Dispatch
 ) -> None:
     """Write, replace or, with a blank text, remove the annotator's note on an item."""
     annotator = caller.signature(body.annotator) or ANONYMOUS
-    store = partial(notes.set_note, context, session_id, item_id, annotator, body.text)
-    await run_write(context.database, session_id, store)
+    await dispatch.write(notes.set_note, session_id, item_id, annotator, body.text)
 
 
 @router.get("/notes")

@@ -1,1 +1,1 @@
-"""Fitting, publishing and using models."""
+"""Published models, and their uses."""

@@ -8,10 +8,10 @@ from sparseband.learner.tradeoff import trade_off
 from sparseband.model.classifier import Model
 from sparseband.model.judging import NO_PROBABILITIES, Rule, judge, positive_class
 from sparseband.service.context import Context
-from sparseband.service.models.portraits import sample_batches
-from sparseband.service.models.published import ModelRow, open_model, require_model
+from sparseband.service.errors import ConflictError
+from sparseband.service.models.effects import sample_batches
+from sparseband.service.models.records import ModelRow, open_model, require_model
 from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.refusals import ConflictError
 from sparseband.service.storage.sessions import find_session
 from sparseband.wire.models import Threshold, ThresholdRequest
 
@@ -30,7 +30,7 @@ def find_threshold(context: Context, session_id: str, request: ThresholdRequest)
     classes = model.classes_.tolist()
     positive = positive_class(classes, request.positive)
     scores = context.cache.get(
-        ("scores", summary.id, pool.rows), lambda: _score(context, pool, model)
+        ("scores", session.key), (summary.id, pool.rows), lambda: _score(context, pool, model)
     )
     tradeoff = trade_off(judge(scores, classes, model.calibration, Rule()).probabilities[positive])
 

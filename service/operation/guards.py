@@ -5,28 +5,30 @@ import re
 import time
 from collections import Counter
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from urllib.parse import urlsplit
 
+from anyio.to_thread import run_sync
 from fastapi import Request
 from starlette.types import Message, Receive
 
 from sparseband.errors import InputError, LimitError
 from sparseband.service.access.tokens import authenticate
+from sparseband.service.bodies import excess_of
 from sparseband.service.callers import LOCAL_USER, Caller, signed_in
 from sparseband.service.config import MEGABYTE, is_loopback
 from sparseband.service.context import Context
-from sparseband.service.operation.json_shape import ShapeCounter
-from sparseband.service.refusals import (
+from sparseband.service.errors import (
     BusyError,
     ForbiddenError,
     StalledError,
     UnauthenticatedError,
 )
-from sparseband.service.web.quick import run_read
 from sparseband.tables.limits import UPLOAD_BYTES
+from sparseband.wire.common import MOST_BATCH
 
 BODY_BYTES = 16 * MEGABYTE
+BODY_VALUES = 50_000  # 10,000 labels have 30,000
 _UPLOADS = re.compile(r"/v1/pools(/[^/]+/rows)?$")
 
 
@@ -51,14 +53,14 @@ class Guards:
             raise
         self._count(request, caller)
         request.state.caller = caller
-        limit = self._body_limit(request, caller)
-        return _limited(request, receive, limit, self._context.config.stall_seconds)
+        limit, stall_seconds = self._body_limit(request, caller), self._context.config.stall_seconds
+        limited = _limited(request, receive, limit or BODY_BYTES, stall_seconds)
+        return limited if limit else await _counted(Request(request.scope, limited))
 
     async def _identify(self, request: Request) -> Caller | None:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            check = partial(authenticate, self._context, secret.strip())
-            return await run_read(self._context.database, check)
+            return await run_sync(authenticate, self._context, secret.strip())
         return None if self._needs_login else LOCAL_USER
 
     def _count(self, request: Request, caller: Caller | None) -> None:
@@ -74,8 +76,8 @@ class Guards:
                 f"The limit is {self._rate_limit} requests a minute. Slow down, or send batches."
             )
 
-    def _body_limit(self, request: Request, caller: Caller | None) -> int:
-        """One who may not send a large body is told that, and not that it is too large."""
+    def _body_limit(self, request: Request, caller: Caller | None) -> int | None:
+        """Of the bodies that a process parses. One who may not send such a body is told that."""
         path = request.scope["path"] if request.method == "POST" else ""
         if _UPLOADS.search(path):
             signed_in(caller).require("admin")
@@ -83,7 +85,7 @@ class Guards:
         if path.endswith("/predict"):
             signed_in(caller)
             return self._context.config.predict_mb * MEGABYTE
-        return BODY_BYTES
+        return None
 
 
 @lru_cache(maxsize=16)
@@ -110,8 +112,6 @@ def _limited(request: Request, receive: Receive, limit: int, stall_seconds: floa
 
     check(int(request.headers.get("content-length", 0)))
     received, more = 0, True
-    may_be_large = int(request.headers.get("content-length", limit)) > MEGABYTE
-    shape = ShapeCounter() if may_be_large and request.scope["path"].endswith("/predict") else None
 
     async def receive_within_limit() -> Message:  # a chunked body declares no length
         nonlocal received, more
@@ -123,8 +123,21 @@ def _limited(request: Request, receive: Receive, limit: int, stall_seconds: floa
         more = message.get("more_body", False)
         received += len(message.get("body", b""))
         check(received)
-        if shape:
-            shape.feed(message.get("body", b""))
         return message
 
     return receive_within_limit
+
+
+async def _counted(request: Request) -> Receive:
+    """Read the body now, so that one of countless values is refused before it is parsed."""
+    body = await request.body()
+    if len(body) > BODY_VALUES and (
+        excess := await run_sync(excess_of, body, BODY_VALUES, BODY_VALUES)
+    ):
+        raise InputError(f"The body has {excess}. A request takes at most {MOST_BATCH:,} items.")
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def receive_again() -> Message:
+        return unread.pop() if unread else await request.receive()
+
+    return receive_again

@@ -2,8 +2,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.responses import PlainTextResponse
 
-from sparseband.service.refusals import UnavailableError
-from sparseband.service.storage.faults import READ_ONLY
+from sparseband.service.errors import UnavailableError
 from sparseband.service.storage.schema import pools
 from sparseband.service.web.dependencies import Reader, Service
 
@@ -23,8 +22,8 @@ def show_readiness(context: Service) -> dict[str, str]:
     """200 while the database answers too, and can be written."""
     with context.database.read() as db:
         db.execute(pools.select().with_only_columns(pools.c.key).limit(1)).all()
-    if not context.database.is_writable():
-        raise UnavailableError(READ_ONLY)
+    if fault := context.database.write_fault():
+        raise UnavailableError(fault)
     return {"status": "ready"}
 
 

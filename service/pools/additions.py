@@ -6,8 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from sparseband.service import jobs
+from sparseband.service.errors import NotFoundError
 from sparseband.service.paging import Paging
-from sparseband.service.refusals import NotFoundError
 from sparseband.service.storage.schema import additions
 from sparseband.wire.pools import Addition, AdditionPage
 

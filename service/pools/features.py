@@ -4,7 +4,7 @@ Features are not stored. They are computed from the items by the same featurizer
 rows, for a window of the pool at a time, and cached.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 import sqlalchemy as sa
@@ -14,8 +14,8 @@ from sparseband.arrays import Indices, Matrix, dense
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.pool import WINDOW_ROWS, FeatureGroup, Window, window_rows, window_turn
 from sparseband.service.context import Context
-from sparseband.service.pools.items import fetch_batches, scan_items, to_batch
-from sparseband.service.pools.numbering import original_rows
+from sparseband.service.jobs import Progress
+from sparseband.service.pools.items import fetch_batches, original_rows, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.schema import featurizers
 from sparseband.service.storage.sessions import FeatureSpace
@@ -35,7 +35,9 @@ def load_featurizer(context: Context, space: FeatureSpace) -> Featurizer:
         featurizer = Featurizer.from_bytes(content).without(set(space.dropped))
         return featurizer, _FEATURIZER_EXPANSION * len(content)
 
-    return context.cache.get(("featurizer", space), load)
+    # Two, since a pinned model may be of an earlier revision than the newest.
+    slot = "featurizer", space.pool_key, space.dropped
+    return context.cache.get(slot, space.revision, load, kept=2)
 
 
 def affordable_window_rows(featurizer: Featurizer, sample: Batch) -> int:
@@ -47,11 +49,18 @@ def affordable_window_rows(featurizer: Featurizer, sample: Batch) -> int:
 class StoredPool:
     """Satisfies `learner.pool.Pool`. The learner's row i is the file's row `originals[i]`."""
 
-    def __init__(self, context: Context, pool: ReadyPool, space: FeatureSpace) -> None:
+    def __init__(
+        self,
+        context: Context,
+        pool: ReadyPool,
+        space: FeatureSpace,
+        show_progress: Progress | None = None,
+    ) -> None:
         self._context = context
         self._pool = pool
         self._featurizer = load_featurizer(context, space)
-        self._cache_key = (space, pool.rows)
+        self._slot, self._version = (pool.key, space.dropped), (space.revision, pool.rows)
+        self._show_progress = show_progress
         self.originals = original_rows(context, pool)
         self.size = pool.distinct_rows
         self.dimension = self._featurizer.dimension
@@ -69,7 +78,9 @@ class StoredPool:
         if self.size <= self._pool.window_rows:
             yield self.window(0).features
             return
-        for stored in scan_items(self._context.database, self._pool):
+        for stored in scan_items(
+            self._context.database, self._pool, show_progress=self._show_progress
+        ):
             if distinct := [item for item in stored if item.row == item.original]:
                 yield self._featurizer.transform(to_batch(self._pool, distinct))
 
@@ -81,16 +92,16 @@ class StoredPool:
             features = self._compute(rows)
             return Window(rows, features), bytes_of(features)
 
-        return self._context.cache.get(("window", self._cache_key, turn), load)
+        return self._context.cache.get(("window", self._slot, turn), self._version, load)
 
-    def part(self, rows: Indices) -> Window:
+    def part(self, purpose: Hashable, rows: Indices) -> Window:
         """These rows, ascending, with their features. Cached, so treat it as read-only."""
 
         def load() -> tuple[Window, int]:
             features = self.take(rows)
             return Window(rows, features), bytes_of(features) + 2 * rows.nbytes
 
-        return self._context.cache.get(("part", self._cache_key, rows.tobytes()), load)
+        return self._context.cache.get((purpose, self._slot), (self._version, rows.tobytes()), load)
 
     def _compute(self, rows: Indices) -> Matrix:
         batches = fetch_batches(self._context.database, self._pool, self.originals[rows].tolist())

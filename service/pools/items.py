@@ -3,16 +3,18 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 
+from sparseband.arrays import Indices
 from sparseband.errors import InputError
 from sparseband.service.context import Context
-from sparseband.service.pacing import checkpoint
+from sparseband.service.jobs import Progress
 from sparseband.service.paging import Paging
 from sparseband.service.pools.records import ReadyPool, find_ready_pool
 from sparseband.service.storage.database import Database
-from sparseband.service.storage.prepared import Query, among, select_fields
 from sparseband.service.storage.schema import items, pools
+from sparseband.service.storage.statements import among, select_fields
 from sparseband.tables.batch import Batch
 from sparseband.tables.folding import fold
 from sparseband.tables.names import is_own
@@ -41,26 +43,21 @@ class Place(NamedTuple):
 
 _IN_POOL = items.c.pool_key == sa.bindparam("pool")
 _ITEMS = select_fields(items, StoredItem).where(_IN_POOL)
-_AT_ROWS = Query(_ITEMS.where(among(items.c.row, "rows")), StoredItem)
-_BETWEEN = Query(
-    _ITEMS.where(items.c.row.between(sa.bindparam("first"), sa.bindparam("last"))).order_by(
-        items.c.row
-    ),
-    StoredItem,
+_AT_ROWS = _ITEMS.where(among(items.c.row, "rows"))
+_BETWEEN = _ITEMS.where(items.c.row.between(sa.bindparam("first"), sa.bindparam("last"))).order_by(
+    items.c.row
 )
 _POOL_ROWS = sa.select(pools.c.rows).where(pools.c.key == sa.bindparam("pool")).scalar_subquery()
 _IN_PLACE = select_fields(items, Place).where(_IN_POOL)
-_PLACES_AT_ROWS = Query(_IN_PLACE.where(among(items.c.row, "rows")), Place)
+_PLACES_AT_ROWS = _IN_PLACE.where(among(items.c.row, "rows"))
 # Without "+ 0", SQLite would walk the index of rows and not look the ids up.
-_PLACES = Query(
-    _IN_PLACE.where(among(items.c.item_id, "ids"), items.c.row + 0 < _POOL_ROWS),
-    Place,
-)
+_PLACES = _IN_PLACE.where(among(items.c.item_id, "ids"), items.c.row + 0 < _POOL_ROWS)
 
 
 def places_of(db: sa.Connection, pool_key: int, item_ids: Collection[str]) -> dict[str, Place]:
     """Where these items are. Unknown ids are left out."""
-    return {place.item_id: place for place in _PLACES.all(db, pool=pool_key, ids=item_ids)}
+    found = db.execute(_PLACES, {"pool": pool_key, "ids": item_ids})
+    return {place.item_id: place for place in map(Place._make, found)}
 
 
 def locate(db: sa.Connection, pool_key: int, item_ids: Sequence[str]) -> list[Place]:
@@ -72,13 +69,16 @@ def locate(db: sa.Connection, pool_key: int, item_ids: Sequence[str]) -> list[Pl
 
 
 def ids_at(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[str]:
-    found = {at.row: at.item_id for at in _PLACES_AT_ROWS.all(db, pool=pool_key, rows=rows)}
+    found = {
+        at.row: at.item_id for at in db.execute(_PLACES_AT_ROWS, {"pool": pool_key, "rows": rows})
+    }
     return [found[row] for row in rows]
 
 
 def fetch_rows(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[StoredItem]:
     """The items at these rows, in this order."""
-    found = {item.row: item for item in _AT_ROWS.all(db, pool=pool_key, rows=rows)}
+    stored = db.execute(_AT_ROWS, {"pool": pool_key, "rows": rows})
+    found = {item.row: item for item in map(StoredItem._make, stored)}
     return [found[row] for row in rows]
 
 
@@ -94,15 +94,17 @@ def fetch_batches(database: Database, pool: ReadyPool, rows: Sequence[int]) -> I
 
 
 def scan_items(
-    database: Database, pool: ReadyPool, first: int = 0
+    database: Database, pool: ReadyPool, first: int = 0, show_progress: Progress | None = None
 ) -> Iterator[Sequence[StoredItem]]:
     """All items in file order. No connection is held between blocks, however slow the reader."""
     step = block_rows(pool)
     for start in range(first, pool.rows, step):
-        checkpoint(start / pool.rows)
+        if show_progress:
+            show_progress(start / pool.rows)
         stop = min(start + step, pool.rows)
         with database.read() as db:
-            stored = _BETWEEN.all(db, pool=pool.key, first=start, last=stop - 1)
+            block = db.execute(_BETWEEN, {"pool": pool.key, "first": start, "last": stop - 1})
+            stored = list(map(StoredItem._make, block.all()))
         if len(stored) < stop - start:
             raise LookupError("the pool was deleted while it was being read")
         yield stored
@@ -123,7 +125,6 @@ def _blocks_at(
     database: Database, pool: ReadyPool, rows: Sequence[int]
 ) -> Iterator[Sequence[StoredItem]]:
     for start in range(0, len(rows), step := block_rows(pool)):
-        checkpoint()
         with database.read() as db:
             block = fetch_rows(db, pool.key, rows[start : start + step])
         yield block
@@ -181,3 +182,17 @@ def shown_data(
     )
     records = records_from_batch(visible, pack_vectors) if packed else records_from_batch(visible)
     return dict(zip(batch.ids, records, strict=True))
+
+
+def original_rows(context: Context, pool: ReadyPool) -> Indices:
+    """The rows that repeat no earlier one, ascending."""
+
+    def load() -> tuple[Indices, int]:
+        repeats = sa.select(items.c.row).where(
+            items.c.pool_key == pool.key, items.c.row != items.c.original, items.c.row < pool.rows
+        )
+        with context.database.read() as db:
+            rows = np.delete(np.arange(pool.rows), np.fromiter(db.scalars(repeats), np.intp))
+        return rows, rows.nbytes
+
+    return context.cache.get(("originals", pool.key), pool.rows, load)

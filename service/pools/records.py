@@ -9,17 +9,16 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs, staging
 from sparseband.service.context import Context
+from sparseband.service.errors import ConflictError, ForbiddenError, NotFoundError
 from sparseband.service.paging import Paging
 from sparseband.service.pools.additions import newest_addition
-from sparseband.service.refusals import ConflictError, ForbiddenError, NotFoundError
-from sparseband.service.storage.prepared import Query
 from sparseband.service.storage.schema import pools, sessions
 from sparseband.tables.schema import Column
 from sparseband.wire.pools import Pool, PoolPage
 
 PoolRow = sa.Row[*tuple[Any, ...]]
 _BYTES_PER_COLUMN = 600
-_ROWS = Query(sa.select(pools.c.rows).where(pools.c.key == sa.bindparam("pool")), int)
+_ROWS = sa.select(pools.c.rows).where(pools.c.key == sa.bindparam("pool"))
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
         )
         return ready, _BYTES_PER_COLUMN * len(ready.columns)
 
-    return context.cache.get(("pool", key, _ROWS.first(db, pool=key)), load)
+    return context.cache.get(("pool", key), db.scalar(_ROWS, {"pool": key}), load)
 
 
 def check_pool_access(context: Context, pool_id: str, allowed: Collection[str] | None) -> None:
@@ -105,6 +104,7 @@ def list_pools(context: Context, paging: Paging) -> PoolPage:
 
 
 def delete_pool(context: Context, pool_id: str) -> None:
+    context.database.make_room()
     with context.database.write() as db:
         pool = find_pool(db, pool_id, lock=True)
         users = sa.select(sessions.c.id).where(
@@ -128,7 +128,7 @@ def _describe(db: sa.Connection, pool: PoolRow) -> Pool:
         name=pool.name,
         status=pool.status,
         error=pool.error,
-        progress=pool.progress,
+        progress=(job.progress or 0) if job else pool.progress,
         rows=pool.rows,
         duplicates=pool.rows - pool.distinct_rows,
         features=pool.dimension,

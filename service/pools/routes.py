@@ -7,9 +7,9 @@ from pydantic import Field, Json
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
+from sparseband.service.errors import BusyError
 from sparseband.service.pools import duplicates, items, records
-from sparseband.service.pools.uploading import ImportOptions, as_one_file, receive_upload
-from sparseband.service.refusals import BusyError
+from sparseband.service.pools.uploads import ImportOptions, as_one_file, receive_upload
 from sparseband.service.web.dependencies import (
     Admin,
     IdempotencyKey,

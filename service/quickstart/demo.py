@@ -4,9 +4,9 @@ import csv
 import io
 
 from sparseband.service.context import Context
-from sparseband.service.pools.uploading import ImportOptions
+from sparseband.service.pools.uploads import ImportOptions
 from sparseband.service.quickstart.local_file import LocalFile
-from sparseband.service.quickstart.opening import open_session
+from sparseband.service.quickstart.sessions import open_session
 
 NAME = "Demo: Wisconsin breast cancer"
 LABEL_EVERY = 15

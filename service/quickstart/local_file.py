@@ -11,9 +11,9 @@ import sqlalchemy as sa
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
-from sparseband.service.growth.receiving import addition_id_for, receive_rows, show_addition
+from sparseband.service.growth.uploads import addition_id_for, receive_rows, show_addition
 from sparseband.service.pools.records import delete_pool, show_pool
-from sparseband.service.pools.uploading import CHUNK_BYTES, ImportOptions, receive_upload
+from sparseband.service.pools.uploads import CHUNK_BYTES, ImportOptions, receive_upload
 from sparseband.service.storage.schema import additions, pools
 from sparseband.tables.schema import ReadOptions
 from sparseband.wire.pools import Addition, Pool

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from sparseband.service.context import Context
-from sparseband.service.labeling.votes import load_votes
+from sparseband.service.labeling.state.votes import load_votes
 from sparseband.service.pools.items import scan_items
 from sparseband.service.pools.matching import match_rows
 from sparseband.service.pools.records import ReadyPool, find_ready_pool, ready_pool

@@ -14,10 +14,10 @@ from sparseband.errors import InputError
 from sparseband.learner.strategies import strategy_for
 from sparseband.service.audits.management import keep_figures
 from sparseband.service.context import Context
-from sparseband.service.labeling import ledger
+from sparseband.service.errors import ConflictError, KeyReusedError
 from sparseband.service.labeling.schedules import schedule_refit
+from sparseband.service.labeling.state import ledger
 from sparseband.service.pools.records import ready_pool
-from sparseband.service.refusals import ConflictError, KeyReusedError
 from sparseband.service.storage.schema import learner_states
 from sparseband.service.storage.sessions import (
     SessionRecord,

@@ -6,10 +6,10 @@ import sqlalchemy as sa
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
+from sparseband.service.errors import ConflictError
 from sparseband.service.labeling.schedules import schedule_of, schedule_refit
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.refusals import ConflictError
 from sparseband.service.storage.schema import learner_states
 from sparseband.service.storage.sessions import (
     FeatureSpace,

@@ -6,37 +6,33 @@ from sparseband.learner.strategies import strategy_for
 from sparseband.service import staging
 from sparseband.service.access.people import copy_people
 from sparseband.service.context import Context
-from sparseband.service.growth.following import follow
-from sparseband.service.labeling import ledger
-from sparseband.service.labeling.holdout import hold_out
-from sparseband.service.labeling.ledger import ANSWERS_PER_STEP
-from sparseband.service.labeling.notes import store_notes
-from sparseband.service.labeling.queue import install_band
+from sparseband.service.growth.sessions import follow
+from sparseband.service.labeling.review.notes import store_notes
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
+from sparseband.service.labeling.state import ledger
+from sparseband.service.labeling.state.holdout import hold_out
+from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP
+from sparseband.service.labeling.state.queue import install_band
 from sparseband.service.pools.features import load_featurizer
-from sparseband.service.pools.numbering import original_rows
+from sparseband.service.pools.items import original_rows
 from sparseband.service.pools.records import find_pool, find_ready_pool
 from sparseband.service.sessions.columns import space_without
-from sparseband.service.sessions.seeding import has_known_labels, known_labels
+from sparseband.service.sessions.known_labels import known_labels
 from sparseband.service.storage.ids import new_id
 from sparseband.service.storage.sessions import learner_settings, session_by_key
 from sparseband.wire.sessions import LearnerSettings, NewSession
 
 
-def rows_to_read(context: Context, request: NewSession) -> int:
-    with context.database.read() as db:
-        pool = find_ready_pool(context, db, request.pool_id)
-    return pool.rows if has_known_labels(pool, request) else 0
-
-
-def create_session(context: Context, request: NewSession, idempotency_key: str | None) -> str:
+def create_session(
+    context: Context, pool_id: str, request: NewSession, idempotency_key: str | None
+) -> str:
     """Returns its id. It stays hidden until its first band and its known labels are in."""
     session_id = new_id(idempotency_key)
     digest = hashlib.sha256(request.model_dump_json().encode()).digest()
     with context.database.read() as db:
         if staging.SESSIONS.has(db, session_id, digest):
             return session_id
-        pool = find_ready_pool(context, db, request.pool_id)
+        pool = find_ready_pool(context, db, pool_id)
     stored_settings = request.model_dump(include=set(LearnerSettings.model_fields))
     settings = learner_settings(stored_settings)
     strategy = strategy_for(settings)
@@ -76,7 +72,7 @@ def create_session(context: Context, request: NewSession, idempotency_key: str |
         with context.database.write_step() as db:
             session = ledger.record(db, session, seeds[start : start + ANSWERS_PER_STEP]).session
     with context.database.write() as db:
-        now = find_pool(db, request.pool_id, lock=True)  # it may have grown meanwhile, or gone
+        now = find_pool(db, pool_id, lock=True)  # it may have grown meanwhile, or gone
         if staging.SESSIONS.publish(db, key, session_id):
             schedule_fit(db, unseeded, session)
             follow(db, key, now.distinct_rows, now.featurizer)

@@ -64,6 +64,7 @@ def change_session(context: Context, session_id: str, change: SessionChange) -> 
 
 
 def delete_session(context: Context, session_id: str) -> None:
+    context.database.make_room()
     with context.database.write() as db:
         session = lock_session(db, session_id)
         retire(db, session.key)

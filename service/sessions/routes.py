@@ -2,8 +2,14 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter
 
 from sparseband.service.sessions import classes, creation, management
-from sparseband.service.web.aside import run_aside_if_long
-from sparseband.service.web.dependencies import Admin, Anyone, IdempotencyKey, Pages, Service
+from sparseband.service.web.dependencies import (
+    Admin,
+    Anyone,
+    Dispatch,
+    IdempotencyKey,
+    Pages,
+    Service,
+)
 from sparseband.wire.sessions import (
     ClassMerger,
     ClassRenaming,
@@ -19,10 +25,14 @@ router = APIRouter(prefix="/v1/sessions", tags=["sessions"])
 
 @router.post("", status_code=201)
 async def create_session(
-    body: NewSession, _: Admin, context: Service, idempotency_key: IdempotencyKey = None
+    body: NewSession,
+    _: Admin,
+    context: Service,
+    dispatch: Dispatch,
+    idempotency_key: IdempotencyKey = None,
 ) -> SessionInfo:
-    session_id = await run_aside_if_long(
-        context, creation.create_session, body, creation.rows_to_read, idempotency_key
+    session_id = await dispatch.compute(
+        creation.create_session, body.pool_id, body, idempotency_key
     )
     return await run_sync(management.show_session, context, session_id)
 
@@ -39,8 +49,11 @@ def show_session(session_id: str, _: Anyone, context: Service) -> SessionInfo:
 
 
 @router.patch("/{session_id}")
-def change_session(session_id: str, body: SessionChange, _: Admin, context: Service) -> SessionInfo:
-    return management.change_session(context, session_id, body)
+async def change_session(
+    session_id: str, body: SessionChange, _: Admin, dispatch: Dispatch
+) -> SessionInfo:
+    run = dispatch.compute if body.dropped_columns else dispatch.write  # it loads the featurizer
+    return await run(management.change_session, session_id, body)
 
 
 @router.delete("/{session_id}", status_code=204)

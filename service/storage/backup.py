@@ -9,8 +9,9 @@ import sqlalchemy as sa
 
 from sparseband.errors import InputError, SparsebandError
 from sparseband.migrations import VERSION_TABLE
-from sparseband.service.storage.database import Database
-from sparseband.service.storage.migrating import migrate, revision_of
+from sparseband.service.storage.backends import connect
+from sparseband.service.storage.migrations import migrate, revision_of
+from sparseband.service.storage.sqlite import SQLite
 
 ROWS_AT_A_TIME = 500
 LARGE_ROWS_AT_A_TIME = 4
@@ -36,8 +37,8 @@ def _url_of(file: Path) -> str:
 
 def _copy(source_url: str, target_url: str) -> None:
     """Copy at the source's own revision, so that a new release can back up before it upgrades."""
-    with closing(Database(source_url)) as origin, closing(Database(target_url)) as destination:
-        if origin.is_sqlite and not Path(origin.url.database or "").exists():
+    with closing(connect(source_url)) as origin, closing(connect(target_url)) as destination:
+        if isinstance(origin, SQLite) and not origin.file.exists():
             raise InputError(f"There is no database at {origin.name}. Give --database.")
         try:
             with origin.snapshot() as source:

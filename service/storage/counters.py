@@ -4,8 +4,8 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from sparseband.service.storage.database import upsert
 from sparseband.service.storage.schema import models, retired_counts, sessions
+from sparseband.service.storage.statements import upsert
 
 FIT_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60)
 

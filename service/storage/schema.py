@@ -387,7 +387,7 @@ audit_replies = sa.Table(
     sqlite_with_rowid=False,
 )
 
-# The rows that a session which finds has drawn. See `labeling.draws`.
+# The rows that a session which finds has drawn. See `labeling.candidates.draws`.
 draws = sa.Table(
     "draws",
     metadata,

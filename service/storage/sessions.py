@@ -1,15 +1,14 @@
 """A session as stored, and what follows from it."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
 from sparseband.learner.settings import Settings
-from sparseband.service.refusals import NotFoundError
-from sparseband.service.storage.prepared import Prepared, Query, select_fields
+from sparseband.service.errors import NotFoundError
 from sparseband.service.storage.schema import sessions
+from sparseband.service.storage.statements import select_fields
 from sparseband.wire.common import composed
 
 _MOST_CLASSES_NAMED = 12
@@ -117,12 +116,10 @@ def learner_settings(stored: dict[str, Any]) -> Settings:
 
 
 _SESSIONS = select_fields(sessions, SessionRecord)
-_WITH_ID = _SESSIONS.where(sessions.c.id == sa.bindparam("id"))
-_BY_ID = Query(_WITH_ID, SessionRecord)
-_LOCKED_BY_ID = Query(_WITH_ID.with_for_update(key_share=True), SessionRecord)
-_WITH_KEY = _SESSIONS.where(sessions.c.key == sa.bindparam("key"))
-_BY_KEY = Query(_WITH_KEY, SessionRecord)
-_LOCKED_BY_KEY = Query(_WITH_KEY.with_for_update(key_share=True), SessionRecord)
+_BY_ID = _SESSIONS.where(sessions.c.id == sa.bindparam("id"))
+_BY_KEY = _SESSIONS.where(sessions.c.key == sa.bindparam("key"))
+_LOCKED_BY_ID, _LOCKED_BY_KEY = (by.with_for_update(key_share=True) for by in (_BY_ID, _BY_KEY))
+_UPDATE = sessions.update().where(sessions.c.key == sa.bindparam("session"))
 
 
 def find_session(db: sa.Connection, session_id: str) -> SessionRecord:
@@ -138,24 +135,16 @@ def lock_session(db: sa.Connection, session_id: str) -> SessionRecord:
 
 
 def session_by_key(db: sa.Connection, key: int, lock: bool = False) -> SessionRecord:
-    if session := (_LOCKED_BY_KEY if lock else _BY_KEY).first(db, key=key):
-        return session
-    raise sa.exc.NoResultFound("The session has been deleted.")
+    return SessionRecord(*db.execute(_LOCKED_BY_KEY if lock else _BY_KEY, {"key": key}).one())
 
 
 def update_session(db: sa.Connection, session: SessionRecord, **changes: Any) -> SessionRecord:
     if changes:
-        _update_of(tuple(changes)).run(db, session=session.key, **changes)
+        db.execute(_UPDATE, {"session": session.key, **changes})
     return session._replace(**changes)
 
 
-@cache
-def _update_of(columns: tuple[str, ...]) -> Prepared:
-    this = sessions.update().where(sessions.c.key == sa.bindparam("session"))
-    return Prepared(this.values({name: sa.bindparam(name) for name in columns}))
-
-
-def _one(db: sa.Connection, query: Query[SessionRecord], session_id: str) -> SessionRecord:
-    if session := query.first(db, id=session_id):
-        return session
+def _one(db: sa.Connection, query: sa.Executable, session_id: str) -> SessionRecord:
+    if session := db.execute(query, {"id": session_id}).first():
+        return SessionRecord(*session)
     raise NotFoundError(f"There is no session {session_id!r}. GET /v1/sessions lists them.")

@@ -8,7 +8,8 @@ from fastapi import Depends, Header, Query, Request
 from sparseband.service.callers import Caller, signed_in
 from sparseband.service.context import Context
 from sparseband.service.paging import Paging
-from sparseband.service.web.waiting import WaitingRoom
+from sparseband.service.web.dispatch import Dispatcher
+from sparseband.service.web.waiting_room import WaitingRoom
 from sparseband.wire.access import Role
 from sparseband.wire.common import MOST_ITEMS, MOST_WAIT, Id, Name
 
@@ -32,6 +33,10 @@ async def _waiting_room(request: Request) -> WaitingRoom:
     return cast(WaitingRoom, request.app.state.waiting_room)
 
 
+async def _dispatcher(request: Request) -> Dispatcher:
+    return cast(Dispatcher, request.app.state.dispatcher)
+
+
 async def _paging(
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")] = None,
     limit: Annotated[int, Query(ge=1, le=MOST_ITEMS)] = 100,
@@ -42,10 +47,10 @@ async def _paging(
 Admin = Annotated[Caller, Depends(_allow("admin"))]
 Labeler = Annotated[Caller, Depends(_allow("admin", "labeler"))]
 Reader = Annotated[Caller, Depends(_allow("admin", "reader"))]
-allow_anyone = _allow("admin", "labeler", "reader")
-Anyone = Annotated[Caller, Depends(allow_anyone)]
+Anyone = Annotated[Caller, Depends(_allow("admin", "labeler", "reader"))]
 
 Service = Annotated[Context, Depends(_context)]
+Dispatch = Annotated[Dispatcher, Depends(_dispatcher)]
 Waiter = Annotated[WaitingRoom, Depends(_waiting_room)]
 Pages = Annotated[Paging, Depends(_paging)]
 

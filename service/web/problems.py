@@ -1,6 +1,6 @@
 """Every error leaves as an RFC 9457 problem detail."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -11,12 +11,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from sparseband.errors import InputError, LimitError, SparsebandError
-from sparseband.service import refusals
-from sparseband.service.storage.faults import DISK_FULL, storage_fault
+from sparseband.service import errors
+from sparseband.service.bodies import describe_faults
+from sparseband.service.storage.faults import as_storage_error
 from sparseband.wire.common import Problem
 
 MEDIA_TYPE = "application/problem+json"
-MOST_FAULTS_NAMED = 5
 _SCHEMA = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "Refused; nothing was changed.", "content": _SCHEMA},
@@ -25,15 +25,17 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 _STATUS: dict[type[Exception], int] = {
     ClientDisconnect: 400,
-    refusals.UnauthenticatedError: 401,
-    refusals.ForbiddenError: 403,
-    refusals.NotFoundError: 404,
-    refusals.StalledError: 408,
-    refusals.ConflictError: 409,
+    errors.UnauthenticatedError: 401,
+    errors.ForbiddenError: 403,
+    errors.NotFoundError: 404,
+    errors.StalledError: 408,
+    errors.ConflictError: 409,
     LimitError: 413,
+    errors.NotJsonError: 415,
     InputError: 422,
-    refusals.BusyError: 429,
-    refusals.UnavailableError: 503,
+    errors.BusyError: 429,
+    errors.UnavailableError: 503,
+    errors.DiskFullError: 507,
     SparsebandError: 422,
 }
 _HEADERS = {
@@ -52,12 +54,11 @@ def install(app: FastAPI) -> None:
 
 
 def problem_for(error: Exception) -> Response:
+    if fault := as_storage_error(error):
+        log.warning("storage failed", cause=type(error).__name__, detail=str(fault))
     for kind, status in _STATUS.items():
-        if isinstance(error, kind):
-            return _problem(status, str(error))
-    if fault := storage_fault(error):
-        log.warning("storage failed", cause=type(error).__name__, detail=fault)
-        return _problem(507 if fault == DISK_FULL else 503, fault)
+        if isinstance(fault or error, kind):
+            return _problem(status, str(fault or error))
     log.exception("request failed", exc_info=error)
     return _problem(500, "The server failed. Its log has the cause, under this X-Request-Id.")
 
@@ -65,8 +66,8 @@ def problem_for(error: Exception) -> Response:
 async def _http_error(_: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     cause = error.__cause__  # FastAPI turns whatever interrupts reading a body into a bare 400
-    if isinstance(cause, SparsebandError) or (
-        isinstance(cause, Exception) and storage_fault(cause)
+    if isinstance(cause, Exception) and (
+        isinstance(cause, SparsebandError) or as_storage_error(cause)
     ):
         return problem_for(cause)
     detail = f"{error.detail.rstrip('.')}. GET /openapi.json describes the API."
@@ -76,16 +77,8 @@ async def _http_error(_: Request, error: Exception) -> Response:
 async def _invalid_request(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
     if isinstance(error.body, bytes) and "json" not in request.headers.get("content-type", ""):
-        return _problem(415, "Send the body as JSON, with `Content-Type: application/json`.")
+        return problem_for(errors.NotJsonError())
     return _problem(422, describe_faults(error.errors(), skipped=1))
-
-
-def describe_faults(faults: Sequence[Any], skipped: int = 0) -> str:
-    """Pydantic's errors in words. `skipped` leading parts of each place go unsaid."""
-    return " ".join(
-        f"{'.'.join(map(str, fault['loc'][skipped:] or fault['loc']))[:200]}: {fault['msg']}."
-        for fault in faults[:MOST_FAULTS_NAMED]
-    )
 
 
 def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:

@@ -11,12 +11,12 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.service import jobs
 from sparseband.service.context import Context
+from sparseband.service.errors import ConflictError, KeyReusedError, NotFoundError
 from sparseband.service.paging import Paging
-from sparseband.service.refusals import ConflictError, KeyReusedError, NotFoundError
 from sparseband.service.storage.ids import new_id
 from sparseband.service.storage.schema import deliveries, webhooks
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session
-from sparseband.service.webhooks.sending import why_forbidden
+from sparseband.service.webhooks.sender import why_forbidden
 from sparseband.wire import webhooks as wire
 
 MOST_WEBHOOKS = 10

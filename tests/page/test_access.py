@@ -8,7 +8,7 @@ from sparseband import Client
 from sparseband.local import local_server
 from sparseband.service.access.invitations import invite
 from sparseband.service.access.tokens import create_token, revoke
-from sparseband.service.storage.migrating import open_database
+from sparseband.service.storage.migrations import open_database
 from tests.page.visitor import labels_of
 from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages
 

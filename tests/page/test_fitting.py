@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from playwright.sync_api import expect
 
 from sparseband.service.storage import schema
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from tests.features.test_embeddings import snapshot  # noqa: F401
 from tests.support.samples import csv_bytes, message_oracle, messages
 
@@ -37,7 +37,7 @@ def test_a_fit_that_keeps_failing_is_shown_until_it_works(visit, site, new_sessi
     session = new_session()
     session.run(message_oracle, labels=20)
     session.model()
-    states, database = schema.learner_states, Database(site.settings["database"])
+    states, database = schema.learner_states, connect(site.settings["database"])
     key = sa.select(schema.sessions.c.key).where(schema.sessions.c.id == session.id)
     own = states.c.session_key == key.scalar_subquery()
     with database.write() as db:

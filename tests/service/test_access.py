@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sparseband import ApiError, Client, SparsebandError
 from sparseband.local import LocalServer, local_server
 from sparseband.service.access import tokens
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages
 
 ADMIN_TOKEN = "a-first-admin-token-for-tests"
@@ -104,7 +104,7 @@ def server(new_database):
 
 @pytest.fixture(scope="module")
 def database(server):
-    return Database(server.settings["database"])
+    return connect(server.settings["database"])
 
 
 @pytest.fixture(scope="module")

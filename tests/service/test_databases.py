@@ -3,11 +3,12 @@
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -17,8 +18,8 @@ import sqlalchemy as sa
 
 from sparseband import Client, SparsebandError
 from sparseband.local import local_server
-from sparseband.service.storage.database import Database
-from sparseband.service.storage.migrating import open_database
+from sparseband.service.storage.backends import connect
+from sparseband.service.storage.migrations import open_database
 from tests.support.samples import CLASSES, csv_bytes, eventually, message_oracle, messages
 
 
@@ -32,15 +33,36 @@ def test_several_can_turn_a_new_sqlite_file_to_its_log_at_once(tmp_path):
     together = threading.Barrier(4)
 
     def start(url):
-        database = Database(url)
+        database = connect(url)
         together.wait()
-        database.use_write_ahead_log()
+        database.set_up()
         with database.write() as db:
             return db.exec_driver_sql("PRAGMA journal_mode").scalar()
 
     with ThreadPoolExecutor(4) as threads:
         for attempt in range(20):
             assert set(threads.map(start, [f"sqlite:///{tmp_path}/{attempt}.db"] * 4)) == {"wal"}
+
+
+def test_no_writer_begins_until_the_last_has_checkpointed(tmp_path):
+    """SQLite itself would let it, and that race can corrupt the file."""
+    url, seen = f"sqlite:///{tmp_path}/test.db", []
+
+    def try_the_lock(*_):
+        with closing(sqlite3.connect(tmp_path / "test.db-lock", timeout=0)) as other:
+            try:
+                other.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError:
+                seen.append("taken")
+            else:
+                seen.append("free")
+
+    with closing(open_database(url)) as database:
+        with database.write() as db:
+            db.exec_driver_sql("CREATE TABLE t (x)")
+            sa.event.listen(db.engine, "checkin", try_the_lock)  # which comes after COMMIT
+        try_the_lock()
+    assert seen == ["taken", "free"]
 
 
 @pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII"])

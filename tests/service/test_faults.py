@@ -3,7 +3,7 @@
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 import numpy as np
@@ -14,7 +14,8 @@ import sqlalchemy as sa
 from sparseband import ApiError, Client
 from sparseband.local import LocalServer, local_server
 from sparseband.service.storage import schema
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
+from tests.service.work import is_gone
 from tests.support.postgres import Cluster
 from tests.support.samples import eventually, npy_bytes
 
@@ -38,18 +39,11 @@ def new_session(server):
 
 
 def value(server, query):
-    database = Database(server.settings["database"])
+    database = connect(server.settings["database"])
     with database.read() as db:
         found = db.scalar(sa.text(query))
     database.close()
     return found
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def kill_api(server):
@@ -60,8 +54,9 @@ def kill_api(server):
 
 
 def kill_worker(server):
-    for child in psutil.Process(server.process.pid).children():
-        child.kill()
+    for child in psutil.Process(server.process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
 
 
 @contextmanager
@@ -132,7 +127,7 @@ def test_a_fit_that_keeps_failing_is_shown_blocks_nobody_and_resumes(server):
     key = value(server, f"SELECT key FROM sessions WHERE id = '{broken.id}'")
     state = schema.learner_states.update().where(schema.learner_states.c.session_key == key)
     good = value(server, f"SELECT content FROM learner_states WHERE session_key = {key}")
-    database = Database(server.settings["database"])
+    database = connect(server.settings["database"])
     with database.write() as db:
         db.execute(state.values(content=b"damaged"))
 
@@ -150,14 +145,14 @@ def test_a_fit_that_keeps_failing_is_shown_blocks_nobody_and_resumes(server):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a running process")
-def test_a_full_disk():
+def test_a_write_that_the_disk_refuses_changes_nothing():
     with local_server() as server:
         session = new_session(server)
         session.run(oracle, labels=19)
         api = psutil.Process(server.process.pid)
 
         def limit_files(size):
-            for process in (api, *api.children()):
+            for process in (api, *api.children(recursive=True)):
                 process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
 
         impatient = Client(server.url, patience=0).session(session.id)
@@ -191,6 +186,6 @@ def test_two_replicas_and_two_workers_start_at_once_and_outlive_a_database_crash
             assert httpx.get(f"{first.url}/livez").status_code == 200
             cluster.start()
             assert [process.process.poll() for process in processes] == [None] * 4
-            lanes = psutil.Process(worker.process.pid).children()
+            children = psutil.Process(worker.process.pid).children(recursive=True)
             worker.kill()
-            eventually(lambda: all(map(is_gone, lanes)))
+            eventually(lambda: all(map(is_gone, children)))

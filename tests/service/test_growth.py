@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from sparseband.service.storage import schema
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages, npy_bytes
 
 ROWS = messages(90)
@@ -143,7 +143,7 @@ def test_a_reference_from_another_database_is_not_asked_twice(client, add, tmp_p
 def test_a_pool_without_stored_fingerprints_grows_too(server, upload, add):
     pool = upload([{"text": row["text"]} for row in ROWS[:30]])
     key = sa.select(schema.pools.c.key).where(schema.pools.c.id == pool.id).scalar_subquery()
-    with Database(server.settings["database"]).write() as db:
+    with connect(server.settings["database"]).write() as db:
         db.execute(schema.fingerprints.delete().where(schema.fingerprints.c.pool_key == key))
     for added in (5, 0):
         assert counts(add(pool, [{"text": row["text"]} for row in ROWS[25:35]]))[1] == added

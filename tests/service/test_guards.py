@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from sparseband.local import local_server
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from sparseband.service.storage.sessions import lock_session
 from sparseband.tables.limits import UPLOAD_BYTES
 from tests.support.samples import csv_bytes, messages
@@ -101,7 +101,7 @@ def test_rate_and_waiting_requests_are_limited():
 
 
 def test_a_label_that_waits_for_the_write_lock_holds_up_no_other_request(http, server, session):
-    database = Database(server.settings["database"])
+    database = connect(server.settings["database"])
     with ThreadPoolExecutor(1) as thread:
         with database.write() as db:
             lock_session(db, session.id)

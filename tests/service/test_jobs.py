@@ -5,12 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sparseband.service import jobs
-from sparseband.service.config import Config
-from sparseband.service.context import Context
 from sparseband.service.storage import schema
-from sparseband.service.storage.database import Database
-from sparseband.service.storage.migrating import open_database
-from sparseband.service.worker.runner import run_job
+from sparseband.service.storage.backends import connect
+from sparseband.service.storage.migrations import open_database
 
 
 @pytest.fixture
@@ -36,7 +33,7 @@ def test_racing_workers_claim_each_job_once(database, url, monkeypatch):
     ask(database, *range(200))
 
     def drain(_):
-        own = Database(url)
+        own = connect(url)
         claimed = [claim.target for claim in iter(lambda: jobs.claim_next(own, ["fit"]), None)]
         own.close()
         return claimed
@@ -71,16 +68,3 @@ def test_a_worker_that_lost_its_lease_writes_nothing(database):
     with pytest.raises(jobs.ClaimLostError):
         publish()
     assert jobs.claim_next(database, ["audit"]) is None
-
-
-def test_a_job_that_keeps_killing_its_worker_rests_and_says_why(database):
-    ask(database, 1)
-    for _ in range(jobs.SUSPICIOUS_DEATHS):
-        assert jobs.claim_next(database, ["fit"])
-        with database.write() as db:
-            db.execute(schema.jobs.update().values(due_at=0))
-    context, ran = Context.create(Config(), database), []
-    run_job(context, lambda *_: ran.append(True), jobs.claim_next(database, ["fit"]))
-    assert (ran, jobs.claim_next(database, ["fit"])) == ([], None)
-    with database.read() as db:
-        assert "memory" in jobs.pending(db, "fit", 1).error

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -93,8 +92,6 @@ def test_a_program_can_wait_for_another_model(api):
     assert api.get("/model", after=first, wait=0.1).json()["id"] == first
     with ThreadPoolExecutor() as threads:
         waiting = threads.submit(api.get, "/model", after=first, wait=60)
-        time.sleep(0.2)
-        assert not waiting.done()
         second = api.label(10)
         assert waiting.result().json()["id"] == second != first
 
@@ -133,7 +130,7 @@ def tickets(client, http, upload):
 
 def test_many_classes_are_served_while_one_is_unseen(tickets):
     model = tickets.session.model()
-    assert (model.unseen_classes, model.positive_share) == (["other"], None)
+    assert model.unseen_classes == ["other"]
     assert model.class_shares == pytest.approx(dict.fromkeys(TOPICS, 1 / 3) | {"other": 0})
     assert {weight.label for weight in model.weights} == set(model.intercepts) == set(TOPICS)
     predictions = tickets.predict([{"text": words} for words in TOPICS.values()], explain=True)

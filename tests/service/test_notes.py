@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from sparseband.service.access.tokens import create_token
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, messages
 
 
@@ -42,7 +42,7 @@ def test_a_note_can_be_replaced_and_removed_and_is_no_answer(http, session, note
 def test_a_labeler_sees_only_their_own_notes(server, http, session, note):
     note(session, "001", "clearly spam")
     note(session, "001", "unsure", "bob")
-    token = create_token(Database(server.settings["database"]), "bob", "labeler", [session.id])
+    token = create_token(connect(server.settings["database"]), "bob", "labeler", [session.id])
     as_bob = {"headers": {"Authorization": f"Bearer {token}"}, "params": {"id": "001"}}
     assert notes_of(http, session, **as_bob) == [("001", "bob", "unsure")]
     [item] = http.get(f"/v1/sessions/{session.id}/items", **as_bob).json()["items"]

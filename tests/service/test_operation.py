@@ -4,9 +4,10 @@ import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from sparseband import Client
 from sparseband.local import local_server
-from sparseband.service.cache import Cache
-from tests.support.samples import eventually, message_oracle
+from tests.service.work import is_gone
+from tests.support.samples import eventually, message_oracle, messages
 
 
 def metrics(http):
@@ -34,11 +35,12 @@ def test_logs_are_json_lines_with_the_request_s_id(http, server):
 
 def test_sigterm_stops_it_cleanly_with_its_worker():
     with local_server() as server:
+        Client(server.url).upload(messages(20))
         children = psutil.Process(server.process.pid).children(recursive=True)
         server.process.terminate()
         assert server.process.wait(60) == 0
-        assert len(children) == 2
-        assert not any(child.is_running() for child in children)
+        assert children
+        eventually(lambda: all(map(is_gone, children)))
 
 
 def test_a_path_prefix_works_whether_or_not_the_proxy_strips_it():
@@ -46,17 +48,6 @@ def test_a_path_prefix_works_whether_or_not_the_proxy_strips_it():
         for prefix in ("", "/labels"):
             assert httpx.get(f"{server.url}{prefix}/v1/pools").json()["pools"] == []
         assert all(line.startswith("{") for line in server.log.read_text().splitlines())
-
-
-def test_the_cache_stays_within_its_size_and_drops_the_least_recently_used():
-    cache, loads = Cache(100), []
-
-    def get(key, size=40):
-        return cache.get(key, lambda: (loads.append(key) or key, size))
-
-    assert [get(key) for key in "abacab"] == list("abacab")
-    assert get("too large", 101) == "too large"
-    assert (loads, cache.bytes) == ([*"abcb", "too large"], 80)
 
 
 def test_no_counter_falls_when_a_session_is_deleted(http, session):

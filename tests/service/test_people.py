@@ -10,7 +10,7 @@ import pytest
 from sparseband import ApiError, Client
 from sparseband.local import local_server
 from sparseband.service.access.tokens import create_token
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, csv_bytes, message_label, messages
 
 ADMIN_TOKEN = "the-token-of-the-first-admin"
@@ -89,7 +89,7 @@ def test_the_name_of_an_invitation_that_nobody_used_is_free_again(server, sessio
 def test_a_labeler_invited_under_a_tokens_name_is_never_its_holder(
     server, session, join, role, invited_first
 ):
-    name, database = f"{role} {invited_first}", Database(server.settings["database"])
+    name, database = f"{role} {invited_first}", connect(server.settings["database"])
 
     def holder():
         token = create_token(database, name, role, [session.id] * (role == "labeler"))

@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from sparseband import ApiError
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, csv_bytes, eventually, messages, npy_bytes
 
 
@@ -110,7 +110,7 @@ def test_deleting_is_refused_while_sessions_remain_and_then_frees_the_rows(clien
     for gone in (session.info, lambda: client.pool(pool.id)):
         with pytest.raises(ApiError, match="There is no"):
             gone()
-    with Database(server.settings["database"]).read() as db:
+    with connect(server.settings["database"]).read() as db:
         for table in ("items", "events"):
             left = sa.text(f"SELECT count(*) FROM {table} WHERE item_id LIKE 'doomed-%'")
             eventually(lambda left=left: db.scalar(left) == 0)

@@ -5,13 +5,12 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from sparseband.service import jobs
+from sparseband.service import jobs, purge
 from sparseband.service.config import Config
 from sparseband.service.context import Context
-from sparseband.service.pools import deleting
+from sparseband.service.purge import purge_pool, purge_session
 from sparseband.service.storage import schema
-from sparseband.service.storage.migrating import open_database
-from sparseband.service.worker.purging import purge_pool, purge_session
+from sparseband.service.storage.migrations import open_database
 
 STEP = 64
 PARTS = [table for table in schema.metadata.sorted_tables if len(table.primary_key) > 1]
@@ -46,17 +45,17 @@ def filled(url, rows):
 
 
 def purge_the_first(database):
-    for kind, purge in (("purge_session", purge_session), ("purge_pool", purge_pool)):
+    for kind, run in (("purge_session", purge_session), ("purge_pool", purge_pool)):
         with database.write() as db:
             jobs.request(db, kind, 1, delay=-1)
-        purge(Context.create(Config(), database), jobs.claim_next(database, [kind]))
+        run(Context.create(Config(), database), jobs.claim_next(database, [kind]))
 
 
 @pytest.fixture(autouse=True)
 def even_steps(monkeypatch):
-    monkeypatch.setattr(deleting, "_MOST_SMALL_ROWS", STEP)
-    monkeypatch.setattr(deleting, "_MOST_LARGE_ROWS", {})
-    monkeypatch.setattr(deleting, "_SMALLEST_SHARE", 1)
+    monkeypatch.setattr(purge, "_MOST_SMALL_ROWS", STEP)
+    monkeypatch.setattr(purge, "_MOST_LARGE_ROWS", {})
+    monkeypatch.setattr(purge, "_SMALLEST_SHARE", 1)
 
 
 def test_all_of_one_owner_goes_and_nothing_of_another(new_database):

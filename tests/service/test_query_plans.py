@@ -8,9 +8,9 @@ import pytest
 
 from sparseband import Client
 from sparseband.local import local_server
-from sparseband.service.labeling.candidates import Asker, from_queue
-from sparseband.service.labeling.queue import replace_queue
-from sparseband.service.storage.database import Database
+from sparseband.service.labeling.candidates.training import Asker, from_queue
+from sparseband.service.labeling.state.queue import replace_queue
+from sparseband.service.storage.backends import connect
 from sparseband.service.storage.sessions import lock_session
 from tests.support.samples import CLASSES
 
@@ -22,7 +22,7 @@ _ROWS_READ = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WH
 def new_session(postgres, tmp_path_factory):
     url, path = postgres.new_database(), tmp_path_factory.mktemp("plans") / "rows.npy"
     np.save(path, np.random.default_rng(0).standard_normal((ROWS, 2)))
-    with closing(Database(url)) as database:
+    with closing(connect(url)) as database:
         with local_server(database=url) as server, Client(server.url) as client:
             pool_id = client.upload(path).id
             for is_old in (True, False):

@@ -7,10 +7,10 @@ import pytest
 
 from sparseband.service.config import Config
 from sparseband.service.context import Context
-from sparseband.service.pools.uploading import ImportOptions
+from sparseband.service.pools.uploads import ImportOptions
 from sparseband.service.quickstart.local_file import LocalFile
-from sparseband.service.quickstart.opening import explain, open_session
-from sparseband.service.storage.migrating import open_database
+from sparseband.service.quickstart.sessions import explain, open_session
+from sparseband.service.storage.migrations import open_database
 from tests.support.samples import CLASSES, csv_bytes, messages
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from sparseband import ApiError, Client
 from sparseband.service.access.tokens import create_token
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, message_label, messages
 
 
@@ -14,7 +14,7 @@ def holder(server):
 
     def open_as(session, name, role):
         allowed = [] if role == "admin" else [session.id]
-        token = create_token(Database(server.settings["database"]), name, role, allowed)
+        token = create_token(connect(server.settings["database"]), name, role, allowed)
         return Client(server.url, token=token).session(session.id)
 
     return open_as

@@ -21,8 +21,8 @@ def test_shares_count_duplicates(client, upload, tmp_path, strategy):
     before = exported(session, tmp_path / "before.csv")
     session.run(oracle, labels=10)
     model, after = session.model(), exported(session, tmp_path / "after.csv")
-    assert model.positive_share == pytest.approx(after.count("high") / 1000)
-    assert model.positive_share > 0.5
+    assert model.class_shares["high"] == pytest.approx(after.count("high") / 1000)
+    assert model.class_shares["high"] > 0.5
     assert model.movement == pytest.approx(sum(map(str.__ne__, before, after)) / 1000)
     assert sum(model.scores.counts) == 1000
 
@@ -34,4 +34,4 @@ def test_shares_are_close_where_too_many_rows_repeat_to_score_them_all(client, u
     session.label({str(n): CLASSES[n > 4500] for n in range(0, 6000, 200)})
     called = exported(session, tmp_path / "all.csv")
     share = called.count("high") / len(called)
-    assert session.model().positive_share == pytest.approx(share, abs=0.002)
+    assert session.model().class_shares["high"] == pytest.approx(share, abs=0.002)

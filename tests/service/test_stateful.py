@@ -14,6 +14,11 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from sparseband.service.models.fitting import run_fit
+from sparseband.service.pools.importing import run_import
+from sparseband.service.pools.uploading import ImportOptions, receive_upload
+from sparseband.service.refusals import ConflictError
+from sparseband.service.storage.migrating import open_database
 
 from sparseband.service import jobs
 from sparseband.service.callers import LOCAL_USER
@@ -21,14 +26,9 @@ from sparseband.service.config import Config
 from sparseband.service.context import Context
 from sparseband.service.labeling import answering, history, offers, review
 from sparseband.service.models import showing
-from sparseband.service.models.fitting import run_fit
 from sparseband.service.paging import Paging
-from sparseband.service.pools.importing import run_import
-from sparseband.service.pools.uploading import ImportOptions, receive_upload
-from sparseband.service.refusals import ConflictError
 from sparseband.service.sessions import creation, management
 from sparseband.service.storage import schema
-from sparseband.service.storage.migrating import open_database
 from sparseband.wire.labeling import Ask, Correction, NewLabels, NewSkips
 from sparseband.wire.sessions import NewSession
 from tests.support.samples import CLASSES, csv_bytes, messages

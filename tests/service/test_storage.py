@@ -16,9 +16,9 @@ from alembic.runtime.migration import MigrationContext
 from sparseband import Client, InputError, SparsebandError
 from sparseband.local import local_server
 from sparseband.migrations import VERSION_TABLE
+from sparseband.service.storage.backends import connect
 from sparseband.service.storage.backup import back_up, restore
-from sparseband.service.storage.database import Database
-from sparseband.service.storage.migrating import open_database, revision_of
+from sparseband.service.storage.migrations import open_database, revision_of
 from sparseband.service.storage.schema import metadata
 from tests.support.contents import read_everything
 from tests.support.samples import eventually, message_oracle
@@ -32,7 +32,11 @@ def assert_holds(found, recorded, where=""):
         assert all(doubt in recorded for doubt in found), where
     elif isinstance(recorded, dict):
         for name, value in recorded.items():
-            assert_holds(found[name], value, f"{where} {name}")
+            if name == "positive_share":  # it is one of the `class_shares`
+                shares = list(found["class_shares"].values())
+                assert_holds(shares[1] if len(shares) == 2 else None, value, where)
+            else:
+                assert_holds(found[name], value, f"{where} {name}")
     elif isinstance(recorded, list):
         for part, value in zip(found, recorded, strict=True):
             assert_holds(part, value, where)
@@ -60,7 +64,7 @@ def test_a_database_from_a_newer_release_is_refused(new_database):
         db.execute(sa.text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
     with pytest.raises(SparsebandError, match="newer sparseband"):
         open_database(url)
-    with Database(url).read() as db:
+    with connect(url).read() as db:
         assert revision_of(db) == "9999"
 
 

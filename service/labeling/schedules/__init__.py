@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs
 from sparseband.service.jobs import Claim
-from sparseband.service.labeling.candidates import Asker, Candidate
-from sparseband.service.labeling.leases import Lease
+from sparseband.service.labeling.candidates.training import Asker, Candidate
 from sparseband.service.labeling.schedules import continuous, finding, quotas
-from sparseband.service.labeling.votes import Vote
+from sparseband.service.labeling.state.leases import Lease
+from sparseband.service.labeling.state.votes import Vote
 from sparseband.service.outbox import announce_if_finished
 from sparseband.service.storage.sessions import SessionRecord
 

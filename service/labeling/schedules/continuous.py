@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from sparseband.learner import refits
 from sparseband.service import jobs
 from sparseband.service.jobs import Claim
-from sparseband.service.labeling.candidates import Asker, Candidate, from_queue, half_voted
-from sparseband.service.labeling.leases import Lease
-from sparseband.service.labeling.queue import replace_queue
-from sparseband.service.labeling.votes import Vote
+from sparseband.service.labeling.candidates.training import Asker, Candidate, from_queue, half_voted
+from sparseband.service.labeling.state.leases import Lease
+from sparseband.service.labeling.state.queue import replace_queue
+from sparseband.service.labeling.state.votes import Vote
 from sparseband.service.storage.sessions import SessionRecord
 
 ASKS_ONLY_ITS_BAND = False

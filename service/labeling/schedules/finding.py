@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 import sqlalchemy as sa
 
 from sparseband.learner import refits
-from sparseband.service.labeling.candidates import Asker, Candidate, from_queue, half_voted
-from sparseband.service.labeling.draws import from_checks, record_draws
-from sparseband.service.labeling.leases import Lease
+from sparseband.service.labeling.candidates.draws import from_checks, record_draws
+from sparseband.service.labeling.candidates.training import Asker, Candidate, from_queue, half_voted
 from sparseband.service.labeling.schedules import continuous
+from sparseband.service.labeling.state.leases import Lease
 from sparseband.service.storage.sessions import SessionRecord
 
 ASKS_ONLY_ITS_BAND = continuous.ASKS_ONLY_ITS_BAND

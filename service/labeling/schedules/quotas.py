@@ -8,12 +8,17 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs
 from sparseband.service.jobs import Claim
-from sparseband.service.labeling import leases
-from sparseband.service.labeling.candidates import Asker, Candidate, absent_from, half_voted
-from sparseband.service.labeling.holdout import held_among
-from sparseband.service.labeling.leases import Lease
-from sparseband.service.labeling.queue import IN_EPOCH, replace_queue, this_epoch
-from sparseband.service.labeling.votes import (
+from sparseband.service.labeling.candidates.training import (
+    Asker,
+    Candidate,
+    absent_from,
+    half_voted,
+)
+from sparseband.service.labeling.state import leases
+from sparseband.service.labeling.state.holdout import held_among
+from sparseband.service.labeling.state.leases import Lease
+from sparseband.service.labeling.state.queue import IN_EPOCH, replace_queue, this_epoch
+from sparseband.service.labeling.state.votes import (
     Vote,
     by_original,
     decide,
@@ -21,8 +26,6 @@ from sparseband.service.labeling.votes import (
     free_seats,
     load_votes,
 )
-from sparseband.service.storage.database import expect_long_work
-from sparseband.service.storage.prepared import Query
 from sparseband.service.storage.schema import held_out, models, queue, votes
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.common import MOST_BATCH
@@ -58,8 +61,8 @@ _WAITING = (
     .where(_SEAT_FOR_ANNOTATOR, absent_from(held_out, queue.c.original))
     .limit(sa.bindparam("most", type_=sa.Integer))
 )
-_FIRST_WAITING = Query(_WAITING.order_by(queue.c.position), int)
-_LAST_WAITING = Query(_WAITING.order_by(queue.c.position.desc()), int)
+_FIRST_WAITING = _WAITING.order_by(queue.c.position)
+_LAST_WAITING = _WAITING.order_by(queue.c.position.desc())
 
 
 def note_change(
@@ -127,12 +130,11 @@ def end_fit(
 
 
 def _in_head(
-    db: sa.Connection, session: SessionRecord, query: Query[int], who: str, most: int
+    db: sa.Connection, session: SessionRecord, query: sa.Executable, who: str, most: int
 ) -> list[int]:
     """Rows that wait for a vote, and that this annotator has not answered."""
-    expect_long_work()
     head = {"session": session.key, "epoch": session.epoch, "quota": session.quota}
-    return query.all(db, **head, seats=session.seats, who=who, most=most)
+    return list(db.scalars(query, head | {"seats": session.seats, "who": who, "most": most}))
 
 
 def _head_then_replacements(
@@ -145,7 +147,6 @@ def _head_then_replacements(
 
 def _quota(db: sa.Connection, session: SessionRecord) -> _Quota:
     assert session.quota is not None
-    expect_long_work()
     quota, start = _Quota([], {}), 0
     while missing := min(session.quota - len(quota.labeled) - len(quota.waiting), MOST_BATCH):
         following = sa.select(queue.c.original).where(

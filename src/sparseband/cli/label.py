@@ -63,8 +63,8 @@ def label(
     from sparseband.service import server
     from sparseband.service.config import load_config
     from sparseband.service.pools.records import show_pool
-    from sparseband.service.pools.uploading import ImportOptions, as_one_file
-    from sparseband.service.quickstart import opening
+    from sparseband.service.pools.uploads import ImportOptions, as_one_file
+    from sparseband.service.quickstart import sessions
     from sparseband.service.quickstart.local_file import LocalFile
     from sparseband.service.sessions.management import show_session
 
@@ -86,8 +86,8 @@ def label(
             source = LocalFile(
                 context, name, content, options, lambda done: progress.update(task, completed=done)
             )
-            session_id, notes = opening.open_session(source, names, **settings)
-        opening.explain(context, session_id, descriptions, instructions)
+            session_id, notes = sessions.open_session(source, names, **settings)
+        sessions.explain(context, session_id, descriptions, instructions)
         session = show_session(context, session_id)
         echo(f"{show_pool(context, session.pool_id).rows:,} rows, {session.labeled:,} labeled.")
         if len(session.classes) == 2 and NameIndex(names[:1]).get(session.classes[1]):

@@ -69,6 +69,6 @@ def worker(database: DatabaseOption = None, log_level: LogLevelOption = None) ->
 
 def opened_database(url: str | None) -> "Database":
     from sparseband.service.config import load_config
-    from sparseband.service.storage.migrating import open_database
+    from sparseband.service.storage.migrations import open_database
 
     return open_database(load_config(database=url).database)

@@ -4,11 +4,12 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 MOST_ITEMS = 1000  # in one offer or one page
 MOST_BATCH = 10_000  # labels in one request, or rows to predict
 MOST_WAIT = 60  # seconds
+_MOST_KEYS = 100
 
 # PostgreSQL stores no NUL, and its indexes bound the length of a key.
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
@@ -25,6 +26,15 @@ def composed(name: str) -> str:
 class Request(BaseModel):
     # A misspelt field would otherwise be dropped without a word.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_few_keys(cls, given: object) -> object:
+        """Pydantic would describe every unknown key, which costs far more than reading it."""
+        if isinstance(given, dict) and len(given) > _MOST_KEYS:
+            unknown = next(key for key in given if key not in cls.model_fields)
+            raise ValueError(f"it has {len(given):,} keys, such as the unknown {unknown!r:.200}")
+        return given
 
 
 def without_nones(fields: Mapping[str, Any]) -> dict[str, Any]:

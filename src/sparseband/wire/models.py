@@ -78,7 +78,6 @@ class ModelSummary(BaseModel):
     labels_used: int = 0
     size: int = Field(0, description="Its weights or, with a kernel, its support vectors.")
     movement: float | None = Field(None, description="Share of rows that it newly calls otherwise.")
-    positive_share: float | None = Field(None, description="null with more than two classes.")
     class_shares: dict[str, float] = Field({}, description="Of the pool, by its predictions.")
     fitted_classes: list[str] = Field([], description="Its classes as they were named at the time.")
     band: float | None = Field(None, description="The half-width of the band drawn around it.")

@@ -1,7 +1,7 @@
 import pytest
 import sqlalchemy as sa
 
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from sparseband.service.storage.schema import models
 from tests.support.numbers import (
     CLASSES,
@@ -145,7 +145,7 @@ def test_a_retried_request_starts_one_audit(trained, http):
 
 def test_a_draw_that_keeps_failing_is_shown_stalls_no_program_and_resumes(server, trained):
     model = models.c.id == trained.model().id
-    database = Database(server.settings["database"])
+    database = connect(server.settings["database"])
     with database.write() as db:
         good = db.scalar(sa.select(models.c.decision).where(model))
         db.execute(models.update().where(model).values(decision=b"damaged"))

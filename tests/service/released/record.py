@@ -14,9 +14,9 @@ import numpy as np
 from sparseband import Client
 from sparseband.local import local_server
 from sparseband.service.access.tokens import create_token
+from sparseband.service.storage.backends import connect
 from sparseband.service.storage.backup import back_up
-from sparseband.service.storage.database import Database
-from sparseband.service.storage.migrating import revision_of
+from sparseband.service.storage.migrations import revision_of
 from tests.support.contents import read_everything
 from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages, npy_bytes
 
@@ -60,10 +60,10 @@ def main():
     with local_server() as server, tempfile.TemporaryDirectory() as scratch:
         url, backup = server.settings["database"], Path(scratch, "backup.db")
         populate(server.url, Path(scratch))
-        token = create_token(Database(url), "ada", "reader")
+        token = create_token(connect(url), "ada", "reader")
         recorded = {"token": token, "contents": read_everything(server.url)}
         back_up(url, backup)
-        with Database(url).read() as db:
+        with connect(url).read() as db:
             stem = Path(__file__).with_name(revision_of(db))
         stem.with_suffix(".db.gz").write_bytes(gzip.compress(backup.read_bytes()))
         stem.with_suffix(".json.gz").write_bytes(gzip.compress(json.dumps(recorded).encode()))

@@ -16,10 +16,10 @@ import sqlalchemy as sa
 from sparseband import ApiError, Client, InputError
 from sparseband.local import local_server
 from sparseband.service.config import Config, load_config
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from sparseband.service.storage.schema import deliveries
-from sparseband.service.webhooks import sending
-from sparseband.service.webhooks.delivering import RETRY_DELAYS
+from sparseband.service.webhooks import sender
+from sparseband.service.webhooks.job import RETRY_DELAYS
 from tests.support.samples import CLASSES, csv_bytes, eventually, message_oracle, messages
 
 SECRET = "whsec_" + base64.b64encode(bytes(32)).decode()
@@ -197,7 +197,7 @@ def test_a_webhook_is_disabled_and_can_be_revived(calling, receiver, status):
     hooked = Hooked(calling, receiver, (status, {}), events=["session.finished"])
     hooked.session.run(message_oracle)
     eventually(lambda: hooked.state()["error"])
-    with Database(hooked.server.settings["database"]).write() as db:
+    with connect(hooked.server.settings["database"]).write() as db:
         ours = deliveries.c.id == hooked.deliveries()[0]["id"]
         db.execute(deliveries.update().where(ours).values(attempts=len(RETRY_DELAYS)))
     eventually(lambda: hooked.state()["status"] == "disabled")
@@ -216,7 +216,7 @@ def test_a_receiver_that_hangs_holds_up_no_other(calling, receiver):
     assert stuck.state()["undelivered"] >= 3
     assert stuck.call("DELETE", f"/{stuck.id}").status_code == 204
     assert stuck.call("GET").json()["webhooks"] == []
-    with Database(stuck.server.settings["database"]).read() as db:
+    with connect(stuck.server.settings["database"]).read() as db:
         assert stuck.session.id not in "".join(db.scalars(sa.select(deliveries.c.body)))
 
 
@@ -243,18 +243,18 @@ def test_only_listed_addresses_are_called_and_redirects_are_not_followed():
             (unlisted.address, "may not call"),
             (f"{allowed.address}@{unlisted.address}", "may not call"),
         ]:
-            assert error in sending.send(config, f"http://{address}/", SECRET, "msg_1", "{}").error
+            assert error in sender.send(config, f"http://{address}/", SECRET, "msg_1", "{}").error
         assert (len(allowed.received), unlisted.received) == (1, [])
         any_port = Config(webhook_hosts="127.0.0.1")
-        assert sending.send(any_port, f"http://{unlisted.address}/", SECRET, "msg_1", "{}") is None
+        assert sender.send(any_port, f"http://{unlisted.address}/", SECRET, "msg_1", "{}") is None
 
 
 def test_a_silent_receiver_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(sending, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(sender, "TIMEOUT_SECONDS", 0.2)
     with listening() as silent:
         silent.answers["/"] = None, {}
         config = Config(webhook_hosts=silent.address)
-        failure = sending.send(config, f"http://{silent.address}/", SECRET, "msg_1", "{}")
+        failure = sender.send(config, f"http://{silent.address}/", SECRET, "msg_1", "{}")
     assert "did not answer" in failure.error
 
 

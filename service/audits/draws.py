@@ -1,0 +1,116 @@
+"""An audit row by row: its draws, its mistakes, and how another model does on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from sparseband.learner.audits.answers import Counted
+from sparseband.learner.audits.checks import compare
+from sparseband.learner.audits.sampling import chances
+from sparseband.service.audits.answers import AuditAnswers, load_answers
+from sparseband.service.audits.job import judge_rows
+from sparseband.service.audits.records import AuditRecord, find_audit
+from sparseband.service.context import Context
+from sparseband.service.errors import ConflictError
+from sparseband.service.models.records import NEWEST, open_model, require_model
+from sparseband.service.paging import Paging
+from sparseband.service.pools.items import fetch_batches, fetch_rows, to_items
+from sparseband.service.pools.records import ready_pool
+from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.tables.batch import Batch
+from sparseband.wire import audits as wire
+
+
+def list_draws(context: Context, session_id: str, audit_id: str, paging: Paging) -> wire.DrawPage:
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        draws = _shown(load_answers(db, session, find_audit(db, session, audit_id)))
+    page, cursor = _page(range(len(draws)), paging)
+    return wire.DrawPage(draws=[draws[position] for position in page], next_cursor=cursor)
+
+
+def list_mistakes(
+    context: Context,
+    session_id: str,
+    audit_id: str,
+    label: str | None,
+    prediction: str | None,
+    paging: Paging,
+) -> wire.MistakePage:
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        sample = load_answers(db, session, find_audit(db, session, audit_id))
+        draws = _shown(sample)
+        wrong = [
+            position
+            for position, draw in enumerate(draws)
+            if draw.label not in (None, draw.prediction)
+            and label in (None, draw.label)
+            and prediction in (None, draw.prediction)
+        ]
+        page, cursor = _page(wrong, paging)
+        pool = ready_pool(context, db, session.pool_key)
+        stored = fetch_rows(db, pool.key, [sample.draws[position].row for position in page])
+    mistakes = [
+        wire.Mistake(**draws[position].model_dump(), data=item.data)
+        for position, item in zip(
+            page, to_items(pool, stored, session.dropped_columns), strict=True
+        )
+    ]
+    return wire.MistakePage(mistakes=mistakes, next_cursor=cursor)
+
+
+def compare_model(
+    context: Context, session_id: str, audit_id: str, model_id: str | None
+) -> wire.Comparison:
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        summary = require_model(db, session, model_id or NEWEST)
+    audit, counted, batches = held_out_answers(context, session, audit_id)
+    model, rule = open_model(context, session, summary), audit.rule(session.classes)
+    predictions = [judge_rows(model, rule, session.classes, batch)[0] for batch in batches]
+    found = compare(counted, np.concatenate(predictions))
+    answered = int(counted.answered.sum())
+    return wire.Comparison(model_id=summary.id, answered=answered, **asdict(found))
+
+
+def held_out_answers(
+    context: Context, session: SessionRecord, audit_id: str
+) -> tuple[AuditRecord, Counted, Iterator[Batch]]:
+    """An audit's answers and their rows, if they can speak of any of the session's models."""
+    with context.database.snapshot() as db:
+        sample = load_answers(db, session, find_audit(db, session, audit_id))
+        pool = ready_pool(context, db, session.pool_key)
+    if sample.audit.kept:
+        raise ConflictError("Classes have been merged since this audit. Start a new one.")
+    if sample.audit.trained_on:
+        raise ConflictError("Models have been let learn from this audit's labels. Start a new one.")
+    if sample.counted is None:
+        raise ConflictError("The audit has too few answers yet. Label about 20 of its rows first.")
+    rows = [draw.row for draw in sample.draws[: len(sample.counted.labels)]]
+    return sample.audit, sample.counted, fetch_batches(context.database, pool, rows)
+
+
+def _shown(sample: AuditAnswers) -> list[wire.Draw]:
+    strata, names = sample.audit.strata, sample.class_names
+    chance_in = chances(strata, sample.stratum_of).tolist()
+    return [
+        wire.Draw(
+            item_id=draw.item_id,
+            stratum=draw.stratum,
+            chance=chance_in[draw.stratum],
+            prediction=names[strata[draw.stratum].prediction],
+            label=names[reply.answer] if isinstance(reply.answer, int) else None,
+            skipped=reply.answer == "skipped",
+            annotator=reply.annotator,
+            source=reply.source,
+        )
+        for draw, reply in zip(sample.draws, sample.replies, strict=True)
+    ]
+
+
+def _page(positions: Sequence[int], paging: Paging) -> tuple[list[int], str | None]:
+    rest = [position for position in positions if paging.after is None or position > paging.after]
+    page = rest[: paging.limit]
+    return page, str(page[-1]) if len(rest) > len(page) else None

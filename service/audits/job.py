@@ -1,0 +1,101 @@
+"""The job that draws an audit's sample.
+
+It draws as many rows as an audit can ever have, so enlarging one never scores the pool again.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+import sqlalchemy as sa
+
+from sparseband.arrays import Indices, Vector
+from sparseband.learner.audits.sampling import Draws, draw_rows
+from sparseband.model.classifier import Model
+from sparseband.model.judging import Rule
+from sparseband.service import jobs
+from sparseband.service.audits.records import AuditRecord, DrawRecord, load_audits, update_audit
+from sparseband.service.context import Context
+from sparseband.service.jobs import Claim, Progress
+from sparseband.service.labeling.answers.audit import hold_waiting_rows
+from sparseband.service.models.records import open_model, require_model
+from sparseband.service.pools.items import scan_items, to_batch
+from sparseband.service.pools.records import ready_pool
+from sparseband.service.storage.schema import audit_draws, items
+from sparseband.service.storage.sessions import SessionRecord, learner_settings, session_by_key
+from sparseband.service.storage.statements import insert_many
+from sparseband.tables.batch import Batch
+from sparseband.wire.audits import MOST_DRAWS
+
+
+def run_audit(context: Context, claim: Claim) -> None:
+    with context.database.snapshot() as db:
+        session = session_by_key(db, claim.target)
+        found = load_audits(db, session)
+    samples = {
+        audit.key: _draw(context, session, audit, number, jobs.progress_of(context.database, claim))
+        for number, audit in enumerate(found)
+        if not audit.strata and not audit.ended
+    }
+    with context.database.write() as db:
+        session = session_by_key(db, session.key, lock=True)
+        jobs.finish(db, claim)
+        if session.open_audit in samples:
+            _store(db, session, session.open_audit, *samples[session.open_audit])
+            hold_waiting_rows(db, session)
+
+
+def judge_rows(
+    model: Model, rule: Rule, classes: Sequence[str], batch: Batch
+) -> tuple[Indices, Vector, Vector]:
+    """Each row's place among `classes`, its distance from the boundary, and its confidence."""
+    verdicts = model.judge_batch(batch, rule)
+    numbers = {name: number for number, name in enumerate(classes)}
+    predictions = np.array([numbers[str(label)] for label in verdicts.labels], dtype=np.intp)
+    confidences = np.full(len(predictions), np.nan)
+    for name, probabilities in verdicts.probabilities.items():
+        np.copyto(confidences, probabilities, where=predictions == numbers[name])
+    distances = verdicts.scores
+    if rule.threshold is not None and rule.positive:
+        distances = verdicts.probabilities[rule.positive] - rule.threshold
+    return predictions, np.abs(distances), confidences
+
+
+def _draw(
+    context: Context,
+    session: SessionRecord,
+    audit: AuditRecord,
+    number: int,
+    show_progress: Progress,
+) -> tuple[Draws, Vector]:
+    with context.database.read() as db:
+        pool = ready_pool(context, db, session.pool_key)
+        summary = require_model(db, session, audit.model_id)
+    model, rule = open_model(context, session, summary), audit.rule(session.classes)
+    scan = scan_items(context.database, pool, show_progress=show_progress)
+    batches = (to_batch(pool, block) for block in scan)
+    blocks = [judge_rows(model, rule, session.classes, batch) for batch in batches]
+    predictions, distances, confidences = map(np.concatenate, zip(*blocks, strict=True))
+    stream = learner_settings(session.settings).stream("audit", number)
+    draws = draw_rows(predictions, distances, MOST_DRAWS, stream)
+    return draws, confidences[draws.rows]
+
+
+def _store(
+    db: sa.Connection, session: SessionRecord, audit_key: int, draws: Draws, confidences: Vector
+) -> None:
+    rows = draws.rows.tolist()
+    drawn = sa.select(items.c.row, items.c.original, items.c.item_id).where(
+        items.c.pool_key == session.pool_key, items.c.row.in_(rows)
+    )
+    places = {place.row: place for place in db.execute(drawn)}
+    known = [None if np.isnan(each) else each for each in confidences.tolist()]
+    records = [
+        DrawRecord(position, row, places[row].original, places[row].item_id, stratum, confidence)
+        for position, (row, stratum, confidence) in enumerate(
+            zip(rows, draws.stratum_of.tolist(), known, strict=True)
+        )
+    ]
+    insert_many(db, audit_draws, records, audit_key=audit_key)
+    strata = [asdict(stratum) for stratum in draws.strata]
+    update_audit(db, audit_key, strata=strata, classes=len(session.classes))

@@ -1,0 +1,169 @@
+"""What an audit shows."""
+
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+import numpy as np
+import sqlalchemy as sa
+
+from sparseband.learner.audits.checks import check_calibration
+from sparseband.learner.audits.estimates import forecast
+from sparseband.learner.audits.sampling import chances
+from sparseband.service import jobs
+from sparseband.service.audits.answers import AuditAnswers, load_answers
+from sparseband.service.audits.records import AuditRecord, audits_of, find_audit, to_record
+from sparseband.service.audits.size import holdout_warning, suggested_size
+from sparseband.service.context import Context
+from sparseband.service.paging import Paging
+from sparseband.service.storage.schema import audits, models, pools
+from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.wire import audits as wire
+
+GROWTH = (1, 2, 4)  # the multiples of its size for which an audit gives a forecast
+
+
+def show_audit(context: Context, session_id: str, audit_id: str, named: bool) -> wire.Audit:
+    """Only if `named` does it give the annotators' names."""
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        return _describe(db, session, find_audit(db, session, audit_id), named)
+
+
+def list_audits(context: Context, session_id: str, paging: Paging, named: bool) -> wire.AuditPage:
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        page, cursor = paging.fetch(db, audits_of(session), audits.c.key, newest_first=True)
+        found = [_describe(db, session, to_record(stored), named) for stored in page]
+    return wire.AuditPage(audits=found, next_cursor=cursor, suggested_size=suggested_size(session))
+
+
+def rows_added_since(db: sa.Connection, session: SessionRecord, audit: AuditRecord) -> int:
+    """Those that came too late to be drawn."""
+    rows = db.execute(sa.select(pools.c.rows).where(pools.c.key == session.pool_key)).scalar_one()
+    return int(rows) - audit.rows if audit.strata else 0
+
+
+def _describe(
+    db: sa.Connection, session: SessionRecord, audit: AuditRecord, named: bool
+) -> wire.Audit:
+    ahead = load_answers(db, session, audit, None if audit.ended else audit.size * GROWTH[-1])
+    sample = ahead.first(audit.size)
+    status: wire.AuditStatus = "replaced" if audit.ended else "labeling"
+    job = None
+    if sample.draws and not sample.remaining:
+        status = "complete"
+    elif not sample.draws and not audit.ended:
+        status, job = "drawing", jobs.pending(db, "audit", session.key)
+    added = rows_added_since(db, session, audit)
+    newest = sa.select(sa.func.max(models.c.epoch)).where(
+        models.c.session_key == session.key, models.c.sharpens_epoch.is_(None)
+    )
+    return wire.Audit(
+        id=audit.id,
+        model_id=audit.model_id,
+        labels_used=audit.labels_used,
+        status=status,
+        ended=audit.ended,
+        current=audit.epoch >= db.execute(newest).scalar_one() and not added,
+        warning=None if audit.ended else holdout_warning(db, session, sample),
+        error=job.error if job else None,
+        progress=job.progress if job else None,
+        threshold=audit.threshold,
+        positive=audit.rule(sample.class_names).positive,
+        rows=audit.rows,
+        rows_added=added,
+        size=len(sample.draws) or audit.size,
+        remaining=sample.remaining if sample.draws else audit.size,
+        strata=_strata(sample),
+        estimates=_estimates(sample, named),
+        forecasts=[] if audit.ended else _forecasts(sample, ahead),
+        created_at=datetime.fromtimestamp(audit.created_at, UTC),
+    )
+
+
+def _estimates(sample: AuditAnswers, named: bool) -> wire.Estimates | None:
+    if (found := sample.estimates) is None:
+        return None
+    names = sample.class_names
+    classes = [
+        wire.ClassEstimates(label=name, **asdict(each))
+        for name, each in zip(names, found.classes, strict=False)
+    ]
+    answerers = Counter(
+        (reply.annotator if named else None, reply.source)
+        for reply in sample.replies[: found.answered + found.skipped]
+        if reply.source
+    )
+    return wire.Estimates(
+        answered=found.answered,
+        skipped=found.skipped,
+        accuracy=wire.Interval(**asdict(found.accuracy)),
+        precision=classes[1].precision if sample.audit.classes == 2 else None,
+        recall=classes[1].recall if sample.audit.classes == 2 else None,
+        classes=classes,
+        confusions=[
+            wire.Confusion(
+                label=names[each.label],
+                prediction=names[each.prediction],
+                answers=each.answers,
+                share=each.share,
+            )
+            for each in found.confusions
+        ],
+        answered_by=[
+            wire.Answerer(annotator=annotator, source=source, answers=count)
+            for (annotator, source), count in answerers.most_common()
+        ],
+        calibration=_calibration(sample),
+    )
+
+
+def _calibration(sample: AuditAnswers) -> wire.CalibrationCheck | None:
+    confidences = [draw.confidence for draw in sample.draws]
+    if sample.counted is None or None in confidences:
+        return None
+    found = check_calibration(sample.counted, np.array(confidences))
+    return wire.CalibrationCheck(verdict=found.verdict, **asdict(found))
+
+
+def _strata(sample: AuditAnswers) -> list[wire.Stratum]:
+    strata = sample.audit.strata
+    drawn = np.bincount(sample.stratum_of, minlength=len(strata)).tolist()
+    return [
+        wire.Stratum(
+            prediction=sample.class_names[stratum.prediction],
+            rows=stratum.rows,
+            drawn=count,
+            chance=chance,
+        )
+        for stratum, count, chance in zip(
+            strata, drawn, chances(strata, sample.stratum_of).tolist(), strict=True
+        )
+    ]
+
+
+def _forecasts(sample: AuditAnswers, ahead: AuditAnswers) -> list[wire.Forecast]:
+    def typical(widths: Sequence[float | None]) -> float | None:
+        if sample.audit.classes == 2:
+            return widths[1]
+        known = [width for width in widths if width is not None]
+        return statistics.median(known) if known else None
+
+    forecasts = []
+    for size in sorted({min(sample.audit.size * factor, len(ahead.draws)) for factor in GROWTH}):
+        larger = ahead.first(size)
+        if sample.counted and larger.remaining:
+            widths = forecast(sample.counted, sample.classes, larger.stratum_of)
+            forecasts.append(
+                wire.Forecast(
+                    size=size,
+                    more_labels=larger.remaining,
+                    accuracy=widths.accuracy,
+                    precision=typical(widths.precision),
+                    recall=typical(widths.recall),
+                )
+            )
+    return forecasts

@@ -1,0 +1,1 @@
+"""Fitting a session's labels, and publishing the model."""

@@ -1,0 +1,90 @@
+"""What a fit reads from the database, and the same in the learner's terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sqlalchemy as sa
+
+from sparseband.learner.contract import Labels, Task
+from sparseband.learner.refits import queue_size
+from sparseband.model.storage import arrays_from_bytes
+from sparseband.service.context import Context
+from sparseband.service.fits.descriptions import describe_classes
+from sparseband.service.fits.shortlists import load_shortlist
+from sparseband.service.labeling.schedules import schedule_of
+from sparseband.service.labeling.state.holdout import held_among
+from sparseband.service.labeling.state.votes import Vote, load_votes, verdicts
+from sparseband.service.models.records import (
+    NEWEST,
+    ModelRow,
+    feature_space_of,
+    find_model,
+    load_decision,
+    present_classes,
+)
+from sparseband.service.pools.features import StoredPool
+from sparseband.service.storage.schema import learner_states
+from sparseband.service.storage.sessions import (
+    SessionRecord,
+    learner_settings,
+    session_by_key,
+)
+
+
+@dataclass(frozen=True)
+class FitInputs:
+    session: SessionRecord
+    labels: list[Vote]
+    classes_met: list[str]  # among those labels
+    excluded: list[int]
+    quota_labels: list[Vote] | None
+    state: bytes | None
+    last_model: ModelRow | None
+
+
+def read_inputs(db: sa.Connection, session_key: int) -> FitInputs:
+    session = session_by_key(db, session_key)
+    votes = load_votes(db, session.key)
+    labels = verdicts(vote for vote in votes if not vote.audit)
+    touched = {vote.original for vote in votes if not vote.is_abstention}
+    touched |= held_among(db, session)
+    state = sa.select(learner_states.c.content).where(learner_states.c.session_key == session.key)
+    return FitInputs(
+        session=session,
+        labels=labels,
+        classes_met=sorted({str(vote.label) for vote in labels}),
+        excluded=sorted(touched - {vote.original for vote in labels}),
+        quota_labels=schedule_of(session).quota_labels(db, session),
+        state=db.scalar(state),
+        last_model=find_model(db, session, NEWEST),
+    )
+
+
+def build_task(context: Context, inputs: FitInputs, pool: StoredPool) -> Task:
+    session, last = inputs.session, inputs.last_model
+    numbers = {name: number for number, name in enumerate(session.classes)}
+
+    def as_labels(votes: list[Vote]) -> Labels:
+        classes = np.array([numbers[str(vote.label)] for vote in votes], np.intp)
+        return Labels(pool.numbers_of([vote.original for vote in votes]), classes)
+
+    backlog = len(inputs.labels) - (last.labels_used if last else 0)
+    # What was learned under other numbers for the classes or features is no place to start from.
+    continues = last is not None and (
+        (present_classes(session, last), feature_space_of(session, last))
+        == (session.classes, session.feature_space)
+    )
+    return Task(
+        settings=learner_settings(session.settings),
+        pool=pool,
+        epoch=session.epoch,
+        labels=as_labels(inputs.labels),
+        excluded=pool.numbers_of(inputs.excluded),
+        previous=load_decision(context, session, last.id) if last and continues else None,
+        state=arrays_from_bytes(inputs.state) if inputs.state and (continues or not last) else {},
+        drawn=None if inputs.quota_labels is None else as_labels(inputs.quota_labels),
+        queue_size=queue_size(backlog, session.abstained),
+        classes=len(session.classes),
+        descriptions=describe_classes(context, session),
+        shortlist=load_shortlist(context, session, pool),
+    )

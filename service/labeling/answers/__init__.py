@@ -1,0 +1,1 @@
+"""Taking answers in, and taking them back."""

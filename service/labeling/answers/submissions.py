@@ -1,0 +1,205 @@
+"""Labels, skips, corrections and undos: each one transaction, and safe to repeat."""
+
+import hashlib
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from sparseband.errors import InputError
+from sparseband.service.callers import Caller
+from sparseband.service.context import Context
+from sparseband.service.errors import KeyReusedError
+from sparseband.service.labeling.answers.audit import announce_if_audited, claim_for_audit
+from sparseband.service.labeling.candidates.audit import audit_votes, waiting_rows
+from sparseband.service.labeling.schedules import schedule_fit, schedule_of
+from sparseband.service.labeling.state import leases, ledger
+from sparseband.service.labeling.state.holdout import held_among
+from sparseband.service.labeling.state.leases import Lease
+from sparseband.service.labeling.state.ledger import Answer
+from sparseband.service.labeling.state.votes import (
+    ANONYMOUS,
+    Vote,
+    free_seats,
+    label_in_force,
+    load_votes,
+)
+from sparseband.service.pools.items import Place, locate
+from sparseband.service.storage.schema import receipts
+from sparseband.service.storage.sessions import SessionRecord, lock_session
+from sparseband.service.storage.statements import insert_many, select_fields
+from sparseband.wire.labeling import Correction, NewLabels, NewSkips, Receipt
+
+
+class _KeptReceipt(NamedTuple):
+    idempotency_key: str
+    fingerprint: bytes
+    receipt: str
+
+
+_RECEIPT = select_fields(receipts, _KeptReceipt).where(
+    receipts.c.session_key == sa.bindparam("session"),
+    receipts.c.idempotency_key == sa.bindparam("key"),
+)
+
+
+def add_labels(
+    context: Context, session_id: str, batch: NewLabels, key: str | None, caller: Caller
+) -> Receipt:
+    def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
+        places = locate(db, session.pool_key, [given.item_id for given in batch.labels])
+        return [
+            Answer("label", place, batch.annotator or ANONYMOUS, batch.source, given.label)
+            for place, given in zip(places, batch.labels, strict=True)
+        ]
+
+    return _commit(context, session_id, caller, key, batch.model_dump_json(), answers)
+
+
+def add_skips(
+    context: Context, session_id: str, batch: NewSkips, key: str | None, caller: Caller
+) -> Receipt:
+    def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
+        places = locate(db, session.pool_key, batch.item_ids)
+        return [Answer("skip", at, batch.annotator or ANONYMOUS, batch.source) for at in places]
+
+    return _commit(context, session_id, caller, key, batch.model_dump_json(), answers)
+
+
+def correct_label(
+    context: Context,
+    session_id: str,
+    item_id: str,
+    fix: Correction,
+    key: str | None,
+    caller: Caller,
+) -> Receipt:
+    """Without `final`, it changes the last thing that the annotator said, be that a ruling."""
+
+    def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
+        [place] = locate(db, session.pool_key, [item_id])
+        group = [] if fix.final else _within_reach(db, session, place, caller)
+        own = _vote_meant([vote for vote in group if not vote.imported], place, fix.annotator)
+        if own and (fix.annotator or own.source == fix.source):
+            return [
+                Answer("correction", own.place, own.annotator, fix.source, fix.label, own.final)
+            ]
+        annotator = fix.annotator or ANONYMOUS
+        return [Answer("correction", place, annotator, fix.source, fix.label, fix.final)]
+
+    request = repr((item_id, fix.model_dump_json()))
+    return _commit(context, session_id, caller, key, request, answers, shown_as=item_id)
+
+
+def undo_answer(
+    context: Context,
+    session_id: str,
+    item_id: str,
+    annotator: str | None,
+    key: str | None,
+    caller: Caller,
+    final: bool | None = None,
+) -> Receipt:
+    """Withdraw the annotator's ruling or vote, as `final` says, or else the later of the two."""
+
+    def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
+        [place] = locate(db, session.pool_key, [item_id])
+        group = _within_reach(db, session, place, caller)
+        if own := _vote_meant([v for v in group if final in (None, v.final)], place, annotator):
+            return [withdrawal(own, caller.name)]
+        return [Answer("undo", place, annotator or ANONYMOUS, "human", final=bool(final))]
+
+    return _commit(
+        context, session_id, caller, key, repr((item_id, annotator)), answers, shown_as=item_id
+    )
+
+
+def withdrawal(vote: Vote, by: str | None) -> Answer:
+    other = None if by == vote.annotator else by
+    signed = (vote.annotator, vote.source, None, vote.final)
+    return Answer("undo", vote.place, *signed, audit=vote.audit, withdrawn_by=other)
+
+
+def _commit(
+    context: Context,
+    session_id: str,
+    caller: Caller,
+    key: str | None,
+    request: str,
+    make_answers: Callable[[sa.Connection, SessionRecord], Sequence[Answer]],
+    shown_as: str | None = None,
+) -> Receipt:
+    """`shown_as` is the item that the caller named, where the answer may be on its duplicate."""
+    fingerprint = hashlib.blake2b(request.encode(), digest_size=16).digest()
+    with context.database.write() as db:
+        session = lock_session(db, session_id)
+        if key and (first := db.execute(_RECEIPT, {"session": session.key, "key": key}).first()):
+            if first.fingerprint != fingerprint:
+                raise KeyReusedError
+            return Receipt.model_validate_json(first.receipt)
+        answers = claim_for_audit(db, session, make_answers(db, session))
+        recorded = ledger.record(db, session, answers)
+        if recorded.events:
+            schedule_fit(db, session, recorded.session, recorded.corrected)
+        announce_if_audited(db, recorded.session)
+        if answers[0].kind == "undo" and not answers[0].withdrawn_by:
+            hand_back(db, session, answers[0], context.config.lease_seconds)
+        places = (
+            locate(db, session.pool_key, [shown_as]) if shown_as else [a.place for a in answers]
+        )
+        receipt = Receipt(
+            recorded=recorded.events,
+            labeled=recorded.session.labeled,
+            in_force={
+                at.item_id: label_in_force(at.row, recorded.groups[at.original]) for at in places
+            },
+        )
+        if caller.role != "admin" and session.seats > 1:  # or it would tell of the other votes
+            receipt.in_force = None
+        if key:
+            kept = _KeptReceipt(key, fingerprint, receipt.model_dump_json())
+            insert_many(db, receipts, [kept], session_key=session.key)
+    return receipt
+
+
+def _within_reach(
+    db: sa.Connection, session: SessionRecord, place: Place, caller: Caller
+) -> list[Vote]:
+    """Only an admin touches a ruling, whatever name a labeler goes by."""
+    group = load_votes(db, session.key, [place.original])
+    return [vote for vote in group if caller.role == "admin" or not vote.final]
+
+
+def _vote_meant(group: Sequence[Vote], place: Place, annotator: str | None) -> Vote | None:
+    """The annotator's last word on an item or else on a duplicate.
+
+    An only voter need not be named. An import, or an abstention, gives way to anyone else.
+    """
+    theirs = [vote for vote in group if annotator in (None, vote.annotator)]
+    theirs = [vote for vote in theirs if not (vote.imported or vote.is_abstention)] or theirs
+    votes = [vote for vote in theirs if vote.row == place.row] or theirs
+    if len({vote.annotator for vote in votes}) > 1:
+        raise InputError(f"Several annotators answered item {place.item_id!r}. Give `annotator`.")
+    on_one_item = len({vote.row for vote in votes}) == 1
+    return max(votes, key=lambda vote: vote.event) if on_one_item else None
+
+
+def hand_back(db: sa.Connection, session: SessionRecord, undo: Answer, seconds: float) -> None:
+    """Lease an undone row to the one who undid it, as the next thing that they are asked."""
+    now, row = time.time(), undo.place.original
+    live = leases.live_leases(db, session, now)
+    others = [lease for lease in live if lease.original == row]
+    audit = undo.audit and row in waiting_rows(db, session, session.open_audit)
+    if audit:
+        votes = audit_votes(db, session, session.open_audit, [row])[row]
+    elif held_among(db, session, [row]):
+        return
+    else:
+        votes = load_votes(db, session.key, [row])
+    answered_a_duplicate = any(vote.annotator == undo.annotator for vote in votes)
+    if len(others) < free_seats(votes, session.seats) and not answered_a_duplicate:
+        position = min((lease.position for lease in live), default=0) - 1
+        seat, in_band = leases.free_seat(others), schedule_of(session).ASKS_ONLY_ITS_BAND
+        lease = Lease(row, seat, undo.annotator, position, now + seconds, in_band, audit)
+        leases.grant(db, session, [lease])

@@ -1,0 +1,1 @@
+"""The rows that could be handed out, for each purpose."""

@@ -1,0 +1,1 @@
+"""Reading answers back, with their notes."""

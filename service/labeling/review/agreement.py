@@ -1,0 +1,160 @@
+"""How far annotators agree: people among themselves, and each annotator with the people."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+import sqlalchemy as sa
+
+from sparseband.service.context import Context
+from sparseband.service.labeling.answers.withdrawals import count_withdrawn
+from sparseband.service.labeling.state.votes import Vote, by_item, decide, verdicts
+from sparseband.service.storage.schema import events, votes
+from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.wire.common import Source
+from sparseband.wire.labeling import Agreement, AnnotatorTally
+
+BREAK_SECONDS = 600
+
+
+@dataclass
+class _Tally:
+    labels: int = 0
+    skips: int = 0
+    compared: int = 0
+    matched: int = 0
+    by_a_person: bool = False
+
+
+def measure_agreement(context: Context, session_id: str) -> Agreement:
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        patterns = _vote_patterns(db, session)
+        times = _answer_times(db, session)
+        withdrawn = count_withdrawn(db, session)
+    in_force: Counter[str | None] = Counter()
+    opinions: Counter[tuple[str, ...]] = Counter()
+    tallies: defaultdict[tuple[str, Source], _Tally] = defaultdict(_Tally)
+    labeled = 0
+    for group, rows in patterns:
+        for verdict in verdicts(group):
+            in_force[verdict.label] += rows
+        for cast in by_item(group).values():
+            people = [vote for vote in cast if vote.by_a_person and vote.label is not None]
+            labeled += rows * any(vote.label is not None for vote in cast)
+            # A ruling is given with the other votes in view, so it is no independent opinion.
+            opinions[tuple(sorted(str(vote.label) for vote in people if not vote.final))] += rows
+            _add_item(tallies, cast, people, rows)
+    return Agreement(
+        classes={name: in_force[name] for name in session.classes},
+        ties=labeled - in_force.total(),
+        alpha=_alpha(opinions),
+        annotators=[_show(*who, tallies[who], times[who[0]]) for who in sorted(tallies)],
+        withdrawn=withdrawn,
+    )
+
+
+def _vote_patterns(db: sa.Connection, session: SessionRecord) -> list[tuple[list[Vote], int]]:
+    """Each way in which rows were voted on, with their number. A million rows have few ways."""
+    v = votes.c
+    order_of_rulings = sa.case((v.final, v.event), else_=0)
+    alike = (
+        v.row - v.original,
+        v.annotator,
+        v.label,
+        v.source,
+        v.final,
+        v.imported,
+        order_of_rulings,
+    )
+    query = sa.select(v.original, *alike).where(v.session_key == session.key).order_by(v.original)
+    found = db.execute(query.execution_options(yield_per=10_000))
+    counts = Counter(
+        tuple(vote[1:] for vote in group) for _, group in groupby(found, itemgetter(0))
+    )
+    return [
+        (
+            [
+                Vote(0, row, name, "", label, source, final, False, event, imported)
+                for row, name, label, source, final, imported, event in pattern
+            ],
+            rows,
+        )
+        for pattern, rows in counts.items()
+    ]
+
+
+def _answer_times(db: sa.Connection, session: SessionRecord) -> defaultdict[str, list[float]]:
+    """When each annotator answered, the oldest first. A batch counts once."""
+    answers = sa.select(events.c.annotator, events.c.at).where(
+        events.c.session_key == session.key, events.c.kind != "undo", ~events.c.imported
+    )
+    times = defaultdict(list)
+    for annotator, at in db.execute(answers.distinct().order_by(events.c.at)):
+        times[annotator].append(at)
+    return times
+
+
+def _add_item(
+    tallies: defaultdict[tuple[str, Source], _Tally],
+    cast: Sequence[Vote],
+    people: Sequence[Vote],
+    rows: int,
+) -> None:
+    labels = {}
+    for vote in sorted(cast, key=lambda vote: not vote.final):  # so a vote takes a ruling's place
+        who = vote.annotator, vote.source
+        tallies[who].by_a_person |= vote.by_a_person
+        if vote.label is None:
+            tallies[who].skips += rows
+        else:
+            labels[who] = vote.label
+    for who, label in labels.items():
+        tallies[who].labels += rows
+        if theirs := _opinion([other for other in people if other.annotator != who[0]]):
+            tallies[who].compared += rows
+            tallies[who].matched += rows * (theirs.label == label)
+
+
+def _show(name: str, source: Source, tally: _Tally, times: Sequence[float]) -> AnnotatorTally:
+    gaps = np.diff(times)
+    gaps = gaps[gaps < BREAK_SECONDS]
+    return AnnotatorTally(
+        annotator=name,
+        source=source,
+        labels=tally.labels,
+        skips=tally.skips,
+        compared=tally.compared,
+        agreement=tally.matched / tally.compared if tally.compared else None,
+        seconds_per_answer=float(np.median(gaps)) if len(gaps) and tally.by_a_person else None,
+        last_answer_at=datetime.fromtimestamp(times[-1], UTC) if times else None,
+    )
+
+
+def _opinion(cast: Sequence[Vote]) -> Vote | None:
+    """A ruling counts only where nobody voted, so settling a dispute changes no one's figures."""
+    return decide([vote for vote in cast if not vote.final] or cast)
+
+
+def _alpha(opinions: Counter[tuple[str, ...]]) -> float | None:
+    """Krippendorff's alpha for nominal data: one less the disagreement seen over that expected."""
+    of_class: Counter[str] = Counter()
+    observed = 0.0
+    for labels, items in opinions.items():
+        if len(labels) > 1:
+            counts = Counter(labels)
+            of_class.update({name: items * count for name, count in counts.items()})
+            observed += items * _disagreement(counts)
+    if len(of_class) < 2:
+        return None  # alpha is undefined until two classes occur on items with several votes
+    return 1 - observed / _disagreement(of_class)
+
+
+def _disagreement(counts: Counter[str]) -> float:
+    """The ordered pairs of unequal labels, over the partners that each label has."""
+    total = counts.total()
+    return (total**2 - sum(count**2 for count in counts.values())) / (total - 1)

@@ -1,0 +1,208 @@
+"""The one place where answers are written: the history, the votes and the session's counts."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from sparseband.service.errors import ConflictError, NotFoundError
+from sparseband.service.labeling.state import leases
+from sparseband.service.labeling.state.holdout import add_held, give_back, held_among
+from sparseband.service.labeling.state.open_rows import entries, reindex
+from sparseband.service.labeling.state.standing import Standing, running_counts, standings
+from sparseband.service.labeling.state.votes import (
+    Vote,
+    by_original,
+    for_training,
+    load_votes,
+    verdicts,
+)
+from sparseband.service.pools.items import Place
+from sparseband.service.storage.schema import events, votes
+from sparseband.service.storage.sessions import SessionRecord, update_session
+from sparseband.service.storage.statements import insert_many
+from sparseband.wire.common import Source
+from sparseband.wire.labeling import EventKind
+
+ANSWERS_PER_STEP = 125  # of a long write; on SQLite, each request of a labeler may wait for one
+
+
+class Answer(NamedTuple):
+    kind: EventKind
+    place: Place
+    annotator: str
+    source: Source
+    label: str | None = None
+    final: bool = False
+    imported: bool = False
+    audit: bool = False  # never to be trained on, as is any answer on a row that is held out
+    withdrawn_by: str | None = None  # of an undo that someone else makes
+
+
+@dataclass(frozen=True)
+class Recorded:
+    session: SessionRecord  # with its new counts
+    events: int
+    corrected: set[int]  # rows on which a label that fits may have used is no longer in force
+    groups: dict[int, list[Vote]]  # all votes on the rows that were answered
+
+
+class _Event(NamedTuple):
+    number: int
+    kind: EventKind
+    item_id: str
+    label: str | None
+    annotator: str
+    source: Source
+    final: bool
+    imported: bool
+    audit: bool
+    withdrawn_by: str | None
+
+
+_DELETE_VOTE = votes.delete().where(
+    *(column == sa.bindparam(column.name) for column in votes.primary_key.columns)
+)
+
+
+def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer]) -> Recorded:
+    """Apply the answers in order, all or none. The caller holds the session's lock."""
+    originals = {answer.place.original for answer in answers}
+    held = held_among(db, session, originals)
+    before = by_original(load_votes(db, session.key, originals))
+    after = {original: list(before.get(original, ())) for original in originals}
+    history: list[_Event] = []
+    for answer in answers:
+        if answer.label is not None and answer.label not in session.classes:
+            answer = answer._replace(label=session.class_named(answer.label))
+        if answer.place.original in held:
+            answer = answer._replace(audit=True)
+        number = session.last_event + len(history) + 1
+        if event := _apply(session, after[answer.place.original], answer, number):
+            history.append(event)
+    rows, counts = _store_votes(db, session, before, after)
+    if not history:
+        return Recorded(session, 0, set(), after)
+
+    insert_many(db, events, history, session_key=session.key, at=time.time())
+    leases.end_answered(db, session, after, {n for n, row in rows.items() if row.full})
+    corrected = {
+        row
+        for row, group in before.items()
+        if _overturned(for_training(group), for_training(after[row]))
+    }
+    session = add_held(db, session, {n for n, row in rows.items() if row.audit_alone} - held)
+    changes: dict[str, object] = {"last_event": history[-1].number, **counts}
+    given = {event.label for event in history if event.label and not event.audit}
+    if new_classes := given.difference(session.classes_met):
+        changes["classes_met"] = session.classes_met + sorted(new_classes)
+    return Recorded(update_session(db, session, **changes), len(history), corrected, after)
+
+
+def release_to_training(
+    db: sa.Connection, session: SessionRecord, originals: Collection[int]
+) -> SessionRecord:
+    """Make the audit's answers on these rows ordinary ones. The history tells how they came."""
+    before = by_original(load_votes(db, session.key, originals))
+    after = {row: [vote._replace(audit=False) for vote in before[row]] for row in before}
+    _, counts = _store_votes(db, session, before, after)
+    return update_session(db, give_back(db, session, originals), **counts)
+
+
+def rename_label(db: sa.Connection, session: SessionRecord, old: str, new: str) -> None:
+    """Move all votes for one class to another name. No count of the session depends on names."""
+    theirs = votes.update().where(votes.c.session_key == session.key, votes.c.label == old)
+    db.execute(theirs.values(label=new))
+
+
+def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: int) -> _Event | None:
+    """Change one row's votes. Returns the entry for the history, or None for a repeat."""
+    item_id, row, original = answer.place
+    slot = (row, answer.annotator, answer.final)
+    own = _vote_in(group, slot)
+    if answer.kind == "undo":
+        if own is None:
+            what = "ruling" if answer.final else "answer"
+            raise NotFoundError(f"{answer.annotator!r} has no {what} on item {item_id!r} to undo.")
+        group.remove(own)
+        return _event(number, "undo", own._replace(label=None), answer.withdrawn_by)
+    if own and own.label == answer.label and not _adds_authority(answer, own, group):
+        if answer.kind == "correction" and answer.source == "human" and not answer.imported:
+            group[group.index(own)] = own._replace(confirmed=True)
+        return None
+    replaces_label = own is not None and own.label is not None
+    if own and replaces_label:
+        _check_may_replace(session, answer, own)
+    if own:
+        group.remove(own)
+    audit = own.audit if own and replaces_label else answer.audit or bool(own and own.audit)
+    said = (answer.label, answer.source, answer.final)
+    vote = Vote(original, row, answer.annotator, item_id, *said, audit, number, answer.imported)
+    group.append(vote)
+    if answer.label is None:
+        return _event(number, "skip", vote)
+    return _event(number, "correction" if replaces_label else "label", vote)
+
+
+def _vote_in(group: Sequence[Vote], slot: tuple[int, str, bool]) -> Vote | None:
+    for vote in group:
+        if (vote.row, vote.annotator, vote.final) == slot:
+            return vote
+    return None
+
+
+def _check_may_replace(session: SessionRecord, answer: Answer, own: Vote) -> None:
+    item_id = answer.place.item_id
+    if answer.kind != "correction" and not own.imported:
+        raise ConflictError(
+            f"{answer.annotator!r} already labeled item {item_id!r} as {own.label!r}. To correct "
+            f"it, PUT /v1/sessions/{session.id}/labels/{quote(item_id, safe='')}; to undo it, "
+            "DELETE the same."
+        )
+    if (own.source, answer.source) == ("human", "automated"):
+        raise ConflictError(
+            f"A person labeled item {item_id!r} as {answer.annotator!r}, and a program cannot "
+            "replace that. Give the program a name of its own."
+        )
+
+
+def _adds_authority(answer: Answer, own: Vote, group: Sequence[Vote]) -> bool:
+    """Whether the same answer, given again as a person's or as a ruling, says anything new."""
+    by_a_person = answer.source == "human" and not answer.imported
+    means_it = answer.kind == "correction" or own.imported or own.is_abstention
+    last_ruling = max((vote.event for vote in group if vote.final), default=None)
+    vouches = by_a_person and means_it and not own.by_a_person
+    return vouches or (answer.final and own.event != last_ruling)
+
+
+def _event(number: int, kind: EventKind, vote: Vote, withdrawn_by: str | None = None) -> _Event:
+    signed = (vote.annotator, vote.source, vote.final, vote.imported, vote.audit)
+    return _Event(number, kind, vote.item_id, vote.label, *signed, withdrawn_by)
+
+
+def _store_votes(
+    db: sa.Connection,
+    session: SessionRecord,
+    before: dict[int, list[Vote]],
+    after: dict[int, list[Vote]],
+) -> tuple[dict[int, Standing], dict[str, int]]:
+    """Returns how these rows now stand, and the session's new counts."""
+    was, now = standings(before, session.seats), standings(after, session.seats)
+    reindex(db, session, entries(before, was), entries(after, now))
+    old, new = (set(chain.from_iterable(groups.values())) for groups in (before, after))
+    if gone := old - new:
+        db.execute(_DELETE_VOTE, [{"session_key": session.key, **v._asdict()} for v in gone])
+    insert_many(db, votes, sorted(new - old, key=attrgetter("original")), session_key=session.key)
+    removed, added = running_counts(was), running_counts(now)
+    return now, {name: getattr(session, name) + added[name] - removed[name] for name in added}
+
+
+def _overturned(before: Sequence[Vote], after: Sequence[Vote]) -> bool:
+    """Whether a label in force was changed or withdrawn, or a tie was settled."""
+    was, now = ({vote.row: vote.label for vote in verdicts(group)} for group in (before, after))
+    return any(was.get(v.row) != now.get(v.row) for v in before if v.label is not None)

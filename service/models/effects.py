@@ -1,0 +1,67 @@
+"""What a model does on a random sample of its pool's rows, duplicates and all."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparseband.model.classifier import Model
+from sparseband.model.effects import Effect
+from sparseband.model.effects.measuring import measure_effects, typical_rows
+from sparseband.model.effects.sample import PoolSample
+from sparseband.service.context import Context
+from sparseband.service.models.records import ModelRow, feature_space_of
+from sparseband.service.pools.features import bytes_of
+from sparseband.service.pools.items import block_rows, fetch_batches
+from sparseband.service.pools.records import ReadyPool, ready_pool
+from sparseband.service.storage.sessions import SessionRecord
+from sparseband.tables.batch import Batch
+
+SAMPLES_IN_A_WINDOW = 8
+_SAMPLE_EXPANSION = 3  # its size in memory, with its cells, over that of its features
+_BYTES_A_LEVEL = 400
+
+
+@dataclass(frozen=True)
+class PoolEffects:
+    effects: list[Effect]
+    typical_rows: dict[str, list[str]]
+
+
+def effects_on_pool(
+    context: Context, session: SessionRecord, summary: ModelRow, model: Model
+) -> PoolEffects:
+    with context.database.read() as db:
+        pool = ready_pool(context, db, session.pool_key)
+    classes = model.classes_.tolist()
+
+    def take_sample() -> tuple[PoolSample, int]:
+        rows = min(block_rows(pool), max(pool.window_rows // SAMPLES_IN_A_WINDOW, 100))
+        [batch] = sample_batches(context, pool, rows)
+        sample = PoolSample(model.featurizer, batch)
+        held = [
+            sample.features,
+            *(m for each in sample.lexicons for m in (each.features, each.own)),
+        ]
+        return sample, _SAMPLE_EXPANSION * sum(map(bytes_of, held))
+
+    def measure() -> tuple[PoolEffects, int]:
+        sample = context.cache.get(
+            ("sample", pool.key),
+            (feature_space_of(session, summary), pool.rows),
+            take_sample,
+            kept=2,
+        )
+        effects = measure_effects(model.decision, classes, sample)
+        size = _BYTES_A_LEVEL * (len(classes) + sum(len(effect.levels) for effect in effects))
+        return PoolEffects(effects, typical_rows(model.decision, classes, sample)), size
+
+    return context.cache.get(
+        ("effects", session.key), (summary.id, pool.rows, *classes), measure, kept=2
+    )
+
+
+def sample_batches(context: Context, pool: ReadyPool, most: int) -> Iterator[Batch]:
+    """In a random order, which is always the same."""
+    rows = np.random.default_rng(0).choice(pool.rows, min(pool.rows, most), replace=False)
+    return fetch_batches(context.database, pool, rows.tolist())

@@ -1,0 +1,90 @@
+"""Streaming a whole pool with its labels and a model's predictions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from sparseband.model.judging import Rule
+from sparseband.model.predictions import PREDICTION, SCORE, Predictor, is_prediction
+from sparseband.service.access.people import load_names
+from sparseband.service.context import Context
+from sparseband.service.labeling.review.notes import StoredNote, load_notes
+from sparseband.service.labeling.state.votes import Vote, by_original, load_votes, verdict_for
+from sparseband.service.models.records import find_model, open_model
+from sparseband.service.pools.items import StoredItem, scan_items, to_batch
+from sparseband.service.pools.records import ready_pool
+from sparseband.service.storage.sessions import find_session
+from sparseband.tables.batch import Batch
+from sparseband.tables.schema import Cell, Column
+from sparseband.tables.writing import write_table
+from sparseband.wire.models import ExportRequest
+
+_LABEL_COLUMNS = [
+    Column(name="sparseband_label", kind="text"),
+    Column(name="sparseband_annotator", kind="text"),
+    Column(name="sparseband_source", kind="text"),
+]
+_NOTES = Column(name="sparseband_notes", kind="text")
+
+
+def export(context: Context, session_id: str, request: ExportRequest) -> Iterator[bytes]:
+    """The labels and the model are those of the moment of the call, however long it streams."""
+
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        pool = ready_pool(context, db, session.pool_key)
+        summary = find_model(db, session, request.model_id)
+        groups = by_original(load_votes(db, session.key))
+        notes = load_notes(db, session)
+        people = load_names(db, session)
+    rule = Rule(request.threshold, request.positive, request.min_confidence)
+    predictor = Predictor(open_model(context, session, summary), rule) if summary else None
+    predicted = predictor.columns if predictor else [PREDICTION, SCORE]
+    answers = [*_LABEL_COLUMNS, _NOTES] if notes else _LABEL_COLUMNS
+    ours = {column.name for column in answers}
+    theirs = [c for c in pool.columns if c.name not in ours and not is_prediction(c.name)]
+    names = {column.name for column in theirs}
+
+    def batches() -> Iterator[Batch]:
+        for stored in scan_items(context.database, pool):
+            batch = to_batch(pool, stored)
+            cells = {name: cells for name, cells in batch.cells.items() if name in names}
+            cells |= _labels(stored, groups, people)
+            if notes:
+                cells[_NOTES.name] = _notes(stored, notes, people, batch.cells.get(_NOTES.name))
+            if predictor:
+                cells |= predictor.cells(batch)
+            else:
+                cells |= {column.name: [None] * len(batch) for column in predicted}
+            vectors = {name: matrix for name, matrix in batch.vectors.items() if name in names}
+            yield Batch(batch.ids, cells, vectors)
+
+    return write_table(request.format, theirs + answers + predicted, batches())
+
+
+def _labels(
+    stored: Sequence[StoredItem], groups: Mapping[int, Sequence[Vote]], people: Mapping[str, str]
+) -> dict[str, list[Cell]]:
+    decided = [verdict_for(item.row, groups.get(item.original, ())) for item in stored]
+    return {
+        "sparseband_label": [v.label if v else None for v in decided],
+        "sparseband_annotator": [
+            people.get(v.annotator, v.annotator) if v else None for v in decided
+        ],
+        "sparseband_source": [v.source if v else None for v in decided],
+    }
+
+
+def _notes(
+    stored: Sequence[StoredItem],
+    notes: Mapping[int, Sequence[StoredNote]],
+    people: Mapping[str, str],
+    earlier: list[Cell] | None,
+) -> list[Cell]:
+    """A line for each note, after those that an earlier export had put in the file."""
+    cells: list[Cell] = []
+    for item, kept in zip(stored, earlier or [None] * len(stored), strict=True):
+        lines = [
+            f"{people.get(note.annotator, note.annotator)}: {note.text}"
+            for note in notes.get(item.row, ())
+        ]
+        cells.append("\n".join([str(kept), *lines] if kept else lines) or None)
+    return cells

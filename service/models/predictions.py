@@ -1,0 +1,66 @@
+"""Scoring rows that a caller sends."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from sparseband.errors import LimitError
+from sparseband.model.classifier import Model
+from sparseband.model.judging import Rule
+from sparseband.service.bodies import excess_of, parse
+from sparseband.service.context import Context
+from sparseband.service.models.effects import effects_on_pool
+from sparseband.service.models.records import open_model, require_model
+from sparseband.service.storage.sessions import find_session
+from sparseband.tables.batch import Batch
+from sparseband.tables.records import batch_from_records
+from sparseband.wire.models import Contribution, Prediction, PredictionRequest
+
+EXPLAINED_FEATURES = 10
+MOST_VALUES = 20_000_000
+MOST_CONTAINERS = 1_000_000
+PROBABILITIES_PER_PART = 50_000
+
+
+def predict(context: Context, session_id: str, body: bytes) -> Iterator[bytes]:
+    """The JSON of `Predictions`, in parts: with many classes it is far larger than the request."""
+    if excess := excess_of(body, MOST_VALUES, MOST_CONTAINERS):
+        raise LimitError(f"The rows have {excess}. Send fewer at a time.")
+    request = parse(PredictionRequest, body)
+    with context.database.read() as db:
+        session = find_session(db, session_id)
+        summary = require_model(db, session, request.model_id)
+    model = open_model(context, session, summary)
+    if request.explain:
+        model.effects = effects_on_pool(context, session, summary, model).effects
+    batch = model.featurizer.enrich(batch_from_records(request.rows, model.featurizer.columns))
+    opening = f'{{"model_id":"{summary.id}","predictions":['
+    for start in range(0, len(batch), step := PROBABILITIES_PER_PART // len(model.classes_)):
+        stop = min(start + step, len(batch))
+        part = batch if stop - start == len(batch) else batch.take(range(start, stop))
+        texts = (p.model_dump_json(exclude_unset=True) for p in _predictions(model, part, request))
+        yield f"{',' if start else opening}{','.join(texts)}{']}' * (stop == len(batch))}".encode()
+
+
+def _predictions(model: Model, batch: Batch, request: PredictionRequest) -> list[Prediction]:
+    rule = Rule(request.threshold, request.positive, request.min_confidence)
+    judged = model.judge_batch(batch, rule)
+    columns = {name: column.tolist() for name, column in judged.probabilities.items()}
+    predictions = [
+        Prediction(
+            label=label,
+            score=score,
+            probabilities={name: column[row] for name, column in columns.items()} or None,
+        )
+        for row, (label, score) in enumerate(
+            zip(judged.labels, judged.scores.tolist(), strict=True)
+        )
+    ]
+    if request.explain:
+        explanations = model.explain_batch(batch, EXPLAINED_FEATURES)
+        for prediction, explained in zip(predictions, explanations, strict=True):
+            prediction.explanation = [Contribution(**asdict(c)) for c in explained.contributions]
+            prediction.reasons = [Contribution(**asdict(c)) for c in explained.reasons]
+            prediction.intercept = explained.intercept
+            prediction.toward = explained.label if explained.against else model.classes_[1]
+            prediction.against = explained.against or model.classes_[0]
+    return predictions

@@ -1,0 +1,137 @@
+"""Finding and opening published models. Their scores never change, so they can be cached."""
+
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from sparseband.learner.decision import Decision
+from sparseband.model.classifier import Model
+from sparseband.model.storage import calibration_from_document, decision_from_bytes
+from sparseband.service.context import Context
+from sparseband.service.errors import ConflictError, NotFoundError
+from sparseband.service.paging import Paging
+from sparseband.service.pools.features import load_featurizer
+from sparseband.service.storage.schema import models, pins
+from sparseband.service.storage.sessions import FeatureSpace, SessionRecord
+from sparseband.service.storage.statements import select_fields
+
+NEWEST = "newest"  # stands for a model's id
+_DECISION_EXPANSION = 6  # its size in memory over its size as stored
+
+
+class ModelRow(NamedTuple):
+    """A stored model without its two large parts, the report and the decision."""
+
+    id: str
+    epoch: int
+    featurizer: int
+    dropped_columns: list[str]
+    labels_used: int
+    size: int
+    movement: float | None
+    band: float | None
+    guide: str | None
+    labels_changed: bool
+    fit_seconds: float
+    created_at: float
+    classes: list[str]
+    class_shares: list[float]
+    class_revision: int
+    labeled: int
+    calibration: dict[str, Any] | None
+    sharpens_epoch: int | None
+
+
+_SESSION = sa.bindparam("session", type_=sa.Integer)
+_SUMMARIES = select_fields(models, ModelRow).where(models.c.session_key == _SESSION)
+
+
+_PINNED = (
+    sa.select(pins.c.epoch)
+    .where(pins.c.session_key == _SESSION)
+    .order_by(pins.c.number.desc())
+    .limit(1)
+)
+_NEWEST = _SUMMARIES.order_by(models.c.epoch.desc()).limit(1)
+_BY_ID = _SUMMARIES.where(models.c.id == sa.bindparam("id"))
+_BY_EPOCH = _SUMMARIES.where(models.c.epoch == sa.bindparam("epoch"))
+
+
+def page_of_models(
+    db: sa.Connection, session: SessionRecord, paging: Paging
+) -> tuple[list[ModelRow], str | None]:
+    page, cursor = paging.fetch(db, _SUMMARIES.params(session=session.key), models.c.epoch)
+    return [ModelRow(*summary) for summary in page], cursor
+
+
+def pinned_epoch(db: sa.Connection, session: SessionRecord) -> int | None:
+    epoch: int | None = db.scalar(_PINNED, {"session": session.key})
+    return epoch
+
+
+def model_of_epoch(db: sa.Connection, session: SessionRecord, epoch: int) -> ModelRow | None:
+    return _first(db, _BY_EPOCH, session=session.key, epoch=epoch)
+
+
+def find_model(db: sa.Connection, session: SessionRecord, model_id: str | None) -> ModelRow | None:
+    """The summary of this model, or by default the live one's; None if there has been no fit."""
+    if model_id is None and (pinned := pinned_epoch(db, session)) is not None:
+        return model_of_epoch(db, session, pinned)
+    if model_id in (None, NEWEST):
+        return _first(db, _NEWEST, session=session.key)
+    if model := _first(db, _BY_ID, session=session.key, id=model_id):
+        return model
+    raise NotFoundError(f"This session has no model {model_id!r}. GET …/models lists them.")
+
+
+def require_model(db: sa.Connection, session: SessionRecord, model_id: str | None) -> ModelRow:
+    if model := find_model(db, session, model_id):
+        return model
+    raise ConflictError(
+        "There is no model yet. Label more items, of at least two classes. "
+        "GET …/model?wait=30 waits for the fit."
+    )
+
+
+def present_classes(session: SessionRecord, summary: ModelRow) -> list[str]:
+    """Today's name for each of the model's class numbers. Merged classes share one."""
+    return [session.present_name(name, since=summary.class_revision) for name in summary.classes]
+
+
+def feature_space_of(session: SessionRecord, summary: ModelRow) -> FeatureSpace:
+    return FeatureSpace(session.pool_key, summary.featurizer, tuple(summary.dropped_columns))
+
+
+def load_decision(context: Context, session: SessionRecord, model_id: str) -> Decision:
+    def load() -> tuple[Decision, int]:
+        with context.database.read() as db:
+            stored = db.scalar(sa.select(models.c.decision).where(models.c.id == model_id))
+        if stored is None:
+            raise NotFoundError("The session has just been deleted.")
+        return decision_from_bytes(stored), _DECISION_EXPANSION * len(stored)
+
+    return context.cache.get(("decision", session.key), model_id, load, kept=2)
+
+
+def open_model(context: Context, session: SessionRecord, summary: ModelRow) -> Model:
+    """The same object that a model file gives, so online and offline scores cannot differ."""
+    about = {
+        "model_id": summary.id,
+        "session_id": session.id,
+        "session_name": session.name,
+        "strategy": session.settings["strategy"],
+        "epoch": summary.epoch,
+        "labels_used": summary.labels_used,
+    }
+    return Model(
+        load_featurizer(context, feature_space_of(session, summary)),
+        load_decision(context, session, summary.id),
+        present_classes(session, summary),
+        about,
+        calibration_from_document(summary.calibration),
+    )
+
+
+def _first(db: sa.Connection, query: sa.Executable, **values: object) -> ModelRow | None:
+    found = db.execute(query, values).first()
+    return ModelRow(*found) if found else None

@@ -1,0 +1,147 @@
+"""Published models as the API shows them, under today's class names."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from sparseband.features.categories import CategoryEncoder
+from sparseband.features.featurizer import Featurizer
+from sparseband.learner.decision import Multiclass, is_plain, kernel_of, scorers_of
+from sparseband.model.pruning import prune
+from sparseband.model.weights import describe_weights
+from sparseband.service.context import Context
+from sparseband.service.labeling.candidates.doubts import open_doubts
+from sparseband.service.models.effects import effects_on_pool
+from sparseband.service.models.live import Served
+from sparseband.service.models.records import (
+    ModelRow,
+    open_model,
+    page_of_models,
+    present_classes,
+    require_model,
+)
+from sparseband.service.paging import Paging
+from sparseband.service.storage.schema import models
+from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.wire.access import Role
+from sparseband.wire.models import (
+    Doubt,
+    Effect,
+    InputColumn,
+    ModelInfo,
+    ModelPage,
+    ModelSummary,
+    Weight,
+)
+
+MOST_WEIGHTS_A_CLASS = 200  # listed, of more than two classes
+
+
+def model_json(context: Context, _id: str, served: Served, doubts: list[Doubt], role: Role) -> str:
+    model = _show_model(context, served.session, served.summary)
+    model.doubts = doubts
+    if role == "labeler":  # like the doubts, these give away other people's votes
+        model.support_vectors = []
+    return model.model_dump_json()
+
+
+def model_file(context: Context, _id: str, served: Served) -> bytes:
+    session, summary = served.session, served.summary
+    assert summary is not None
+    model = open_model(context, session, summary)
+    if len(set(model.classes_)) < len(model.classes_):  # a file needs a name for each scorer
+        model.classes_[:] = summary.classes
+    model.effects = effects_on_pool(context, session, summary, model).effects
+    model.featurizer, model.decision = prune(model.featurizer, model.decision)
+    return model.to_bytes()
+
+
+def _show_model(context: Context, session: SessionRecord, summary: ModelRow | None) -> ModelInfo:
+    if summary is None:
+        return ModelInfo(classes=session.classes, warning=session.warning)
+    model = open_model(context, session, summary)
+    with context.database.read() as db:
+        report = db.execute(
+            sa.select(models.c.report).where(models.c.id == summary.id)
+        ).scalar_one()
+    decision, classes = model.decision, model.classes_.tolist()
+    machine, many = kernel_of(decision), isinstance(decision, Multiclass)
+    intercepts = {classes[number]: each.intercept for number, each in scorers_of(decision).items()}
+    most = MOST_WEIGHTS_A_CLASS if many else None
+    weights = describe_weights(model.featurizer, decision, classes, most)
+    on_pool = effects_on_pool(context, session, summary, model)
+    shown = ModelInfo(
+        **_summary(session, summary).model_dump(),
+        **report | {"doubts": []},
+        effects=[Effect(**asdict(effect)) for effect in on_pool.effects],
+        typical_rows=on_pool.typical_rows,
+        plain=is_plain(decision),
+        classes=list(dict.fromkeys(classes)),
+        unseen_classes=[name for name in dict.fromkeys(classes) if many and name not in intercepts],
+        columns=_input_columns(model.featurizer),
+        kernel=machine.kernel if machine else "linear",
+        intercept=0.0 if many else intercepts[classes[1]],
+        intercepts=intercepts,
+        weights=[Weight(**asdict(weight)) for weight in weights],
+        warning=session.warning,
+        has_probabilities=model.calibration is not None,
+    )
+    for vector in shown.support_vectors:
+        if vector.label is None:  # the first release had two classes, and kept only the sign
+            vector.label = classes[vector.coefficient > 0]
+        else:
+            vector.label = session.present_name(vector.label, since=summary.class_revision)
+    return shown
+
+
+def doubts_of(context: Context, served: Served) -> list[Doubt]:
+    """Those of the model's doubts that are still open."""
+    session, summary = served.session, served.summary
+    if summary is None:
+        return []
+    with context.database.read() as db:
+        stored = db.scalar(sa.select(models.c.report["doubts"]).where(models.c.id == summary.id))
+        doubts = [Doubt(**doubt) for doubt in stored or ()]
+        for doubt in doubts:
+            doubt.label = session.present_name(doubt.label, since=summary.class_revision)
+        return open_doubts(db, session, doubts)
+
+
+def show_summary(context: Context, session_id: str, model_id: str) -> ModelSummary:
+    with context.database.read() as db:
+        session = find_session(db, session_id)
+        return _summary(session, require_model(db, session, model_id))
+
+
+def list_models(context: Context, session_id: str, paging: Paging) -> ModelPage:
+    with context.database.read() as db:
+        session = find_session(db, session_id)
+        page, cursor = page_of_models(db, session, paging)
+    return ModelPage(models=[_summary(session, model) for model in page], next_cursor=cursor)
+
+
+def _summary(session: SessionRecord, model: ModelRow) -> ModelSummary:
+    shares: dict[str, float] = defaultdict(float)
+    for name, share in zip(present_classes(session, model), model.class_shares, strict=True):
+        shares[name] += share
+    derived = {
+        "created_at": datetime.fromtimestamp(model.created_at, UTC),
+        "class_shares": shares,
+        "sharpened": model.sharpens_epoch is not None,
+        "fitted_classes": model.classes,
+    }
+    return ModelSummary.model_validate(model._asdict() | derived)
+
+
+def _input_columns(featurizer: Featurizer) -> list[InputColumn]:
+    known = {
+        encoder.column: [value for value in encoder.values if value is not None]
+        for encoder in featurizer.encoders
+        if isinstance(encoder, CategoryEncoder) and encoder.part is None
+    }
+    return [
+        InputColumn(name=c.name, kind=c.kind, width=c.width, categories=known.get(c.name))
+        for c in featurizer.columns
+    ]

@@ -1,1 +1,0 @@
-"""Work that is done outside a request, by worker processes."""
