@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from sparseband.errors import InputError
 from sparseband.features.model_recipe import MOST_TOKENS, Pooling, Recipe
-from sparseband.tables.pausing import pause
 
 # Part of the stored format. It spares the tokenizer the rest of a very long text.
 _MOST_CHARACTERS = 20 * MOST_TOKENS
@@ -79,7 +78,6 @@ class SentenceModel:
         for length, rows in by_length.items():
             step = _TOKENS_PER_RUN // length
             for start in range(0, len(rows), step):
-                pause()
                 some = rows[start : start + step]
                 vectors[some] = self._run([tokens[row] for row in some], recipe.pooling)
 

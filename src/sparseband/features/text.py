@@ -28,7 +28,6 @@ from sparseband.features.topics import Topics, fit_topics, no_topics
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.folding import fold
-from sparseband.tables.pausing import pause
 from sparseband.tables.schema import Cell
 
 MOST_WORDS = 15_000
@@ -112,14 +111,11 @@ class TextEncoder(Encoder):
 
     def encode(self, batch: Batch) -> list[Matrix]:
         tokens = tokenize(_read(batch.cells[self.column], self.most_characters))
-        pause()
         token_words = count_words(tokens.distinct, self.words.places)
         words = self.words.weigh(tokens.counts() @ token_words)
         if not (self.grams.terms or self.topics.ends):
             return [words]
-        pause()
         token_grams = self._gram_index.count(tokens.distinct)
-        pause()
         grams = self.grams.weigh(tokens.counts(self.gram_tokens) @ token_grams)
         return [words, grams, self.topics.project(words)]
 
@@ -183,7 +179,6 @@ class TextEncoder(Encoder):
         return True
 
     def spread(self, sample: Batch) -> Floats:
-        pause()
         return super().spread(_thin(sample, self.column))
 
 
@@ -205,9 +200,7 @@ def _fit_text(
 ) -> TextEncoder | None:
     texts = list(dict.fromkeys(_read(_thin(sample, column).cells[column], MOST_CHARACTERS)))
     tokens = tokenize(texts)
-    pause()
     words, weighted_words = _fit_words(tokens, most_words)
-    pause()
     grams = _unweighted([]) if words_only else _fit_grams(tokens)
     if not words.terms and not grams.terms:
         return None
@@ -274,9 +267,7 @@ def _fit_grams(tokens: Tokens) -> Vocabulary:
     seen = []
     if np.median(np.diff(tokens.starts)) <= GRAM_TOKENS:
         seen = common_grams(tokens.distinct, leading.sum(axis=0), GRAM_SIZES, MOST_GRAMS)
-    pause()
     counts = leading @ GramIndex(seen).count(tokens.distinct)
-    pause()
     return _choose(seen, counts, MOST_GRAMS)[0]
 
 

@@ -19,7 +19,6 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices
 from sparseband.tables.folding import fold
-from sparseband.tables.pausing import pause
 
 Counts: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
 
@@ -113,7 +112,6 @@ def _words_in(tokens: Iterable[str]) -> tuple[list[str], NDArray[np.int32]]:
 def _flatten(rows: Iterable[Iterable[int]]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     places, starts = array("i"), array("i", [0])
     for row in rows:
-        pause()
         places.extend(row)
         starts.append(len(places))
     return np.asarray(places, dtype=np.int32), np.asarray(starts, dtype=np.int32)

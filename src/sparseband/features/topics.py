@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 from sparseband.arrays import Indices
 from sparseband.features.encoder import Floats, Stored, require
 from sparseband.features.tokens import Counts
-from sparseband.tables.pausing import pause
 
 MOST_TOPICS = 64
 MOST_TOPIC_WORDS = 8000
@@ -88,7 +87,6 @@ def _principal_axes(matrix: Counts, count: int) -> tuple[Floats, Floats]:
     """
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], count + 16), np.float32)
     for _ in range(8):
-        pause()
         basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
     _, strengths, rotation = np.linalg.svd(matrix @ basis, full_matrices=False)
     return strengths[:count], basis @ rotation[:count].T

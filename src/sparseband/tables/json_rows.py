@@ -7,7 +7,6 @@ import numpy as np
 import orjson
 
 from sparseband.tables.batch import Batch
-from sparseband.tables.pausing import pause
 from sparseband.tables.schema import Column
 
 
@@ -44,7 +43,6 @@ class JsonRows:
         rows = np.add(by_column.T, 0, order="C")  # adding turns -0 into 0
         written = []
         for row, has_whole in zip(rows, (rows == np.trunc(rows)).any(axis=1).tolist(), strict=True):
-            pause()
             text = orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)
             written.append(_without_point_zero(text) if has_whole else text)
         return written

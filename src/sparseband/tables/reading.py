@@ -92,7 +92,7 @@ def open_table(
 
     `name` is the user's name for the file when `path` is a temporary one. With `expected`, the
     feature columns are exactly those, and the file's other columns are carried along.
-    `watch` is called between the chunks of this pass and of every later one.
+    `watch` is told the progress of this pass and of every later one.
     """
     # Beside a temporary file, an expanded copy goes when its folder does, even after a crash.
     scratch = path.parent if name else None
@@ -144,10 +144,8 @@ def _watched(source: Source, watch: Watch) -> Source:
         nonlocal total
         done = 0
         for chunk in source.chunks():
-            share = min(1, done / total) if total else 0
-            watch(share)  # reading a chunk and using it each take a while
+            watch(min(1, done / total) if total else 0)
             yield chunk
-            watch(share)
             done += len(chunk)
         total = done
 

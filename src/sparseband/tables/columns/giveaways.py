@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from statistics import fmean
 
 from sparseband.tables.folding import fold
-from sparseband.tables.pausing import pause
 from sparseband.tables.schema import Cell, Column
 
 _ALL_BUT_CERTAIN = 0.95
@@ -20,7 +19,6 @@ def gives_away(column: Column, cells: Sequence[Cell], labels: Sequence[str], amo
 
     `among` is the number of columns that could have been picked, one of which may fit by chance.
     """
-    pause()
     sizes = Counter(labels)
     classes = {label for label, size in sizes.items() if size >= _FEWEST_OF_A_CLASS}
     entropy = sum(size * math.log(len(labels) / size) for size in sizes.values())

@@ -9,7 +9,6 @@ from sparseband.tables.cells.dates import is_date
 from sparseband.tables.cells.numbers import is_number
 from sparseband.tables.columns.profile import Profile
 from sparseband.tables.formats.source import Notes
-from sparseband.tables.pausing import pause
 from sparseband.tables.schema import ColumnKind
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han are written without spaces.
@@ -24,7 +23,6 @@ def kind_by_content(name: str, profile: Profile, notes: Notes) -> ColumnKind:
     def remark(reason: str) -> None:
         notes.add(f"Column {name!r} {reason}, so it is not a feature. {OVERRIDE}")
 
-    pause()
     if profile.vectors.width and not profile.vectors.failure:
         return "vector"
     if not profile.is_filled:

@@ -22,7 +22,6 @@ from sparseband.tables.cells.values import (
 from sparseband.tables.cells.vectors import read_vector, read_vectors
 from sparseband.tables.columns.sampling import CellSample, draw_together
 from sparseband.tables.limits import SPARSE_WIDTH
-from sparseband.tables.pausing import pause
 from sparseband.tables.schema import Cell, DateOrder, DecimalMark, ReadOptions
 
 Place: TypeAlias = Callable[[int], str]
@@ -165,7 +164,6 @@ class Profile:
         self.drawn.draw(values, filled)
 
     def try_kinds(self, values: Sequence[Any], place: Place) -> None:
-        pause()
         self._observe_numbers(values, place)
         self.dates.observe(values, place)
         self.vectors.observe(values, place)

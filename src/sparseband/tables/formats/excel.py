@@ -21,7 +21,6 @@ from sparseband.tables.formats.header import IsName, Row, extent
 from sparseband.tables.formats.source import EMPTY, Notes, Source, unreadable_as
 from sparseband.tables.limits import EXCEL_BYTES, EXCEL_CELLS, check_expansion, check_limit
 from sparseband.tables.names import NameIndex, listed
-from sparseband.tables.pausing import pause
 from sparseband.tables.schema import ReadOptions
 
 _MOST_ROWS_OF_NOTES = 10
@@ -97,7 +96,6 @@ def _cells(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # the stated size is often wrong, and would cut rows off
     count = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        pause()
         count += len(cells)
         check_limit(count, EXCEL_CELLS, "The number of cells in the sheet", _SAVE_AS_CSV)
         check_limit(number, _LAST_ROW, "The number of rows in the sheet", _SAVE_AS_CSV)

@@ -9,7 +9,6 @@ from typing import Any
 from sparseband.errors import InputError
 from sparseband.tables.cells.convert import check_nesting, flatten
 from sparseband.tables.cells.values import as_text, shown
-from sparseband.tables.formats.json_document import PausingDecoder
 from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import Chunk, Notes, Source, is_full
 from sparseband.tables.limits import (
@@ -34,7 +33,7 @@ def read_json(text: TextFile, notes: Notes) -> Source:
     check_limit(values, JSON_VALUES, "The number of values in a JSON file", _USE_LINES)
     content = "".join(blocks)
     blocks.clear()
-    records = _records(_parse(content, 1, PausingDecoder), notes)
+    records = _records(_parse(content, 1), notes)
     size = len(content) // max(1, len(records))
     return Source(
         lambda: _chunks(((n, record, size) for n, record in enumerate(records, 1)), "Row"),
@@ -63,9 +62,9 @@ def has_a_value_a_line(opening: str) -> bool:
     return bool(rest)
 
 
-def _parse(content: str, first_line: int, decoder: type[json.JSONDecoder] | None = None) -> Any:
+def _parse(content: str, first_line: int) -> Any:
     try:
-        return json.loads(content, cls=decoder, strict=False)
+        return json.loads(content, strict=False)
     except json.JSONDecodeError as error:
         line, reason = first_line + error.lineno - 1, error.msg.removesuffix(" at")
         raise InputError(

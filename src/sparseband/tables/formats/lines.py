@@ -11,12 +11,10 @@ import chardet
 from sparseband.errors import InputError
 from sparseband.tables.formats.source import Notes
 from sparseband.tables.limits import LINE_CHARACTERS, MIB, check_limit, check_shape
-from sparseband.tables.pausing import pause
 
 # Short files do not hold enough to tell among all code pages, so only these compete.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 _EXAMINED_BYTES = 64 * MIB
-_CHARACTERS_BETWEEN_PAUSES = 2**16
 _REMEDY = "Set `encoding` (such as utf-16-le, cp1251 or shift_jis), or save it as UTF-8."
 
 
@@ -30,15 +28,12 @@ class TextFile:
         with self.path.open(encoding=self.encoding, newline="" if keep_ends else None) as file:
             try:
                 line = file.readline(LINE_CHARACTERS + 1).removeprefix("\ufeff")
-                number, unpaused = 1, 0
+                number = 1
                 while line:
                     if len(line) > LINE_CHARACTERS:
                         what = f"Line {number}: its length"
                         check_limit(len(line), LINE_CHARACTERS, what, "Put each row on a line.")
                     yield line
-                    if (unpaused := unpaused + len(line)) > _CHARACTERS_BETWEEN_PAUSES:
-                        unpaused = 0
-                        pause()
                     line, number = file.readline(LINE_CHARACTERS + 1), number + 1
             except UnicodeError as error:
                 raise self._undecodable(error) from None
@@ -50,9 +45,7 @@ class TextFile:
         with self.path.open(encoding=self.encoding) as file:
             try:
                 yield file.read(characters).removeprefix("\ufeff")
-                while block := file.read(characters):
-                    pause()
-                    yield block
+                yield from iter(partial(file.read, characters), "")
             except UnicodeError as error:
                 raise self._undecodable(error) from None
 
@@ -63,7 +56,6 @@ class TextFile:
             for block in iter(partial(file.read, MIB), b""):
                 if (unless and unless in block) or b"\0" in block:  # NULs: UTF-16 or UTF-32
                     are_rows = False
-                pause()
                 lines += block.count(b"\n")
                 if are_rows:
                     check_shape(lines - 1, 1)

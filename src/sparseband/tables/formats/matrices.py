@@ -64,7 +64,7 @@ def read_npz(path: Path) -> Source:
 
 
 class _Utf8Lines(io.RawIOBase):
-    """A file for scikit-learn, whose parser lets other threads run only when it asks for a line."""
+    """A file for scikit-learn, whose parser takes only bytes."""
 
     def __init__(self, text: TextFile) -> None:
         self._lines = text.lines()

@@ -23,7 +23,6 @@ from sparseband.tables.formats.source import (
     unreadable_as,
 )
 from sparseband.tables.names import clean_name, distinct_names
-from sparseband.tables.pausing import pause
 
 # The least that a value takes once decoded, whatever run-length coding made of it.
 _VALUE_BYTES = 4
@@ -117,7 +116,6 @@ def _rows_at_a_time(path: Path, file: Any, numeric: Set[str]) -> list[int]:
         group = file.metadata.row_group(index)
         rows, row_bytes, row_cells = max(1, group.num_rows), 1.0, 0.0
         for position in range(group.num_columns):
-            pause()
             column = group.column(position)
             longest = 0
             if column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page:

@@ -14,7 +14,6 @@ import numpy as np
 import pyarrow as pa
 
 from sparseband.tables.cells.number_block import FEWEST_COLUMNS, NumberBlock, NumberCells
-from sparseband.tables.pausing import pause
 
 _COLUMNS_AT_ONCE = 64
 _ROWS_AT_ONCE = 8192
@@ -46,7 +45,6 @@ class GroupNumbers:
             self._slabs.append((scratch.seek(0, SEEK_END), len(slab)))
             exact = set(range(len(slab)))
             for batch in file.iter_batches(_ROWS_AT_ONCE, [group], slab, use_threads=False):
-                pause()
                 floats = [as_written(batch[name]) for name in slab]
                 values = np.array([each.to_numpy(zero_copy_only=False) for each in floats], float)
                 exact.intersection_update(NumberBlock(values).exact_columns())
