@@ -59,7 +59,7 @@ def speed(folder: Path, seed: int) -> None:
     print(f"50,000 texts of 30 words: fit {fitting:.1f} s, transform {whole:.1f} s")
     print(f"scikit-learn: words {peer_words:.1f} s, with 3–4-grams {peer:.1f} s")
     print(f"ratio to words and n-grams: {(fitting + whole) / peer:.2f}")
-    print(f"one row: {1000 * seconds(lambda: featurizer.transform_one(one), 1000):.2f} ms")
+    print(f"one row: {1000 * seconds(lambda: featurizer.transform(one), 1000):.2f} ms")
     loading = seconds(lambda: Featurizer.from_bytes(stored), 5)
     print(f"stored: {len(stored) / 1e6:.1f} MB, loaded in {1000 * loading:.0f} ms")
 

@@ -135,4 +135,4 @@ def test_of_many_columns_only_those_with_the_most_text_get_more_than_words():
     row = featurizer.transform(batch).toarray()[0]
     shown = {featurizer.name(index) for index in np.flatnonzero(row)}
     assert {f"short1: {word}" for word in cells["short1"][0].split()} <= shown
-    np.testing.assert_allclose(featurizer.transform_one(batch.take([0]))[0], row, atol=1e-6)
+    np.testing.assert_allclose(featurizer.transform(batch.take([0])).toarray()[0], row, atol=1e-6)

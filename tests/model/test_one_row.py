@@ -1,4 +1,4 @@
-"""One row takes a path of its own, which must give what the row gets among others."""
+"""A row alone must get what it gets among others."""
 
 from functools import cache
 
@@ -55,7 +55,7 @@ def test_a_row_has_the_same_cells_and_features_alone_as_among_others(row):
     alone, among = batch_from_records([row], COLUMNS), batch_from_records([row, record()], COLUMNS)
     assert alone.cells == among.take([0]).cells
     expected = dense(featurizer.transform(among))[:1]
-    np.testing.assert_allclose(featurizer.transform_one(alone), expected, rtol=1e-5, atol=1e-6)
+    np.testing.assert_allclose(dense(featurizer.transform(alone)), expected, rtol=1e-5, atol=1e-6)
 
 
 def plain_model():

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Matrix
 from sparseband.features.dates import DatePart, date_part
-from sparseband.features.encoder import Encoder, Feature, Floats
+from sparseband.features.encoder import Encoder, Feature
 from sparseband.features.fitting_rows import SMALL_SAMPLE
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
@@ -48,11 +48,6 @@ class CategoryEncoder(Encoder):
         marks = np.full(known.sum(), self.mark, dtype=np.float32)
         starts = np.concatenate([[0], known.cumsum()], dtype=np.int32)
         return [csr_array((marks, places[known], starts), shape=(len(batch), len(self.values)))]
-
-    def encode_one(self, batch: Batch, features: Floats) -> None:
-        (value,) = _read(batch.cells[self.column], self.part)
-        if (place := self._place(value)) >= 0:
-            features[place] = self.mark
 
     def feature(self, kind: GroupKind, index: int) -> Feature:
         subject = f"{self.column} ({self.part})" if self.part else self.column

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema
 from pydantic_core import core_schema
 
-from sparseband.arrays import Matrix, dense
+from sparseband.arrays import Matrix
 from sparseband.features.fitting_rows import deviations
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
@@ -57,13 +57,6 @@ class Encoder(Stored):
     @abstractmethod
     def encode(self, batch: Batch) -> list[Matrix]:
         """Finite float32 blocks. A row's features do not depend on the other rows."""
-
-    def encode_one(self, batch: Batch, features: Floats) -> None:
-        """Write what `encode` gives for a batch of one row into `features`, which are all zero.
-
-        Encoders override it where setting up sparse matrices would cost far more than the row.
-        """
-        np.concatenate([dense(block)[0] for block in self.encode(batch)], out=features)
 
     @abstractmethod
     def feature(self, kind: GroupKind, index: int) -> Feature:

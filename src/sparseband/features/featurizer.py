@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.sparse import csr_array, hstack
 
-from sparseband.arrays import Block, Matrix, dense
+from sparseband.arrays import Matrix, dense
 from sparseband.container import Format
 from sparseband.errors import InputError
 from sparseband.features.categories import CategoryEncoder, fit_category
@@ -103,15 +103,8 @@ class Featurizer(Stored):
             return blocks[0]
         categories = sum(g.stop - g.start for g in self.groups if g.kind == "category")
         if categories > MOST_DENSE_CATEGORIES or any(e.is_sparse() for e in self.encoders):
-            return hstack([csr_array(block) for block in blocks], format="csr")
+            return hstack([b if isinstance(b, csr_array) else csr_array(b) for b in blocks], "csr")
         return np.hstack([dense(block) for block in blocks])
-
-    def transform_one(self, batch: Batch) -> Block:
-        """What `transform` gives for a batch of one row, but always dense, and far sooner."""
-        features = np.zeros(self.dimension, np.float32)
-        for encoder, span in self.spans:
-            encoder.encode_one(batch, features[span])
-        return features[None]
 
     def without(self, columns: Set[str]) -> Self:
         """The features of the other columns, which are then all that rows must bring."""

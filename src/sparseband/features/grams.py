@@ -11,7 +11,6 @@ import regex
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sparseband.arrays import Indices
 from sparseband.features.tokens import Counts
 
 _BASE = np.uint64(0x9E3779B97F4A7C15)
@@ -37,18 +36,6 @@ class GramIndex:
         self._sizes = sorted(set(map(len, grams)))
         self._places = np.argsort(hashes, kind="stable").astype(np.int32)
         self._hashes = hashes[self._places]
-        self._powers = [_BASE ** np.arange(size, dtype=np.uint64)[::-1] for size in self._sizes]
-
-    def find(self, tokens: Sequence[str]) -> Indices:
-        """The place in the vocabulary of each known n-gram, as often as it occurs in the tokens."""
-        if not self._sizes:
-            return np.empty(0, np.intp)
-        # An n-gram that spans two tokens holds a line break, so it is not known.
-        points = _points(_line(tokens).ljust(self._sizes[-1], "\n")).astype(np.uint64)
-        hashes = np.concatenate([np.correlate(points, powers) for powers in self._powers])
-        nearest = self._hashes.searchsorted(hashes)
-        known = self._hashes.take(nearest, mode="clip") == hashes
-        return np.asarray(self._places.take(nearest[known]), np.intp)
 
     def count(self, tokens: Sequence[str]) -> Counts:
         """Tokens × vocabulary."""

@@ -60,20 +60,14 @@ class NumberEncoder(Encoder):
         ]
 
     def encode(self, batch: Batch) -> list[Matrix]:
-        return [block.T.astype(np.float32, order="C") for block in self._by_feature(batch)]
-
-    def encode_one(self, batch: Batch, features: Floats) -> None:
-        np.concatenate(self._by_feature(batch), out=features[:, None])
-
-    def _by_feature(self, batch: Batch) -> list[Floats]:
-        """Each block as features × rows."""
         cells = _read(batch, self.columns, self.dates)
         values = _scale(cells, self.centres, self.units)
         ranks = np.empty((len(self.ranked), len(batch)))
         for row, column in enumerate(self.ranked):
             ranks[row] = np.interp(values[column], self.knots[row], self.levels[row])
         marks = np.isnan(cells.take(self.marked, axis=0)) * self.mark
-        return [values.take(self.valued, axis=0), ranks, marks]
+        blocks = values.take(self.valued, axis=0), ranks, marks
+        return [block.T.astype(np.float32, order="C") for block in blocks]
 
     def without(self, columns: Set[str]) -> Self | None:
         kept = [place for place, name in enumerate(self.columns) if name not in columns]

@@ -19,8 +19,6 @@ from sparseband.features.tokens import (
     Tokens,
     count_words,
     discover_words,
-    find_words,
-    fold_tokens,
     tokenize,
     words_of,
 )
@@ -55,18 +53,6 @@ class Vocabulary(Stored):
     @cached_property
     def places(self) -> dict[str, int]:
         return {term: place for place, term in enumerate(self.terms)}
-
-    def weigh_one(self, found: Indices, features: Floats) -> Floats:
-        """As `weigh`, into one text's `features`, from the place of each term that it uses.
-
-        Returns each use's share of its term's value.
-        """
-        counts = np.bincount(found)[found]
-        values = (1 + np.log(counts)) * self.weights[found]
-        shares: Floats = values / counts
-        norm = math.sqrt(values.dot(shares))
-        features[found] = values / norm
-        return shares / norm
 
     def weigh(self, counts: Counts) -> Counts:
         """Turn counts into (1 + ln count) · weight, in rows of unit length. Works in place."""
@@ -118,15 +104,6 @@ class TextEncoder(Encoder):
         token_grams = self._gram_index.count(tokens.distinct)
         grams = self.grams.weigh(tokens.counts(self.gram_tokens) @ token_grams)
         return [words, grams, self.topics.project(words)]
-
-    def encode_one(self, batch: Batch, features: Floats) -> None:
-        (text,) = _read(batch.cells[self.column], self.most_characters)
-        tokens = fold_tokens(text.split())
-        words = find_words(tokens, self.words.places)
-        shares = self.words.weigh_one(words, features)
-        rest = features[len(self.words.terms) :]
-        self.grams.weigh_one(self._gram_index.find(tokens[: self.gram_tokens]), rest)
-        rest[len(self.grams.terms) :] = self.topics.project_one(words, shares)
 
     def only_words(self, places: Indices) -> Self:
         """An encoder of these words alone. Only whether a feature is above zero is kept."""

@@ -6,9 +6,9 @@ The rules here are part of the stored format: changing one changes what saved mo
 
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import chain, count, repeat
+from itertools import count, repeat
 from operator import add
 from typing import TypeAlias
 
@@ -17,7 +17,6 @@ import regex
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sparseband.arrays import Indices
 from sparseband.tables.folding import fold
 
 Counts: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
@@ -69,12 +68,12 @@ class Tokens:
 
 def tokenize(texts: Iterable[str]) -> Tokens:
     numbering: defaultdict[str, int] = defaultdict(count().__next__)
-    places, starts = _flatten(map(numbering.__getitem__, text.split()) for text in texts)
-    return Tokens(fold_tokens(numbering), places, starts)
-
-
-def fold_tokens(tokens: Collection[str]) -> list[str]:
-    return fold("\n".join(tokens)).split("\n") if tokens else []
+    places, starts = array("i"), array("i", [0])
+    for text in texts:
+        places.extend(map(numbering.__getitem__, text.split()))
+        starts.append(len(places))
+    distinct = fold("\n".join(numbering)).split("\n") if numbering else []
+    return Tokens(distinct, np.asarray(places, np.int32), np.asarray(starts, np.int32))
 
 
 def count_words(tokens: Iterable[str], vocabulary: Mapping[str, int]) -> Counts:
@@ -83,12 +82,6 @@ def count_words(tokens: Iterable[str], vocabulary: Mapping[str, int]) -> Counts:
     places = np.fromiter(map(vocabulary.get, words, repeat(-1)), np.int32, len(words))
     known = places >= 0
     return _ones(places[known], _starts(known)[starts], len(vocabulary))
-
-
-def find_words(tokens: Iterable[str], vocabulary: Mapping[str, int]) -> Indices:
-    """The place in the vocabulary of each known word, as often as it occurs in the tokens."""
-    words = chain.from_iterable(map(words_of, tokens))
-    return np.array([vocabulary[word] for word in words if word in vocabulary], np.intp)
 
 
 def discover_words(tokens: Iterable[str]) -> tuple[list[str], Counts]:
@@ -107,14 +100,6 @@ def _words_in(tokens: Iterable[str]) -> tuple[list[str], NDArray[np.int32]]:
         words += words_of(token)
         starts.append(len(words))
     return words, np.array(starts, np.int32)
-
-
-def _flatten(rows: Iterable[Iterable[int]]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    places, starts = array("i"), array("i", [0])
-    for row in rows:
-        places.extend(row)
-        starts.append(len(places))
-    return np.asarray(places, dtype=np.int32), np.asarray(starts, dtype=np.int32)
 
 
 def _starts(lengths: NDArray[np.int32 | np.bool_]) -> NDArray[np.int32]:

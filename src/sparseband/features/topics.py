@@ -1,6 +1,5 @@
 """Topics of the pool: the directions in which its texts' words vary most (latent semantics)."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -37,12 +36,6 @@ class Topics(Stored):
         topics = words[:, : len(self.loadings)] @ self._loadings
         norms = np.linalg.norm(topics, axis=1, keepdims=True)
         return np.asarray(topics / np.maximum(norms, self.floor))
-
-    def project_one(self, places: Indices, values: Floats) -> Floats:
-        """As `project`, for one text whose words at these places add up to these values."""
-        used = places < len(self.loadings)
-        topics: Floats = values[used].dot(self._loadings.take(places[used], axis=0))
-        return topics / max(math.sqrt(topics.dot(topics)), self.floor)
 
     def credit(self, words: Counts, shares: Floats) -> csr_array:
         """Split the topics' shares (rows × topics) among the words, by their part in each topic."""

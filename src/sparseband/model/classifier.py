@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 _FORMAT = Format("sparseband model", 2)
 _EFFECTS = TypeAdapter(list[Effect])
 _SCORED_AT_ONCE = 10_000
-_WIDEST_DENSE_ROW = 500_000  # zeroing more features takes longer than a sparse matrix's set-up
 _EXPLAINED_AT_ONCE = 200  # tracing shares back to words takes memory in its square
 
 
@@ -122,8 +121,6 @@ class Model:
         return SparsebandClassifier(self, classes)
 
     def score_batch(self, batch: Batch) -> Scores:
-        if len(batch) == 1 and self.featurizer.dimension <= _WIDEST_DENSE_ROW:
-            return self.decision.scores(self.featurizer.transform_one(batch))
         parts = split_batch(batch, _SCORED_AT_ONCE)
         scores = [self.decision.scores(self.featurizer.transform(part)) for part in parts]
         width = [len(self.classes_)] if isinstance(self.decision, Multiclass) else []
