@@ -5,7 +5,6 @@ from scipy.sparse import csr_array, vstack
 from sparseband.arrays import dense
 from sparseband.errors import InputError
 from sparseband.features.featurizer import Featurizer, fit_featurizer
-from sparseband.model.rows import split_batch
 from sparseband.tables.records import batch_from_records
 from sparseband.tables.schema import Column
 from tests.features.rows import MIXED_COLUMNS, batch_of, fit, mixed_records, names
@@ -51,7 +50,7 @@ def test_spread_is_the_standard_deviation_and_never_zero(featurizer, sample):
 @pytest.mark.parametrize("rows", [1, 7])
 def test_a_row_has_the_same_bits_in_any_batch(featurizer, rows):
     batch = batch_from_records(mixed_records(40, seed=1), MIXED_COLUMNS)
-    apart = vstack([featurizer.transform(part) for part in split_batch(batch, rows)])
+    apart = vstack([featurizer.transform(part) for part in batch.split(rows)])
     np.testing.assert_array_equal(apart.toarray(), featurizer.transform(batch).toarray())
 
 

@@ -12,6 +12,7 @@ from sparseband.tables.formats import grid, parquet, parquet_numbers, source, un
 from sparseband.tables.formats.wide import wide_columns
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import open_table
+from sparseband.tables.records import records_from_batch
 
 WIDTH, ROWS = 60, 12
 NUMBERS = {
@@ -32,10 +33,10 @@ def both_ways(monkeypatch):
     def outcome(path):
         try:
             table = open_table(path)
-            whole = concatenate(list(table.compact_batches()))
-            batches = table.sample(5).expanded(), whole.expanded(), *table.batches()
-            cells = [(batch.ids, sorted(batch.cells.items())) for batch in batches]
-            packed = [pack_rows(batch, table.columns) for batch in table.compact_batches()]
+            whole = concatenate(list(table.batches()))
+            batches = table.sample(5), whole, whole.take([7, 1]), *whole.split(7)
+            cells = [(batch.ids, records_from_batch(batch)) for batch in batches]
+            packed = [pack_rows(batch, table.columns) for batch in table.batches()]
             return table.columns, table.warnings, repr(cells), packed  # `repr` tells 1 from 1.0
         except InputError as error:
             return str(error)

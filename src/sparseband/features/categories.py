@@ -1,6 +1,7 @@
 """A category column, or a part of a date, as one feature for each common value."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -69,7 +70,7 @@ def fit_category(
     return CategoryEncoder(column=column, part=part, values=common, mark=mark)
 
 
-def _read(cells: list[Cell], part: DatePart | None) -> list[str | None]:
+def _read(cells: Sequence[Cell], part: DatePart | None) -> list[str | None]:
     if part:
         return [date_part(cell, part) for cell in cells]
     return [None if cell is None else str(cell) for cell in cells]

@@ -94,7 +94,7 @@ class Featurizer(Stored):
     def enrich(self, batch: Batch) -> Batch:
         """Add what is too dear to compute twice. `transform` uses it where it is present."""
         derived = {encoder.derived.name: encoder.embed(batch) for encoder in self.embedders}
-        return Batch(batch.ids, batch.cells, batch.vectors | derived, batch.numbers)
+        return Batch(batch.ids, batch.cells, batch.vectors | derived)
 
     def transform(self, batch: Batch) -> Matrix:
         """Rows × features, as finite float32. A lone vector column passes through untouched."""

@@ -141,7 +141,7 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
 def _read(batch: Batch, columns: Sequence[str], dates: Sequence[str]) -> NDArray[np.float64]:
     """One row for each column, with NaN for an empty cell."""
     days = {name: list(map(days_since_epoch, batch.cells[name])) for name in dates}
-    given = batch.cells | batch.numbers | days
+    given = batch.cells | days
     cells = np.array([given[name] for name in columns], dtype=np.float64)
     cells[np.isinf(cells)] = np.nan
     return cells.clip(-_LARGEST_CELL, _LARGEST_CELL, out=cells)

@@ -213,7 +213,7 @@ def _bare(token: str) -> str:
     return words[0] if len(words) == 1 else token[:MOST_SHOWN_CHARACTERS]
 
 
-def _read(cells: list[Cell], most_characters: int) -> list[str]:
+def _read(cells: Sequence[Cell], most_characters: int) -> list[str]:
     return ["" if cell is None else str(cell)[:most_characters] for cell in cells]
 
 

@@ -20,7 +20,7 @@ from sparseband.learner.decision import Decision, Multiclass
 from sparseband.model.effects import Effect
 from sparseband.model.explanation import Explanation, explain_rows
 from sparseband.model.judging import NO_PROBABILITIES, Judgements, Rule, judge
-from sparseband.model.rows import as_batch, split_batch
+from sparseband.model.rows import as_batch
 from sparseband.model.shares import rows_at_once
 from sparseband.model.storage import (
     calibration_from_document,
@@ -121,7 +121,7 @@ class Model:
         return SparsebandClassifier(self, classes)
 
     def score_batch(self, batch: Batch) -> Scores:
-        parts = split_batch(batch, _SCORED_AT_ONCE)
+        parts = batch.split(_SCORED_AT_ONCE)
         scores = [self.decision.scores(self.featurizer.transform(part)) for part in parts]
         width = [len(self.classes_)] if isinstance(self.decision, Multiclass) else []
         return np.concatenate([np.empty((0, *width)), *scores])
@@ -133,7 +133,7 @@ class Model:
         if top < 0:
             raise InputError(f"The number of features to list cannot be negative, as {top} is.")
         model = self.featurizer, self.decision, self.classes_.tolist(), self.effects
-        parts = split_batch(batch, min(rows_at_once(self.decision), _EXPLAINED_AT_ONCE))
+        parts = batch.split(min(rows_at_once(self.decision), _EXPLAINED_AT_ONCE))
         return [explained for part in parts for explained in explain_rows(*model, part, top)]
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -1,5 +1,6 @@
 """The columns that exports and `sparseband predict` put beside a table's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sparseband.model.classifier import Model
@@ -47,10 +48,10 @@ class Predictor:
             *probabilities,
         ]
 
-    def cells(self, batch: Batch) -> dict[str, list[Cell]]:
+    def cells(self, batch: Batch) -> dict[str, Sequence[Cell]]:
         batch = self.model.featurizer.enrich(batch)
         judged = self.model.judge_batch(batch, self.rule)
-        cells: dict[str, list[Cell]] = {
+        cells: dict[str, Sequence[Cell]] = {
             PREDICTION.name: list(judged.labels),
             SCORE.name: judged.scores.tolist(),
         }

@@ -1,6 +1,6 @@
 """Rows in the forms that Python users hold them, as a batch."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,10 +56,3 @@ def _name_cells(rows: Any, columns: Sequence[Column]) -> list[dict[str, object]]
             f"{listed(names)}. Give those in that order, or give dicts or a frame."
         )
     return [dict(zip(names, row, strict=True)) for row in rows.tolist()]
-
-
-def split_batch(batch: Batch, rows: int) -> Iterator[Batch]:
-    for start in range(0, len(batch), rows):
-        part = slice(start, start + rows)
-        cells = {name: column[part] for name, column in batch.cells.items()}
-        yield Batch(batch.ids[part], cells, {n: v[part] for n, v in batch.vectors.items()})

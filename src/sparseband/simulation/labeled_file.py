@@ -114,8 +114,4 @@ def _select(table: Table, wanted: NDArray[np.bool_]) -> Iterator[Batch]:
     for batch in table.batches():
         rows = np.flatnonzero(wanted[start : start + len(batch)])
         start += len(batch)
-        yield Batch(
-            [batch.ids[row] for row in rows],
-            {name: [cells[row] for row in rows] for name, cells in batch.cells.items()},
-            {name: matrix[rows] for name, matrix in batch.vectors.items()},
-        )
+        yield batch.take(rows.tolist())

@@ -5,9 +5,10 @@
 values, a sparse one as an int32 count, then that many int32 indices and float32 values.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from hashlib import sha256
-from itertools import compress, repeat
+from itertools import compress, groupby, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,14 @@ import orjson
 
 from sparseband.arrays import Matrix, dense
 from sparseband.tables.batch import Batch
+from sparseband.tables.cells.number_block import NumberArray
 from sparseband.tables.cells.values import says_nothing
 from sparseband.tables.cells.vectors import from_sparse_rows, sparse_rows
 from sparseband.tables.folding import fold
-from sparseband.tables.json_rows import JsonRows
 from sparseband.tables.names import is_own
 from sparseband.tables.schema import FEATURE_KINDS, Column
+
+_WriteRun = Callable[[bool, tuple[str, ...]], list[bytes]]
 
 
 class PackedRow(NamedTuple):
@@ -33,8 +36,8 @@ class PackedRow(NamedTuple):
 
 def pack_rows(batch: Batch, columns: Sequence[Column]) -> list[PackedRow]:
     plain = _cell_columns(columns)
-    json_rows = JsonRows(batch)
-    cells = json_rows.of(plain)
+    write_run = cache(partial(_json_run, batch))  # the cells and the fingerprints share most runs
+    cells = _json_rows(batch, plain, write_run)
 
     vectors = {
         column.name: _vector_bytes(batch.vectors[column.name], column)
@@ -43,7 +46,7 @@ def pack_rows(batch: Batch, columns: Sequence[Column]) -> list[PackedRow]:
     }
     # Vectors that we derive follow from the cells, but for rounding that varies with the batch.
     given = [rows for name, rows in vectors.items() if not is_own(name)]
-    contents = zip(_identifying_cells(batch, columns, json_rows), *given, strict=True)
+    contents = zip(_identifying_cells(batch, columns, write_run), *given, strict=True)
     fingerprints = (sha256(b"".join(parts)).digest()[:16] for parts in contents)
     joined: Iterable[bytes | None] = (
         map(b"".join, zip(*vectors.values(), strict=True)) if vectors else repeat(None)
@@ -95,22 +98,53 @@ def _cell_columns(columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if column.kind not in ("id", "vector")]
 
 
-def _identifying_cells(batch: Batch, columns: Sequence[Column], json_rows: JsonRows) -> list[bytes]:
+def _identifying_cells(
+    batch: Batch, columns: Sequence[Column], write_run: _WriteRun
+) -> list[bytes]:
     """What two rows must share to be one item: their features, and a reference's citation.
 
     A person judges a row without text by the rest of it, so there the rest must be equal too.
     """
     plain = _cell_columns(columns)
     features = [column for column in plain if column.kind in FEATURE_KINDS or column.role]
-    identities = json_rows.of(features)
+    identities = _json_rows(batch, features, write_run)
     if blank := rows_without_text(batch, columns):
-        taken = batch.take(blank).expanded()
+        taken = batch.take(blank)
         rest = [taken.cells[column.name] for column in plain if not is_own(column.name)]
         if any(column.kind == "id" for column in columns):
             rest.append(list(taken.ids))
         for place, row in enumerate(blank):
             identities[row] = orjson.dumps([each[place] for each in rest])
     return identities
+
+
+def _json_rows(batch: Batch, columns: Sequence[Column], write_run: _WriteRun) -> list[bytes]:
+    """Each row as a JSON array. A run of number arrays is written straight from NumPy."""
+    names = [column.name for column in columns]
+    groups = groupby(names, lambda name: type(batch.cells[name]) is NumberArray)
+    runs = [write_run(are_arrays, tuple(run)) for are_arrays, run in groups]
+    if len(runs) < 2:
+        return list(runs[0]) if runs else [b"[]"] * len(batch)
+    return [b"[%b]" % b",".join([part[1:-1] for part in row]) for row in zip(*runs, strict=True)]
+
+
+def _json_run(batch: Batch, are_arrays: bool, names: tuple[str, ...]) -> list[bytes]:
+    columns = [batch.cells[name] for name in names]
+    if not are_arrays:
+        return list(map(orjson.dumps, zip(*columns, strict=True)))
+    rows = np.add(np.array(columns).T, 0, order="C")  # adding turns -0 into 0
+    texts = (orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY) for row in rows)
+    pairs = zip(texts, (rows == np.trunc(rows)).any(axis=1).tolist(), strict=True)
+    return [_without_point_zero(text) if has_whole else text for text, has_whole in pairs]
+
+
+def _without_point_zero(row: bytes) -> bytes:
+    """`[1.0,2.5]` becomes `[1,2.5]`, in a third of the time that `bytes.replace` takes."""
+    codes = np.frombuffer(row, np.uint8).copy()
+    ends = (codes[2:] == ord(",")) | (codes[2:] == ord("]"))
+    points = np.flatnonzero((codes[:-2] == ord(".")) & (codes[1:-1] == ord("0")) & ends)
+    codes[points] = codes[points + 1] = 0
+    return codes.tobytes().translate(None, b"\0")
 
 
 def _vector_bytes(matrix: Matrix, column: Column) -> list[bytes]:

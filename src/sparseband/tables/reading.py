@@ -20,7 +20,7 @@ from sparseband.tables.columns.survey import survey
 from sparseband.tables.formats.archives import expand
 from sparseband.tables.formats.choosing import is_compressed, open_source
 from sparseband.tables.formats.joining import join, naming
-from sparseband.tables.formats.source import CHUNK_CELLS, Chunk, Source
+from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.formats.tasks import with_a_row_for_each_task
 from sparseband.tables.limits import UPLOAD_BYTES, check_limit
 from sparseband.tables.names import is_familiar, name_key
@@ -44,23 +44,13 @@ class Table:
             self.warnings[_MOST_WARNINGS:] = [f"And {len(self.warnings) - _MOST_WARNINGS:,} more."]
 
     def batches(self) -> Iterator[Batch]:
-        step = max(1, CHUNK_CELLS // len(self.columns))
-        for batch in self.compact_batches():
-            if not batch.numbers:
-                yield batch
-                continue
-            for start in range(0, len(batch), step):
-                yield batch.take(range(len(batch))[start : start + step]).expanded()
-
-    def compact_batches(self) -> Iterator[Batch]:
-        """Far quicker for a wide table, and enough to pack its rows or to compute features."""
         start = 0
         for chunk in self._source.chunks():
             yield self._batch(chunk, range(start, start + len(chunk)))
             start += len(chunk)
 
     def sample(self, count: int) -> Batch:
-        """The same uniform sample on every call, in the file's order. It may be compact."""
+        """The same uniform sample on every call, in the file's order."""
         chosen = np.random.default_rng(0).choice(self.rows, min(count, self.rows), replace=False)
         chosen.sort()
         parts: list[Batch] = []

@@ -41,7 +41,7 @@ def records_from_batch(
     batch: Batch, write_dense: Callable[[Block], Sequence[object]] = np.ndarray.tolist
 ) -> list[dict[str, object]]:
     """One JSON-ready record for each row, without its id."""
-    columns: dict[str, Sequence[object]] = dict(batch.cells)
+    columns: dict[str, Sequence[object]] = {n: list(cells) for n, cells in batch.cells.items()}
     for name, matrix in batch.vectors.items():
         if isinstance(matrix, csr_array):
             columns[name] = [

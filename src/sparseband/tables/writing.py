@@ -38,7 +38,7 @@ def _heading(name: str) -> str:
 
 def _values(batch: Batch, column: Column) -> Sequence[Any]:
     if column.kind != "vector":
-        return batch.cells[column.name]
+        return list(batch.cells[column.name])
     matrix = batch.vectors[column.name]
     if not column.sparse:
         return list(np.ascontiguousarray(dense(matrix)))

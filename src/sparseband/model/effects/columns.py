@@ -102,7 +102,7 @@ def _in_use(decision: Decision, sample: PoolSample) -> list[tuple[str, list[int]
 
 
 def _term(sample: PoolSample, name: str, features: list[int], rows: int) -> _Term:
-    cells: list[Cell]
+    cells: Sequence[Cell]
     if sample.featurizer.feature(features[0]).kind == "vector":
         kind, cells = "number", dense(sample.features[:rows][:, features])[:, 0].tolist()
     else:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.dates import read_dates
-from sparseband.tables.cells.number_block import NumberCells
+from sparseband.tables.cells.number_block import NumberArray, NumberCells
 from sparseband.tables.cells.numbers import read_numbers
 from sparseband.tables.cells.values import CellError, as_text, as_word
 from sparseband.tables.cells.vectors import is_sparse_cell, read_vectors
@@ -30,17 +30,14 @@ def convert(
     readings: Sequence[Reading],
     place: Callable[[int], str],
 ) -> Batch:
-    """`raw` holds values, or a matrix, by column name. `place` names a row in a message.
-
-    Numbers that were read as a block give a compact batch.
-    """
+    """`raw` holds values, or a matrix, by column name. `place` names a row in a message."""
     batch = Batch(ids, {}, {})
     for reading in readings:
         column, values = reading.column, raw[reading.column.name]
         is_block = column.kind == "number" and type(values) is NumberCells
         try:
             if is_block and values.fits(reading.decimal or "."):
-                batch.numbers[column.name] = values.values
+                batch.cells[column.name] = NumberArray(values.values)
             elif column.kind == "vector":
                 batch.vectors[column.name] = read_vectors(
                     values, column.width or 0, sparse=column.sparse

@@ -33,6 +33,27 @@ def _number_cell(value: float) -> int | float | None:
     return None if math.isnan(value) else int(value) if value.is_integer() else value
 
 
+@dataclass(eq=False, slots=True)
+class NumberArray(Sequence[Any]):
+    """A number column's cells, which become Python's numbers only when they are asked for."""
+
+    values: Vector  # with NaN for an empty cell
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Vector:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return NumberArray(self.values[index])
+        return _number_cell(self.values.item(index))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(number_cells(self.values))
+
+
 class Spelling(NamedTuple):
     """How a text file wrote a block's numbers."""
 
