@@ -1,11 +1,12 @@
 import threading
-import time
 from collections import Counter
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
+from sparseband import provider_errors
 from sparseband.autolabel import Autolabeler, OracleError, Terms
 from sparseband.provider_errors import retry_after
 from tests.support.samples import CLASSES, message_label, message_oracle
@@ -16,6 +17,14 @@ pytestmark = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
 @pytest.fixture
 def session(client, pool):
     return client.create_session(pool.id, CLASSES, strategy="random")
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that each retry would have waited."""
+    seconds = []
+    monkeypatch.setattr(Autolabeler, "_sleep", staticmethod(seconds.append))
+    return seconds
 
 
 def run(session, oracle, **terms):
@@ -47,15 +56,16 @@ def test_it_ends_with_the_session(session):
     assert (labeler.labels, reason) == (12, session.info().reason)
 
 
-def test_a_failed_call_is_repeated_and_a_coroutine_is_awaited(session):
-    failures = [TimeoutError()]
+def test_a_failed_call_is_repeated_and_a_coroutine_is_awaited(session, pauses):
+    failures = [TimeoutError()] * 3
 
     async def oracle(items):
         if failures:
             raise failures.pop()
         return message_oracle(items)
 
-    assert run(session, oracle, budget=3, concurrency=1, retries=1)[0].labels == 3
+    assert run(session, oracle, budget=3, concurrency=1, retries=3)[0].labels == 3
+    assert list(map(int, pauses)) == [1, 2, 4]
 
 
 def test_a_lasting_failure_keeps_other_answers_and_its_item_comes_back(session):
@@ -106,19 +116,35 @@ def refusal(pause):
     return httpx.HTTPStatusError("429", request=request, response=response)
 
 
-def test_it_pauses_for_as_long_as_the_provider_asks(session):
-    calls = []
+def test_it_pauses_for_as_long_as_the_provider_asks(session, pauses):
+    failures = [refusal("25")]
 
     def oracle(items):
-        calls.append(time.monotonic())
-        if len(calls) == 1:
-            raise refusal("2.5")
+        if failures:
+            raise failures.pop()
         return message_oracle(items)
 
     notes = []
     Autolabeler(session, oracle, Terms("program", budget=1), notes.append).run()
-    assert calls[1] - calls[0] >= 2.5
+    assert list(map(int, pauses)) == [25]
     assert ["Out of credit" in note for note in notes] == [True]
+
+
+def test_a_run_that_ends_makes_no_further_call_after_a_pause(session):
+    first = session.next(annotator="program").items[0].id
+    pausing, asked = threading.Event(), []
+
+    def oracle(items):
+        asked.append(items[0].id)
+        if items[0].id == first:
+            raise refusal("800")
+        pausing.wait(60)
+        raise refusal("7200")
+
+    labeler = Autolabeler(session, oracle, Terms("program", budget=2), lambda _: pausing.set())
+    with pytest.raises(OracleError, match="7,200 s"):
+        labeler.run()
+    assert (len(asked), asked.count(first)) == (2, 1)
 
 
 def test_a_pause_of_hours_ends_the_run_with_the_provider_s_message(session):
@@ -129,8 +155,9 @@ def test_a_pause_of_hours_ends_the_run_with_the_provider_s_message(session):
         run(session, oracle)
 
 
-def test_a_pause_may_be_a_date_or_nonsense(new_database):
-    assert 500 < retry_after(refusal(formatdate(time.time() + 600, usegmt=True))) <= 600
+def test_a_pause_may_be_a_date_or_nonsense(new_database, monkeypatch):
+    monkeypatch.setattr(provider_errors, "time", SimpleNamespace(time=lambda: 1000))
+    assert retry_after(refusal(formatdate(1600, usegmt=True))) == 600
     assert [retry_after(refusal(pause)) for pause in ("soon", "-1", "nan", "")] == [0] * 4
 
 

@@ -4,12 +4,20 @@ All that is needed to resume is on the server: it holds the answers, and it offe
 unanswered items first.
 """
 
-import random
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
+
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
 from sparseband.client.answering import consult, lasting_failure, store
 from sparseband.client.session import Session
@@ -106,27 +114,48 @@ class Autolabeler:
 
     def _answer(self, items: Sequence[Item]) -> int:
         """Ask the oracle and store what it says, at once. Returns how many labels it gave."""
-        failures = 0
-        while True:
-            info = self._session.info()  # the classes may be edited meanwhile
-            try:
-                answers = consult(self._oracle, items, info.model_copy)
-                _check_labels(answers.values(), info.classes)
-            except Exception as error:
-                failures += 1
-                if not self._pause_after(error, failures):
-                    raise OracleError(_failure(items, error)) from error
-            else:
-                return store(self._session, answers, self._terms.annotator)
+        retrying = Retrying(
+            retry=retry_if_exception(self._may_pass),
+            wait=_backoff,
+            stop=stop_after_attempt(1 + self._terms.retries),
+            before_sleep=self._announce,
+            sleep=self._sleep,
+            reraise=True,
+        )
+        return store(self._session, retrying(self._ask, items), self._terms.annotator)
 
-    def _pause_after(self, error: Exception, failures: int) -> bool:
-        """Returns whether to try again."""
-        asked = retry_after(error)
-        if failures > self._terms.retries or asked > LONGEST_RETRY_AFTER or self._ending.is_set():
+    def _ask(self, items: Sequence[Item]) -> dict[str, str | None]:
+        info = self._session.info()  # the classes may be edited meanwhile
+        try:
+            answers = consult(self._oracle, items, info.model_copy)
+            _check_labels(answers.values(), info.classes)
+        except Exception as error:
+            raise OracleError(_failure(items, error)) from error
+        return answers
+
+    def _may_pass(self, error: BaseException) -> bool:
+        if not isinstance(error, OracleError) or self._ending.is_set():
             return False
-        seconds = max(asked, min(2 ** (failures - 1), LONGEST_BACKOFF)) + random.random()
-        self._on_retry(f"Trying again in {seconds:.0f} s, after {describe(error)}")
-        return not self._ending.wait(seconds)
+        return retry_after(error.__cause__) <= LONGEST_RETRY_AFTER
+
+    def _announce(self, state: RetryCallState) -> None:
+        cause = describe(_cause(state))
+        self._on_retry(f"Trying again in {state.upcoming_sleep:.0f} s, after {cause}")
+
+    def _sleep(self, seconds: float) -> None:
+        if self._ending.wait(seconds):
+            raise CancelledError  # the run is ending, and another call would cost money
+
+
+def _cause(state: RetryCallState) -> Any:
+    """What the user's function raised."""
+    failure = state.outcome and state.outcome.exception()
+    return failure and failure.__cause__
+
+
+def _backoff(state: RetryCallState) -> float:
+    doubling = wait_exponential(max=LONGEST_BACKOFF)
+    return max(retry_after(_cause(state)), doubling(state)) + wait_random(0, 1)(state)
 
 
 def _check_labels(answers: Iterable[str | None], classes: Sequence[str]) -> None:

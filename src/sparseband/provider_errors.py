@@ -11,7 +11,7 @@ from email.utils import mktime_tz, parsedate_tz
 MOST_CHARACTERS = 500
 
 
-def retry_after(error: Exception) -> float:
+def retry_after(error: BaseException | None) -> float:
     """The seconds that the provider asks to be left alone for, or 0."""
     headers = getattr(getattr(error, "response", error), "headers", None) or {}
     return pause_seconds(headers.get("Retry-After", ""))
