@@ -37,8 +37,8 @@ def test_a_saved_model_says_the_same(kind):
     assert loaded.predict_proba(RECORDS).tolist() == model.predict_proba(RECORDS).tolist()
 
 
-def test_only_many_classes_need_the_second_version_of_the_file():
-    assert [manifest(model)["version"] for model in (make_model(), many_class_model())] == [1, 2]
+def test_every_model_is_written_in_the_current_version():
+    assert [manifest(model)["version"] for model in (make_model(), many_class_model())] == [2, 2]
 
 
 @pytest.mark.parametrize("kind", KINDS)

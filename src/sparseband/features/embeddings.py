@@ -121,7 +121,7 @@ def _instructions(model: SentenceModel) -> Instructions:
 
 
 def _digest(model: SentenceModel, recipe: Recipe) -> str:
-    """A release that knows no recipes thus refuses the model, and does not misuse it."""
+    """Stored with each encoder, so the rule cannot change."""
     if recipe == Recipe():
         return model.digest
     return sha256(

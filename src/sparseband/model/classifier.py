@@ -1,7 +1,7 @@
 """A trained classifier with all that it needs to score raw rows, with no server."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -27,7 +27,6 @@ from sparseband.model.storage import (
     check_decision,
     decision_document,
     decision_from_document,
-    oldest_version,
 )
 from sparseband.model.weights import Weight, describe_weights
 from sparseband.tables.batch import Batch
@@ -140,7 +139,7 @@ class Model:
         Path(path).write_bytes(self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return replace(_FORMAT, version=oldest_version(self.decision)).pack(
+        return _FORMAT.pack(
             {
                 "classes": self.classes_.tolist(),
                 "about": self.about,

@@ -1,6 +1,6 @@
 """Decision functions and a strategy's state as bytes, without pickle."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -30,13 +30,8 @@ _KINDS: dict[str, type[Scorer]] = {
 _OWN_TO_A_CLASS = ("indices", "cuts", "values", "coefficients", "intercept")
 
 
-def oldest_version(decision: Decision) -> int:
-    """What version 1 can hold is still written as that, so the first release can open it."""
-    return 2 if isinstance(decision, Multiclass | Scorecard) else 1
-
-
 def decision_to_bytes(decision: Decision) -> bytes:
-    return replace(_DECISION, version=oldest_version(decision)).pack(decision_document(decision))
+    return _DECISION.pack(decision_document(decision))
 
 
 def decision_from_bytes(data: bytes) -> Decision:

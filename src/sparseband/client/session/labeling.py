@@ -38,10 +38,7 @@ class Labeling(Routes):
         label is doubted, and then those on which it abstained. Without `data` only their ids come.
         """
         ask = {"annotator": annotator, "count": count, "wait": wait, "audit": audit}
-        if review:  # an older server would refuse these fields
-            ask["review"] = True
-        if not data:
-            ask["data"] = False
+        ask |= {"review": review, "data": data}
         offer = self._call(Offer, "POST", "/next", json=ask, headers={"Prefer": PACKED_VECTORS})
         for item in offer.items:
             unpack_vectors(item.data)
