@@ -19,8 +19,8 @@ from tenacity import (
     wait_random,
 )
 
-from sparseband.client.answering import consult, lasting_failure, store
-from sparseband.client.session import Session
+from sparseband.client.answering import consult
+from sparseband.client.session import Session, lasting_failure, store
 from sparseband.client.session.routes import WAIT
 from sparseband.errors import InputError, SparsebandError
 from sparseband.provider_errors import describe, retry_after

@@ -1,18 +1,15 @@
-"""Asking an oracle and storing what it says, for `Session.run` and `sparseband autolabel`."""
+"""Asking an oracle, for `Session.run` and `sparseband autolabel`."""
 
 import asyncio
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sparseband.client.values import as_name
 from sparseband.errors import InputError
 from sparseband.wire.pools import Item
 from sparseband.wire.sessions import SessionInfo
-
-if TYPE_CHECKING:
-    from sparseband.client.session import Session
 
 
 def consult(
@@ -31,21 +28,6 @@ def consult(
             f"The oracle got a list of {len(items)} and returned one of {len(answers)}."
         )
     return {item.id: as_name(answer) for item, answer in zip(items, answers, strict=True)}
-
-
-def store(session: "Session", answers: Mapping[str, str | None], annotator: str) -> int:
-    """Returns how many of the answers were labels. The others are abstentions."""
-    labels = {item_id: label for item_id, label in answers.items() if label is not None}
-    if labels:
-        session.label(labels, annotator=annotator, source="automated")
-    if abstained := [item_id for item_id in answers if item_id not in labels]:
-        session.skip(abstained, annotator=annotator, source="automated")
-    return len(labels)
-
-
-def lasting_failure(session: "Session", audit: bool) -> str | None:
-    """Why waiting for items is in vain: the audit's draw, or the fit, keeps failing."""
-    return next(session.audits()).error if audit else session.info().fit_error
 
 
 def _needs_session(oracle: Callable[..., Any]) -> bool:

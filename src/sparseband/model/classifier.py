@@ -110,7 +110,7 @@ class Model:
 
     def to_sklearn(self, classes: Mapping[str, Any] | None = None) -> "SparsebandClassifier":
         """A fitted scikit-learn classifier. `classes` maps each class to the value that `y` has."""
-        from sparseband.model.estimator import SparsebandClassifier
+        from sparseband.model.estimator import SparsebandClassifier  # slow to import
 
         given = [classes[name] for name in self.classes_ if name in classes] if classes else []
         if classes is not None and len(set(given)) < len(self.classes_):

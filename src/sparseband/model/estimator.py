@@ -1,6 +1,6 @@
 """A model as a fitted scikit-learn classifier."""
 
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,17 @@ from sklearn.utils.metaestimators import available_if
 
 from sparseband.arrays import Probabilities, Scores
 from sparseband.errors import InputError
+from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import classify
-from sparseband.model.classifier import Model
 from sparseband.tables.names import listed
+
+
+class RowClassifier(Protocol):
+    classes_: NDArray[Any]
+    calibration: Calibration | None
+
+    def decision_function(self, rows: Any) -> Scores: ...
+    def predict_proba(self, rows: Any) -> Probabilities: ...
 
 
 class SparsebandClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -20,7 +28,7 @@ class SparsebandClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     scikit-learn takes `classes_` to be sorted, so scores and probabilities follow that order.
     """
 
-    def __init__(self, model: Model, classes: Any = None) -> None:
+    def __init__(self, model: RowClassifier, classes: Any = None) -> None:
         self.model = model
         self.classes = classes
 

@@ -1,9 +1,9 @@
 """One session, from the client's side. Its methods are in a module for each part of the API."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from sparseband.client.answering import consult, lasting_failure, store
+from sparseband.client.answering import consult
 from sparseband.client.session.auditing import Auditing
 from sparseband.client.session.finding import FindingRoutes
 from sparseband.client.session.labeling import Labeling
@@ -84,3 +84,18 @@ class Session(Labeling, Models, Auditing, FindingRoutes, Webhooks):
 
     def _change_classes(self, how: str, **body: Any) -> SessionInfo:
         return self._call(SessionInfo, "POST", f"/classes{how}", json=body)
+
+
+def store(session: Session, answers: Mapping[str, str | None], annotator: str) -> int:
+    """Returns how many of the answers were labels. The others are abstentions."""
+    labels = {item_id: label for item_id, label in answers.items() if label is not None}
+    if labels:
+        session.label(labels, annotator=annotator, source="automated")
+    if abstained := [item_id for item_id in answers if item_id not in labels]:
+        session.skip(abstained, annotator=annotator, source="automated")
+    return len(labels)
+
+
+def lasting_failure(session: Session, audit: bool) -> str | None:
+    """Why waiting for items is in vain: the audit's draw, or the fit, keeps failing."""
+    return next(session.audits()).error if audit else session.info().fit_error
