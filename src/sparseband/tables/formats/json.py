@@ -1,4 +1,4 @@
-"""JSON and JSON Lines. The standard library reads them, as it keeps long integers and takes NaN."""
+"""JSON and JSON Lines. A list is read a row at a time, and an object whole."""
 
 import json
 from collections import Counter
@@ -7,14 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 from sparseband.errors import InputError
-from sparseband.tables.cells.convert import check_nesting, flatten
+from sparseband.tables.cells.convert import flatten
 from sparseband.tables.cells.values import as_text, shown
+from sparseband.tables.formats.json_values import list_items, parse
 from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import Chunk, Notes, Source, is_full
 from sparseband.tables.limits import (
     JSON_BYTES,
     JSON_VALUES,
-    NESTING,
     check_density,
     check_limit,
     check_shape,
@@ -25,15 +25,18 @@ _USE_LINES = "Save it as JSON Lines, which is read a row at a time."
 
 
 def read_json(text: TextFile, notes: Notes) -> Source:
+    if text.read(4096).lstrip().startswith("["):
+
+        def rows() -> Iterator[tuple[int, Any, int]]:
+            return ((n, *item) for n, item in enumerate(list_items(text.blocks()), 1))
+
+        objects = sum(block.count("{") for block in text.blocks())
+        return Source(lambda: _chunks(rows(), "Row"), notes, rough_rows=objects)
     check_limit(text.path.stat().st_size, JSON_BYTES, "A JSON file's size in bytes", _USE_LINES)
-    blocks, values = [], 0
-    for block in text.blocks():
-        blocks.append(block)
-        values += sum(map(block.count, ",[{"))
+    content = "".join(text.blocks())
+    values = sum(map(content.count, ",[{"))
     check_limit(values, JSON_VALUES, "The number of values in a JSON file", _USE_LINES)
-    content = "".join(blocks)
-    blocks.clear()
-    records = _records(_parse(content, 1), notes)
+    records = _records(parse(content, 1), notes)
     size = len(content) // max(1, len(records))
     return Source(
         lambda: _chunks(((n, record, size) for n, record in enumerate(records, 1)), "Row"),
@@ -48,7 +51,7 @@ def read_json_lines(text: TextFile, notes: Notes) -> Source:
     def records() -> Iterator[tuple[int, Any, int]]:
         for number, line in enumerate(text.lines(), 1):
             if line := line.lstrip("\ufeff").strip():  # files joined end to end keep their marks
-                yield number, _parse(line, number), len(line)
+                yield number, parse(line, number), len(line)
 
     return Source(lambda: _chunks(records(), "Line"), notes, rough_rows=lines)
 
@@ -60,23 +63,6 @@ def has_a_value_a_line(opening: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return bool(rest)
-
-
-def _parse(content: str, first_line: int) -> Any:
-    try:
-        return json.loads(content, strict=False)
-    except json.JSONDecodeError as error:
-        line, reason = first_line + error.lineno - 1, error.msg.removesuffix(" at")
-        raise InputError(
-            f"Line {line} is not valid JSON: {reason}"
-            f" at {shown(content[error.pos : error.pos + 50] or 'the end')}."
-        ) from None
-    except RecursionError:
-        check_nesting(NESTING + 1)
-    except ValueError:
-        raise InputError(
-            f"Line {first_line} or a later one has a number too long to read."
-        ) from None
 
 
 def _records(document: Any, notes: Notes) -> list[Any]:
