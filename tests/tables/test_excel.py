@@ -1,8 +1,13 @@
 import io
 import zipfile
+from datetime import date, datetime, timedelta
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.chart import BarChart
+from openpyxl.utils.datetime import MAC_EPOCH
 
 from sparseband.errors import InputError
 
@@ -74,3 +79,29 @@ def test_percentages_keep_their_values_and_are_marked(opened):
         cell.number_format = "0.0%"
     table = opened(book.save)
     assert (table.sample(4).cells["share"], table.columns[0].percent) == (shares, True)
+
+
+def test_each_type_of_cell_keeps_its_meaning(read):
+    book = openpyxl.Workbook()
+    book.epoch = MAC_EPOCH
+    runs = CellRichText("A ", TextBlock(InlineFont(b=True), "lovely"), " lamp")
+    book.active.append(["text", "day", "took", "sold", "n"])
+    book.active.append([runs, datetime(2024, 2, 29, 13, 30), timedelta(hours=30), True, 1e-7])
+    book.active.append([TEXTS[0], date(1999, 1, 2), timedelta(minutes=5), False, "#DIV/0!"])
+    book.create_chartsheet().add_chart(BarChart())
+    assert [list(row.values()) for row in read(book.save).rows] == [
+        ["A lovely lamp", "2024-02-29T13:30:00", "1 day, 6:00:00", "true", 1e-7],
+        [TEXTS[0], "1999-01-02", "0:05:00", "false", None],
+    ]
+
+
+def test_a_phonetic_guide_is_no_part_of_a_text(read):
+    guide = b"lamp</t><rPh sb='0' eb='1'><t>ranpu</t></rPh>"
+    assert (
+        read(workbook([["text"], *zip(TEXTS)], guide=(b"lamp</t>", guide))).column("text") == TEXTS
+    )
+
+
+def test_a_row_number_that_recurs_loses_no_row_in_silence(read):
+    with pytest.raises(InputError, match="row 2 comes after row 2"):
+        read(workbook([["text"], *zip(TEXTS)], again=(b'<row r="3"', b'<row r="2"')))

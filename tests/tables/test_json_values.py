@@ -11,7 +11,6 @@ LISTS = [
     *('[{"a": {"b": [1, {"c": null}]}, "a": 2}, "two\nlines", [1.5]]', "\n[\n1 ,\t2\r\n]\n"),
     *('["\\ud83d", "\\udc00b", "\\ud83d\\ude00", "],", "\\""]', "[1,\n2,\n3,\n}", "[1]\n[2]"),
     *("[", "[1", "[1 2]", "[1,]", "[,1]", "[1] 2", "[1],2]", '[{"a": 1,}]', '[1,\n"open]', "[tru]"),
-    pytest.param(f"[{'9' * 5000}]", id="long number"),
 ]
 
 
@@ -31,6 +30,11 @@ def outcome(read, *arguments):
 def test_blocks_may_end_anywhere(text):
     outcomes = {outcome(in_blocks, text, size) for size in (1, 2, 3, 7, 1000)}
     assert outcomes == {outcome(parse, text, 1)}
+
+
+def test_a_number_too_long_for_python_is_refused():
+    with pytest.raises(InputError, match="number too long"):
+        in_blocks(f"[1, {'9' * 5000}]", 1000)
 
 
 def test_a_row_has_a_limit_but_the_list_has_none(monkeypatch):

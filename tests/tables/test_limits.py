@@ -13,6 +13,7 @@ from scipy import sparse
 
 from sparseband.errors import InputError, LimitError
 from sparseband.tables import limits
+from sparseband.tables.formats import tasks
 from sparseband.tables.reading import open_table
 from sparseband.tables.schema import ReadOptions
 
@@ -100,6 +101,7 @@ BOMBS = {
 @pytest.mark.parametrize("name", BOMBS)
 def test_files_that_expand_too_far(opened, monkeypatch, name):
     monkeypatch.setattr(limits, "EXPANSION_FLOOR_BYTES", limits.MIB)
+    monkeypatch.setattr(limits, "EXCEL_EXPANSION_FLOOR_BYTES", limits.MIB)
     monkeypatch.setattr(limits, "EXPANSION_RATIO", 5)
     with pytest.raises(LimitError, match="decompressed size"):
         opened(BOMBS[name], "upload")
@@ -122,3 +124,9 @@ def test_quotes_that_never_close_do_not_take_quadratic_time(opened):
 def test_the_manual_names_every_option():
     manual = (Path(__file__).parents[2] / "docs" / "files.md").read_text(encoding="utf-8")
     assert [name for name in ReadOptions.model_fields if f"`{name}`" not in manual] == []
+
+
+def test_annotations_are_held_whole_only_up_to_a_number_of_cells(opened, monkeypatch):
+    monkeypatch.setattr(tasks, "ANNOTATION_CELLS", 11)
+    with pytest.raises(LimitError, match="annotations' cells"):
+        opened("id,annotation_id,annotator,text\n" + "1,1,1,A lovely lamp\n" * 3)

@@ -99,13 +99,17 @@ def open_table(
                 with naming(inner):
                     if is_compressed(expanded):
                         raise InputError("The file is compressed twice over. Unpack it first.")
-        table = _open(files, options or ReadOptions(), expected, watch)
+        table = _open(files, path.stat().st_size, options or ReadOptions(), expected, watch)
         weakref.finalize(table, cleanup.pop_all().close)
     return table
 
 
 def _open(
-    files: dict[str, Path], options: ReadOptions, expected: Sequence[Column] | None, watch: Watch
+    files: dict[str, Path],
+    stored: int,
+    options: ReadOptions,
+    expected: Sequence[Column] | None,
+    watch: Watch,
 ) -> Table:
     kinds = {column.name: column.kind for column in expected or ()}
     if "id" in options.columns.values():
@@ -118,7 +122,7 @@ def _open(
         return is_familiar(cell) or name_key(cell) in known
 
     openers = {
-        name: partial(open_source, path, name, options, is_name, width)
+        name: partial(open_source, path, name, options, is_name, width, stored)
         for name, path in files.items()
     }
     (first, *others) = openers.values()

@@ -10,6 +10,7 @@ from sparseband.tables.formats.foreign import refuse_foreign_bytes, refuse_forei
 from sparseband.tables.formats.header import IsName
 from sparseband.tables.formats.lines import TextFile, open_text
 from sparseband.tables.formats.source import EMPTY, Notes, Source
+from sparseband.tables.limits import TEXT_EXPANSION_FLOOR_BYTES, check_expansion
 from sparseband.tables.schema import FileFormat, ReadOptions
 
 _SUFFIXES: dict[FileFormat, tuple[str, ...]] = {
@@ -53,9 +54,12 @@ def is_compressed(path: Path) -> bool:
 
 
 def open_source(
-    path: Path, name: str, options: ReadOptions, is_name: IsName, width: int | None
+    path: Path, name: str, options: ReadOptions, is_name: IsName, width: int | None, stored: int
 ) -> Source:
-    """`width` is that of the vectors that a model expects, if one does."""
+    """`width` is that of the vectors that a model expects, if one does.
+
+    `stored` is the size of what the user gave, which may be an archive that held this file.
+    """
     notes = Notes()
     format = options.format or _binary_format(path) or _BY_SUFFIX.get(PurePath(name).suffix.lower())
     match format:
@@ -70,9 +74,11 @@ def open_source(
         case "excel":
             from sparseband.tables.formats.excel import read_excel  # slow to import
 
-            return read_excel(path, options, is_name, notes)
+            return read_excel(path, min(stored, path.stat().st_size), options, is_name, notes)
     text = open_text(path, options.encoding, notes)
     format = options.format or _text_format(text, format, options, is_name)
+    if format in ("json", "bibtex", "svmlight"):
+        check_expansion(path.stat().st_size, stored, TEXT_EXPANSION_FLOOR_BYTES)
     if format == "svmlight":
         return matrices.read_svmlight(text, options.first_index, width, notes)
     if format in _WITHOUT_OPTIONS:

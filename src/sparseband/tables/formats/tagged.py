@@ -11,7 +11,7 @@ from rispy import RisParser, WokParser
 from sparseband.errors import InputError
 from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import Chunk, Notes, Source, is_full, unreadable_as
-from sparseband.tables.limits import LINE_CHARACTERS, check_limit
+from sparseband.tables.limits import LINE_CHARACTERS, RECORD_LINES, check_limit
 from sparseband.tables.references.ris import COLUMN_TAGS, TAGGED_LINE, Tags, as_lines, as_row
 
 Record = tuple[int, dict[str, str | None]]  # the line on which it starts, and its row
@@ -130,7 +130,10 @@ def _split(
         elif lines and line:
             lines.append(line)
             size += len(line)
-            check_limit(size, LINE_CHARACTERS, f"Line {first}: the record's length", "Shorten it.")
+            if size > LINE_CHARACTERS or len(lines) > RECORD_LINES:
+                what = f"Line {first}: the record's"
+                check_limit(size, LINE_CHARACTERS, f"{what} length", "Shorten it.")
+                check_limit(len(lines), RECORD_LINES, f"{what} number of lines", "Shorten it.")
     if lines:
         unended.append(first)
         yield first, lines

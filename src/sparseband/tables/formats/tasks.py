@@ -9,7 +9,7 @@ from typing import Any
 from sparseband.tables.cells.values import as_text, as_word
 from sparseband.tables.folding import fold
 from sparseband.tables.formats.source import Chunk, Source
-from sparseband.tables.limits import ANNOTATIONS, check_limit
+from sparseband.tables.limits import ANNOTATION_CELLS, ANNOTATIONS, check_limit
 from sparseband.tables.names import NameIndex
 
 _SIGNATURE = frozenset({"id", "annotation_id", "annotator"})
@@ -38,6 +38,8 @@ def _merged(chunks: Iterator[Chunk], id_name: str, source: Source) -> Chunk:
         count += len(chunk)
         check_limit(count, ANNOTATIONS, "The number of annotations", "Export them as JSON.")
         names |= dict.fromkeys(chunk.columns)
+        what = "The number of the annotations' cells"
+        check_limit(count * len(names), ANNOTATION_CELLS, what, "Export them as JSON.")
         for index, number in enumerate(chunk.numbers):
             row = {name: cells[index] for name, cells in chunk.columns.items()}
             task = as_word(row.get(id_name)) or number
