@@ -19,7 +19,7 @@ from tenacity import (
     wait_random,
 )
 
-from sparseband.client.answering import consult
+from sparseband.client.oracle import consult
 from sparseband.client.session import Session, lasting_failure, store
 from sparseband.client.session.routes import WAIT
 from sparseband.errors import InputError, SparsebandError

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sparseband.arrays import dense
 from sparseband.features.featurizer import fit_featurizer
-from sparseband.features.grams import GramIndex, common_grams
+from sparseband.features.ngrams import GramIndex, common_grams
 from sparseband.features.text import FULL_COLUMNS
 from sparseband.features.tokens import tokenize, words_of
 from sparseband.tables.folding import fold

@@ -8,8 +8,8 @@ import pytest
 from sparseband.features.featurizer import fit_featurizer
 from sparseband.learner.decision import Halfspace, Scorecard
 from sparseband.model.classifier import Model
-from sparseband.model.effects.measuring import measure_effects, typical_rows
 from sparseband.model.effects.sample import PoolSample
+from sparseband.model.effects.summary import measure_effects, typical_rows
 from sparseband.model.pruning import prune
 from sparseband.model.rows import as_batch
 from sparseband.tables.schema import Column

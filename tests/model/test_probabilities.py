@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from sparseband import InputError, load_model
 from sparseband.learner.calibration import Calibration
-from sparseband.model.judging import Rule, judge
+from sparseband.model.decision_rule import Rule, judge
 from tests.features.rows import mixed_records
 from tests.model.models import make_model, many_class_model
 

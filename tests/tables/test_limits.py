@@ -13,7 +13,7 @@ from scipy import sparse
 
 from sparseband.errors import InputError, LimitError
 from sparseband.tables import limits
-from sparseband.tables.formats import tasks
+from sparseband.tables.formats import label_studio
 from sparseband.tables.reading import open_table
 from sparseband.tables.schema import ReadOptions
 
@@ -127,6 +127,6 @@ def test_the_manual_names_every_option():
 
 
 def test_annotations_are_held_whole_only_up_to_a_number_of_cells(opened, monkeypatch):
-    monkeypatch.setattr(tasks, "ANNOTATION_CELLS", 11)
+    monkeypatch.setattr(label_studio, "ANNOTATION_CELLS", 11)
     with pytest.raises(LimitError, match="annotations' cells"):
         opened("id,annotation_id,annotator,text\n" + "1,1,1,A lovely lamp\n" * 3)

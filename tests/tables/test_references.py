@@ -6,7 +6,7 @@ import rispy
 
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
-from sparseband.tables.references.matching import find_repeats, references_in
+from sparseband.tables.references.duplicates import find_repeats, references_in
 from sparseband.tables.schema import Column
 from sparseband.tables.writing import write_table
 

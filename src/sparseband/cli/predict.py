@@ -60,7 +60,7 @@ def predict(
 ) -> None:
     """Score rows with a model file, with no server."""
     from sparseband.model.classifier import load_model
-    from sparseband.model.judging import Rule
+    from sparseband.model.decision_rule import Rule
     from sparseband.model.predictions import Predictor
 
     if output and not output.absolute().parent.is_dir():

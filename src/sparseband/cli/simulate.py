@@ -100,7 +100,7 @@ def simulate(
 
     Without a file, the truth is a planted sparse halfspace.
     """
-    from sparseband.simulation import running
+    from sparseband.simulation import runner
     from sparseband.simulation.labeled_file import file_problem
     from sparseband.simulation.problem import Planting, planted_problem
     from sparseband.wire.common import without_nones
@@ -132,7 +132,7 @@ def simulate(
     }
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so our server is stopped too
-    server = running.Server(url, token if url else None)
+    server = runner.Server(url, token if url else None)
     with tempfile.TemporaryDirectory(prefix="sparseband-") as folder:
         if file and truth:
             problem = file_problem(
@@ -144,11 +144,11 @@ def simulate(
         if finds:
             described = {problem.classes[1]: description} if description else {}
             settings |= {"goal": goal, "recall": recall, "descriptions": described}
-            running.find(problem, server, settings, until_advised, plot)
+            runner.find(problem, server, settings, until_advised, plot)
         elif compare and plot:
-            running.compare(problem, server, settings, runs, plot)
+            runner.compare(problem, server, settings, runs, plot)
         else:
-            running.simulate(problem, server, settings, until_advised, save_model)
+            runner.simulate(problem, server, settings, until_advised, save_model)
 
 
 def _parse_sparsity(text: str) -> int | None:

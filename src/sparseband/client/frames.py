@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from sparseband.client.values import as_name, is_frame
 from sparseband.errors import InputError
-from sparseband.tables.cells.spelling import plain_spelling
+from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.cells.values import as_word
 from sparseband.tables.names import NameIndex, distinct_names, is_own
 from sparseband.tables.schema import Column

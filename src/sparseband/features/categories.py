@@ -11,10 +11,10 @@ from scipy.sparse import csr_array
 from sparseband.arrays import Matrix
 from sparseband.features.dates import DatePart, date_part
 from sparseband.features.encoder import Encoder, Feature
-from sparseband.features.fitting_rows import SMALL_SAMPLE
+from sparseband.features.sample import SMALL_SAMPLE
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
-from sparseband.tables.cells.spelling import plain_spelling
+from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.schema import Cell
 
 MOST_VALUES = 1000

@@ -11,8 +11,8 @@ from pydantic import PositiveInt
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
 from sparseband.features.encoder import Encoder, Feature, Floats
-from sparseband.features.fitting_rows import thin
 from sparseband.features.model_recipe import Instructions, Recipe, read_instructions
+from sparseband.features.sample import thin
 from sparseband.features.sentence_model import SentenceModel, open_sentence_model
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, GetPydanticSchema
 from pydantic_core import core_schema
 
 from sparseband.arrays import Matrix
-from sparseband.features.fitting_rows import deviations
+from sparseband.features.sample import deviations
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 

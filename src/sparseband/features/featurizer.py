@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import accumulate, pairwise, starmap
-from typing import Annotated, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
 from scipy.sparse import csr_array, hstack
 
-from sparseband.arrays import Matrix, dense
+from sparseband.arrays import Matrix, dense, widen
 from sparseband.container import Format
 from sparseband.errors import InputError
 from sparseband.features.categories import CategoryEncoder, fit_category
@@ -150,6 +150,26 @@ class Featurizer(Stored):
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         return _FORMAT.unpack(data, cls.model_validate, "The stored featurizer")
+
+
+def featurize_texts(
+    featurizer: Featurizer, texts: list[str], column: str | None = None
+) -> csr_array:
+    """As if each stood in this text column, or in every one. All other features are zero."""
+    features: Any = csr_array((len(texts), featurizer.dimension), dtype=np.float32)
+    for encoder, span in featurizer.spans:
+        if isinstance(encoder, TextEncoder | EmbeddingEncoder) and column in (None, encoder.column):
+            batch = Batch([""] * len(texts), {encoder.column: list(texts)}, {})
+            own = csr_array(hstack(list(map(csr_array, encoder.encode(batch))), format="csr"))
+            features = features + widen(own, span.start, featurizer.dimension)
+    return csr_array(features)
+
+
+def spell_number(featurizer: Featurizer, column: str, number: float, digits: int) -> str:
+    """As a percentage, if that is how the file wrote this column."""
+    if any(each.percent for each in featurizer.columns if each.name == column):
+        return f"{100 * number:.{min(digits, 12)}g}%"
+    return f"{number:.{digits}g}"
 
 
 def rows_to_fit_on(columns: Sequence[Column]) -> int:

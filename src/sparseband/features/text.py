@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Matrix
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
-from sparseband.features.fitting_rows import SMALL_SAMPLE, deviations, thin
-from sparseband.features.grams import GramIndex, blur_digits, common_grams
+from sparseband.features.ngrams import GramIndex, blur_digits, common_grams
+from sparseband.features.sample import SMALL_SAMPLE, deviations, thin
 from sparseband.features.tokens import (
     Counts,
     Tokens,

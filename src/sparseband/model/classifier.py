@@ -17,11 +17,11 @@ from sparseband.features.encoder import require
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import Decision, Multiclass
+from sparseband.model.attribution import rows_at_once
+from sparseband.model.decision_rule import NO_PROBABILITIES, Judgements, Rule, judge
 from sparseband.model.effects import Effect
 from sparseband.model.explanation import Explanation, explain_rows
-from sparseband.model.judging import NO_PROBABILITIES, Judgements, Rule, judge
 from sparseband.model.rows import as_batch
-from sparseband.model.shares import rows_at_once
 from sparseband.model.storage import (
     calibration_from_document,
     check_decision,

@@ -18,9 +18,9 @@ from sparseband.learner.decision import (
     runners_up,
     scorers_of,
 )
+from sparseband.model.attribution import feature_shares
 from sparseband.model.effects import Effect
 from sparseband.model.reasons import list_reasons
-from sparseband.model.shares import feature_shares
 from sparseband.tables.batch import Batch
 
 REST = "everything else"

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from sparseband.errors import InputError
 from sparseband.model.classifier import Model
-from sparseband.model.judging import Rule
+from sparseband.model.decision_rule import Rule
 from sparseband.model.predictions import Predictor, is_prediction
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.convert import Reading, convert

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sparseband.model.classifier import Model
+from sparseband.model.decision_rule import Rule
 from sparseband.model.explanation import Contribution, Explanation
-from sparseband.model.judging import Rule
 from sparseband.tables.batch import Batch
 from sparseband.tables.schema import Cell, Column
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from sparseband.features.featurizer import Featurizer
+from sparseband.features.featurizer import Featurizer, spell_number
 from sparseband.features.text import TextEncoder
 from sparseband.model.effects import Effect
-from sparseband.model.spelling import spell_number
 from sparseband.tables.batch import Batch
 
 MOST_NAMED_COLUMNS = 3

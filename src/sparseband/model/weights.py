@@ -9,10 +9,9 @@ from functools import cache
 import numpy as np
 
 from sparseband.features.encoder import Feature
-from sparseband.features.featurizer import Featurizer
+from sparseband.features.featurizer import Featurizer, spell_number
 from sparseband.learner.decision import Decision, KernelMachine, Scorecard, scorers_of
 from sparseband.learner.pool import GroupKind
-from sparseband.model.spelling import spell_number
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,10 @@ from sparseband.tables.cells.values import as_word
 from sparseband.tables.columns.plan import plan_readings
 from sparseband.tables.columns.survey import survey
 from sparseband.tables.formats.archives import expand
-from sparseband.tables.formats.choosing import is_compressed, open_source
-from sparseband.tables.formats.joining import join, naming
+from sparseband.tables.formats.detection import is_compressed, open_source
+from sparseband.tables.formats.label_studio import with_a_row_for_each_task
+from sparseband.tables.formats.multifile import join, naming
 from sparseband.tables.formats.source import Chunk, Source
-from sparseband.tables.formats.tasks import with_a_row_for_each_task
 from sparseband.tables.limits import UPLOAD_BYTES, check_limit
 from sparseband.tables.names import is_familiar, name_key
 from sparseband.tables.schema import Column, ReadOptions

@@ -14,7 +14,7 @@ from sparseband.tables.cells.values import as_text
 from sparseband.tables.cells.vectors import sparse_rows
 from sparseband.tables.formulas import escape_formula
 from sparseband.tables.names import name_key
-from sparseband.tables.references.exporting import write_ris
+from sparseband.tables.references.ris_export import write_ris
 from sparseband.tables.schema import Column
 
 ExportFormat: TypeAlias = Literal["csv", "jsonl", "parquet", "ris"]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from sparseband.client.answering import consult
-from sparseband.client.session.auditing import Auditing
+from sparseband.client.oracle import consult
+from sparseband.client.session.audits import Audits
 from sparseband.client.session.finding import FindingRoutes
 from sparseband.client.session.labeling import Labeling
 from sparseband.client.session.models import Models
@@ -14,7 +14,7 @@ from sparseband.client.values import as_name
 from sparseband.wire.sessions import SessionInfo
 
 
-class Session(Labeling, Models, Auditing, FindingRoutes, Webhooks):
+class Session(Labeling, Models, Audits, FindingRoutes, Webhooks):
     """Get one from `Client.create_session` or `Client.session`.
 
     On a server with tokens the annotator is the token's holder, whatever is passed here.

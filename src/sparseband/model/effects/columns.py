@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Vector, dense
+from sparseband.features.featurizer import spell_number
 from sparseband.learner.decision import (
     Decision,
     KernelMachine,
@@ -21,10 +22,9 @@ from sparseband.learner.decision import (
     scorers_of,
 )
 from sparseband.learner.pool import TEXT_KINDS
+from sparseband.model.attribution import feature_shares, rows_at_once
 from sparseband.model.effects import Effect, EffectKind, Level
 from sparseband.model.effects.sample import PoolSample
-from sparseband.model.shares import feature_shares, rows_at_once
-from sparseband.model.spelling import spell_number
 from sparseband.tables.schema import Cell
 
 MOST_COLUMNS = 64

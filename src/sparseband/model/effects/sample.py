@@ -10,8 +10,7 @@ from scipy.sparse import csc_array, csr_array
 
 from sparseband.arrays import Matrix, Vector, widen
 from sparseband.errors import InputError
-from sparseband.features.featurizer import Featurizer
-from sparseband.features.lone_texts import featurize_texts
+from sparseband.features.featurizer import Featurizer, featurize_texts
 from sparseband.learner.pool import TEXT_KINDS, Window
 from sparseband.tables.batch import Batch
 

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from sparseband.errors import InputError
 from sparseband.tables.cells.convert import Reading
+from sparseband.tables.columns.inference import kind_by_name, recognise
 from sparseband.tables.columns.profile import CitedCell, Notations, Profile
-from sparseband.tables.columns.recognising import kind_by_name, recognise
 from sparseband.tables.columns.survey import Survey
 from sparseband.tables.formats.source import Notes, Source
 from sparseband.tables.limits import check_width

@@ -20,7 +20,7 @@ from sparseband.tables.cells.values import (
     shown,
 )
 from sparseband.tables.cells.vectors import read_vector, read_vectors
-from sparseband.tables.columns.sampling import CellSample, draw_together
+from sparseband.tables.columns.cell_sample import CellSample, draw_together
 from sparseband.tables.limits import SPARSE_WIDTH
 from sparseband.tables.schema import Cell, DateOrder, DecimalMark, ReadOptions
 

@@ -11,9 +11,9 @@ from bibtexparser.model import Entry, ParsingFailedBlock
 from pylatexenc.latex2text import LatexNodes2Text
 
 from sparseband.errors import InputError
-from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import Notes, Source, unreadable_as
 from sparseband.tables.formats.tagged import Record, references_source, to_ris
+from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.limits import BIBTEX_BYTES, check_limit
 from sparseband.tables.references.ris import as_lines, as_row
 

@@ -10,9 +10,9 @@ from sparseband.errors import InputError, LimitError
 from sparseband.tables.cells.numbers import is_number
 from sparseband.tables.formats.grid import Grid, filled, find_grid, preview_of
 from sparseband.tables.formats.header import IsName, Row, find_start, names_in
-from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.quoting import NO_DELIMITER, Dialect, QuoteReport, read_rows
 from sparseband.tables.formats.source import Chunk, Notes, Source
+from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.schema import ReadOptions
 
 # In order of preference: commas also turn up in sentences and numbers.

@@ -21,7 +21,7 @@ from sparseband.tables.formats.header import (
     further_header_rows,
 )
 from sparseband.tables.formats.source import CHUNK_BYTES, EMPTY, Chunk, Notes, is_full
-from sparseband.tables.formats.unsplit import Line
+from sparseband.tables.formats.wide_lines import Line
 from sparseband.tables.formulas import unescape_formula
 from sparseband.tables.limits import check_density, check_shape
 from sparseband.tables.names import clean_name, distinct_names, is_own

@@ -10,8 +10,8 @@ from sparseband.errors import InputError
 from sparseband.tables.cells.convert import flatten
 from sparseband.tables.cells.values import as_text, shown
 from sparseband.tables.formats.json_values import list_items, parse
-from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import Chunk, Notes, Source, is_full
+from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.limits import (
     JSON_BYTES,
     JSON_VALUES,

@@ -11,7 +11,6 @@ from numpy.lib.format import open_memmap
 from scipy.sparse import csr_array, load_npz
 
 from sparseband.errors import InputError
-from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import (
     CHUNK_BYTES,
     CHUNK_ROWS,
@@ -21,6 +20,7 @@ from sparseband.tables.formats.source import (
     Source,
     unreadable_as,
 )
+from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.limits import (
     SPARSE_BYTES,
     SVMLIGHT_BYTES,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from sparseband.errors import InputError
 from sparseband.tables.cells.values import shown
 from sparseband.tables.formats.header import Row
-from sparseband.tables.formats.unsplit import Line, as_line
+from sparseband.tables.formats.wide_lines import Line, as_line
 from sparseband.tables.limits import CELL_CHARACTERS, LINE_CHARACTERS, check_limit
 
 csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))

@@ -9,8 +9,8 @@ from typing import Any
 from rispy import RisParser, WokParser
 
 from sparseband.errors import InputError
-from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import Chunk, Notes, Source, is_full, unreadable_as
+from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.limits import LINE_CHARACTERS, RECORD_LINES, check_limit
 from sparseband.tables.references.ris import COLUMN_TAGS, TAGGED_LINE, Tags, as_lines, as_row
 

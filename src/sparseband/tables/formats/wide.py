@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sparseband.tables.cells.number_block import NumberBlock, NumberCells, Spelling
 from sparseband.tables.cells.values import MISSING
-from sparseband.tables.formats.unsplit import Line
+from sparseband.tables.formats.wide_lines import Line
 from sparseband.tables.schema import DecimalMark
 
 # As programs write numbers. A leading zero or plus may mark a code, which is not decided here.

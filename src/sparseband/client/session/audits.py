@@ -19,7 +19,7 @@ from sparseband.wire.common import without_nones
 from sparseband.wire.models import ModelSummary
 
 
-class Auditing(Routes):
+class Audits(Routes):
     def advice(self) -> Advice:
         """Whether to stop labeling, and why."""
         return self._call(Advice, "GET", "/advice")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sparseband.tables.columns.giveaways import gives_away
+from sparseband.tables.columns.leakage import gives_away
 from sparseband.tables.schema import Column
 
 LABELS = ["in" if n % 10 == 0 else "out" for n in range(200)]

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from sparseband.client.client import Client
 from sparseband.errors import InputError, SparsebandError
 from sparseband.local import local_server
-from sparseband.simulation import comparison, finding
+from sparseband.simulation import comparison, screening
 from sparseband.simulation.problem import Problem
 from sparseband.simulation.report import plain_console, print_report, printable
 from sparseband.simulation.trial import Trial
@@ -71,13 +71,13 @@ def find(
     with _uploaded(problem, server) as (client, pool), _progress() as progress:
         bar = progress.add_task("Reading", total=settings["budget"] or pool.rows - pool.duplicates)
         advance = partial(progress.advance, bar)
-        trial, run = finding.screen(client, pool.id, problem, settings, until_advised, advance)
+        trial, run = screening.screen(client, pool.id, problem, settings, until_advised, advance)
         progress.stop()
-        finding.print_screening(run, trial.session.finding(), problem.classes[1])
+        screening.print_screening(run, trial.session.finding(), problem.classes[1])
         if server.url:
             console.print(f"The session stays on the server, with the id {trial.session.id}.")
     if plot:
-        finding.draw(run, problem.name, plot)
+        screening.draw(run, problem.name, plot)
         console.print(f"Saved the plot as {plot}.")
 
 

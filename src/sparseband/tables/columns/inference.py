@@ -6,7 +6,6 @@ from statistics import fmean
 from typing import TypeAlias
 
 from sparseband.tables import names
-from sparseband.tables.columns.decisions import find_decisions, kinds_by_tool
 from sparseband.tables.columns.kinds import (
     OVERRIDE,
     count_words,
@@ -14,6 +13,7 @@ from sparseband.tables.columns.kinds import (
     has_few_values,
     kind_by_content,
 )
+from sparseband.tables.columns.prior_labels import find_decisions, kinds_by_tool
 from sparseband.tables.columns.profile import Profile
 from sparseband.tables.formats.source import Notes
 from sparseband.tables.references.roles import (

@@ -6,10 +6,10 @@ from pathlib import Path, PurePath
 
 from sparseband.errors import InputError
 from sparseband.tables.formats import archives, bibtex, delimited, json, matrices, tagged
-from sparseband.tables.formats.foreign import refuse_foreign_bytes, refuse_foreign_text
 from sparseband.tables.formats.header import IsName
-from sparseband.tables.formats.lines import TextFile, open_text
 from sparseband.tables.formats.source import EMPTY, Notes, Source
+from sparseband.tables.formats.text_file import TextFile, open_text
+from sparseband.tables.formats.unsupported import refuse_foreign_bytes, refuse_foreign_text
 from sparseband.tables.limits import TEXT_EXPANSION_FLOOR_BYTES, check_expansion
 from sparseband.tables.schema import FileFormat, ReadOptions
 
