@@ -137,3 +137,8 @@ def test_a_compressed_text_that_is_held_whole_is_refused(open_capped, name):
     opening, piece, size, cause = TEXTS[name]
     content = gzip.compress(opening + piece * (size * MIB // len(piece)), 6)
     assert cause in open_capped(content, name)
+
+
+def test_a_json_list_may_expand_further_as_it_is_not_held(open_capped):
+    rows = json.dumps([{"text": "The box was torn. " * 100}] * 2000)
+    assert open_capped(gzip.compress(rows.encode()), "list.json.gz") == 2000

@@ -24,7 +24,7 @@ EXPANSION_FLOOR_BYTES = 256 * MIB
 EXPANSION_RATIO = 200
 # Lower floors, for formats that take many times their size once they are read.
 EXCEL_EXPANSION_FLOOR_BYTES = 16 * MIB
-TEXT_EXPANSION_FLOOR_BYTES = MIB  # JSON, BibTeX and SVMlight
+TEXT_EXPANSION_FLOOR_BYTES = MIB  # a JSON object, BibTeX and SVMlight
 XML_ELEMENTS_FLOOR = 1_000_000
 XML_ELEMENTS_RATIO = 20  # for each byte of the compressed file
 ABSENT_CELLS_FLOOR = 2_000_000

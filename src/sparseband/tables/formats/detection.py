@@ -77,7 +77,7 @@ def open_source(
             return read_excel(path, min(stored, path.stat().st_size), options, is_name, notes)
     text = open_text(path, options.encoding, notes)
     format = options.format or _text_format(text, format, options, is_name)
-    if format in ("json", "bibtex", "svmlight"):
+    if format in ("bibtex", "svmlight") or (format == "json" and not json.is_list(text)):
         check_expansion(path.stat().st_size, stored, TEXT_EXPANSION_FLOOR_BYTES)
     if format == "svmlight":
         return matrices.read_svmlight(text, options.first_index, width, notes)

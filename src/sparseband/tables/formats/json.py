@@ -25,7 +25,7 @@ _USE_LINES = "Save it as JSON Lines, which is read a row at a time."
 
 
 def read_json(text: TextFile, notes: Notes) -> Source:
-    if text.read(4096).lstrip().startswith("["):
+    if is_list(text):
 
         def rows() -> Iterator[tuple[int, Any, int]]:
             return ((n, *item) for n, item in enumerate(list_items(text.blocks()), 1))
@@ -54,6 +54,10 @@ def read_json_lines(text: TextFile, notes: Notes) -> Source:
                 yield number, parse(line, number), len(line)
 
     return Source(lambda: _chunks(records(), "Line"), notes, rough_rows=lines)
+
+
+def is_list(text: TextFile) -> bool:
+    return text.read(4096).lstrip().startswith("[")
 
 
 def has_a_value_a_line(opening: str) -> bool:

@@ -15,7 +15,7 @@ from sparseband.tables.cells.values import shown
 from sparseband.tables.limits import LINE_CHARACTERS, NESTING, check_limit
 
 _DECODER = json.JSONDecoder(strict=False)
-_MARK = re.compile(r"[ \t\n\r]*(.?)[ \t\n\r]*")  # a bracket or a comma, in valid JSON
+_MARK: Any = re.compile(r"[ \t\n\r]*(.?)[ \t\n\r]*")  # a bracket or a comma, in valid JSON
 _SHOWN = 50
 
 
@@ -41,11 +41,12 @@ def list_items(blocks: Iterator[str]) -> Iterator[tuple[Any, int]]:
     rest, line, opening = "", 1, ""  # `opening` stands for the part of the list that has been read
     for block in blocks:
         text, done = rest + block, 0
-        mark: Any = _MARK.match(text)
+        mark = _MARK.match(text)
         with suppress(ValueError, RecursionError):  # the block may end inside the value
             while mark[1] == ("," if opening else "["):
                 value, end = _DECODER.raw_decode(text, mark.end())
-                if (mark := _MARK.match(text, end))[1] not in (",", "]"):
+                mark = _MARK.match(text, end)
+                if mark[1] not in (",", "]"):
                     break
                 yield value, end - done
                 done, opening = end, "[null"

@@ -93,6 +93,8 @@ def unreadable_as(format: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # the disk's fault, not the file's
         reason = re.sub(r"'/[^']*'", "the file", str(error))[:200].rstrip(". \n")
+        if isinstance(error, MemoryError):
+            reason = "it needs too much memory"
         raise InputError(
             f"The file cannot be read as {format}: {reason}. Save it again, or set `format`."
         ) from error

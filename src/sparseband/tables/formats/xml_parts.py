@@ -44,9 +44,10 @@ class XmlParts:
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = start, end
         parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = text.append, _refuse_doctype
+        size = self._archive.getinfo(part).file_size
         with self._archive.open(part) as file:
             while block := file.read(_BLOCK_BYTES):
-                parser.Parse(block, not file.peek(1))
+                parser.Parse(block, file.tell() == size)
                 self._count += len(ended)
                 for found, limit, what in (
                     (self._count, self._most, "the number of elements, for a file of this size,"),
