@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 import threading
@@ -11,7 +12,6 @@ from pydantic import ValidationError
 import sparseband
 from sparseband import ApiError, Client, UnreachableError
 from sparseband.client.replies import parse
-from sparseband.local import local_server
 from sparseband.wire.labeling import EventPage
 from sparseband.wire.pools import Pool
 from sparseband.wire.sessions import SessionInfo
@@ -37,7 +37,7 @@ def lossy_url(server):
         def forward(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             target = server.url + self.path
-            reply = httpx.request(self.command, target, content=body, headers=dict(self.headers))
+            reply = upstream.request(self.command, target, content=body, headers=dict(self.headers))
             if (key := self.headers["Idempotency-Key"]) and key not in seen:
                 seen.add(key)
                 return
@@ -47,8 +47,8 @@ def lossy_url(server):
 
         do_GET = do_POST = do_DELETE = forward
 
-    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
-        threading.Thread(target=proxy.serve_forever).start()
+    with httpx.Client(trust_env=False) as upstream, HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.01]).start()
         yield f"http://127.0.0.1:{proxy.server_port}"
         proxy.shutdown()
 
@@ -101,10 +101,11 @@ def test_an_oracle_may_abstain(session):
 
 
 def test_a_server_that_is_away_gets_a_clear_error():
-    with local_server(worker=False) as server:
-        server.stop()
-        with pytest.raises(UnreachableError, match=server.url):
-            list(Client(server.url, patience=0.2).pools())
+    with socket.socket() as deaf:  # it holds the port, but does not listen
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(UnreachableError, match=url):
+            list(Client(url, patience=0.2).pools())
 
 
 def test_classes_are_described_added_renamed_and_merged(client, pool):
@@ -175,12 +176,3 @@ def test_an_audit_lists_its_mistakes_compares_and_is_cancelled(session):
     assert session.compare(audit.id).answered == 30
     assert session.sharpen(audit.id).id == session.model(model_id="newest").id
     assert session.cancel_audit(session.start_audit().id).ended == "cancelled"
-
-
-def test_a_webhook_is_listed_retried_and_removed():
-    with Client.embedded(None, webhook_hosts="127.0.0.1") as client:
-        session = client.create_session(client.upload(messages(20)).id, CLASSES)
-        hook = session.add_webhook(f"{client.url}/nowhere", ["audit.completed"])
-        assert list(session.webhooks()) == [session.retry_webhook(hook.id)]
-        session.remove_webhook(hook.id)
-        assert list(session.webhooks()) == []

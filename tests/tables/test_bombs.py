@@ -76,7 +76,7 @@ def numbered(pattern, count):
 
 # Part, place, a piece, how many mebibytes of it, and the cause that the refusal names.
 REPEATED = {
-    "a row of 250 MiB": (SHEET, b"</row>", b"<c/>", 250, "decompressed size"),
+    "a long row": (SHEET, b"</row>", b"<c/>", 250, "decompressed size"),
     "a shorter row": (SHEET, b"</row>", b"<c/>", 15, "number of columns"),
     "styles": (STYLES, b"</cellXfs>", b"<xf/>", 10, "number of styles"),
     "fonts": (STYLES, b"</fonts>", b"<font/>", 10, "number of elements"),
