@@ -8,10 +8,11 @@ import pytest
 from sparseband.errors import InputError
 from sparseband.tables.batch import concatenate
 from sparseband.tables.cells.number_block import NumberCells
-from sparseband.tables.formats import grid, parquet, parquet_numbers, source, unsplit
+from sparseband.tables.formats import grid, parquet, parquet_numbers, source, wide_lines
 from sparseband.tables.formats.wide import wide_columns
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import open_table
+from sparseband.tables.records import records_from_batch
 
 WIDTH, ROWS = 60, 12
 NUMBERS = {
@@ -32,10 +33,10 @@ def both_ways(monkeypatch):
     def outcome(path):
         try:
             table = open_table(path)
-            whole = concatenate(list(table.compact_batches()))
-            batches = table.sample(5).expanded(), whole.expanded(), *table.batches()
-            cells = [(batch.ids, sorted(batch.cells.items())) for batch in batches]
-            packed = [pack_rows(batch, table.columns) for batch in table.compact_batches()]
+            whole = concatenate(list(table.batches()))
+            batches = table.sample(5), whole, whole.take([7, 1]), *whole.split(7)
+            cells = [(batch.ids, records_from_batch(batch)) for batch in batches]
+            packed = [pack_rows(batch, table.columns) for batch in table.batches()]
             return table.columns, table.warnings, repr(cells), packed  # `repr` tells 1 from 1.0
         except InputError as error:
             return str(error)
@@ -44,7 +45,7 @@ def both_ways(monkeypatch):
         for module in (source, parquet):
             monkeypatch.setattr(module, "CHUNK_ROWS", 5)
         together = outcome(path)
-        for module in (grid, parquet_numbers, unsplit):
+        for module in (grid, parquet_numbers, wide_lines):
             monkeypatch.setattr(module, "FEWEST_COLUMNS", 10**6)
         return together, outcome(path)
 
@@ -115,7 +116,7 @@ def test_numbers_of_every_type_in_parquet(both_ways, tmp_path, monkeypatch):
 
 
 def test_one_stray_cell_slows_only_its_own_column():
-    rows = [unsplit.as_line(",".join([cell] * WIDTH), ",") for cell in ("1.5", "", "NA", '"2"')]
+    rows = [wide_lines.as_line(",".join([cell] * WIDTH), ",") for cell in ("1.5", "", "NA", '"2"')]
     first, *others = wide_columns([*rows, ["seven", *["7"] * (WIDTH - 1)]])
     assert first == ["1.5", None, "NA", "2", "seven"]
     assert all(isinstance(column, NumberCells) for column in others)

@@ -1,6 +1,7 @@
 """A category column, or a part of a date, as one feature for each common value."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -9,11 +10,11 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Matrix
 from sparseband.features.dates import DatePart, date_part
-from sparseband.features.encoder import Encoder, Feature, Floats
-from sparseband.features.fitting_rows import SMALL_SAMPLE
+from sparseband.features.encoder import Encoder, Feature
+from sparseband.features.sample import SMALL_SAMPLE
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
-from sparseband.tables.cells.spelling import plain_spelling
+from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.schema import Cell
 
 MOST_VALUES = 1000
@@ -49,11 +50,6 @@ class CategoryEncoder(Encoder):
         starts = np.concatenate([[0], known.cumsum()], dtype=np.int32)
         return [csr_array((marks, places[known], starts), shape=(len(batch), len(self.values)))]
 
-    def encode_one(self, batch: Batch, features: Floats) -> None:
-        (value,) = _read(batch.cells[self.column], self.part)
-        if (place := self._place(value)) >= 0:
-            features[place] = self.mark
-
     def feature(self, kind: GroupKind, index: int) -> Feature:
         subject = f"{self.column} ({self.part})" if self.part else self.column
         value = self.values[index]
@@ -74,7 +70,7 @@ def fit_category(
     return CategoryEncoder(column=column, part=part, values=common, mark=mark)
 
 
-def _read(cells: list[Cell], part: DatePart | None) -> list[str | None]:
+def _read(cells: Sequence[Cell], part: DatePart | None) -> list[str | None]:
     if part:
         return [date_part(cell, part) for cell in cells]
     return [None if cell is None else str(cell) for cell in cells]

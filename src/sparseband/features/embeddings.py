@@ -11,8 +11,8 @@ from pydantic import PositiveInt
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
 from sparseband.features.encoder import Encoder, Feature, Floats
-from sparseband.features.fitting_rows import thin
 from sparseband.features.model_recipe import Instructions, Recipe, read_instructions
+from sparseband.features.sample import thin
 from sparseband.features.sentence_model import SentenceModel, open_sentence_model
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
@@ -121,7 +121,7 @@ def _instructions(model: SentenceModel) -> Instructions:
 
 
 def _digest(model: SentenceModel, recipe: Recipe) -> str:
-    """A release that knows no recipes thus refuses the model, and does not misuse it."""
+    """Stored with each encoder, so the rule cannot change."""
     if recipe == Recipe():
         return model.digest
     return sha256(

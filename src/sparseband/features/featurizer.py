@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import accumulate, pairwise, starmap
-from typing import Annotated, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
 from scipy.sparse import csr_array, hstack
 
-from sparseband.arrays import Block, Matrix, dense
+from sparseband.arrays import Matrix, dense, widen
 from sparseband.container import Format
 from sparseband.errors import InputError
 from sparseband.features.categories import CategoryEncoder, fit_category
@@ -94,7 +94,7 @@ class Featurizer(Stored):
     def enrich(self, batch: Batch) -> Batch:
         """Add what is too dear to compute twice. `transform` uses it where it is present."""
         derived = {encoder.derived.name: encoder.embed(batch) for encoder in self.embedders}
-        return Batch(batch.ids, batch.cells, batch.vectors | derived, batch.numbers)
+        return Batch(batch.ids, batch.cells, batch.vectors | derived)
 
     def transform(self, batch: Batch) -> Matrix:
         """Rows × features, as finite float32. A lone vector column passes through untouched."""
@@ -103,15 +103,8 @@ class Featurizer(Stored):
             return blocks[0]
         categories = sum(g.stop - g.start for g in self.groups if g.kind == "category")
         if categories > MOST_DENSE_CATEGORIES or any(e.is_sparse() for e in self.encoders):
-            return hstack([csr_array(block) for block in blocks], format="csr")
+            return hstack([b if isinstance(b, csr_array) else csr_array(b) for b in blocks], "csr")
         return np.hstack([dense(block) for block in blocks])
-
-    def transform_one(self, batch: Batch) -> Block:
-        """What `transform` gives for a batch of one row, but always dense, and far sooner."""
-        features = np.zeros(self.dimension, np.float32)
-        for encoder, span in self.spans:
-            encoder.encode_one(batch, features[span])
-        return features[None]
 
     def without(self, columns: Set[str]) -> Self:
         """The features of the other columns, which are then all that rows must bring."""
@@ -157,6 +150,26 @@ class Featurizer(Stored):
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         return _FORMAT.unpack(data, cls.model_validate, "The stored featurizer")
+
+
+def featurize_texts(
+    featurizer: Featurizer, texts: list[str], column: str | None = None
+) -> csr_array:
+    """As if each stood in this text column, or in every one. All other features are zero."""
+    features: Any = csr_array((len(texts), featurizer.dimension), dtype=np.float32)
+    for encoder, span in featurizer.spans:
+        if isinstance(encoder, TextEncoder | EmbeddingEncoder) and column in (None, encoder.column):
+            batch = Batch([""] * len(texts), {encoder.column: list(texts)}, {})
+            own = csr_array(hstack(list(map(csr_array, encoder.encode(batch))), format="csr"))
+            features = features + widen(own, span.start, featurizer.dimension)
+    return csr_array(features)
+
+
+def spell_number(featurizer: Featurizer, column: str, number: float, digits: int) -> str:
+    """As a percentage, if that is how the file wrote this column."""
+    if any(each.percent for each in featurizer.columns if each.name == column):
+        return f"{100 * number:.{min(digits, 12)}g}%"
+    return f"{number:.{digits}g}"
 
 
 def rows_to_fit_on(columns: Sequence[Column]) -> int:

@@ -60,20 +60,14 @@ class NumberEncoder(Encoder):
         ]
 
     def encode(self, batch: Batch) -> list[Matrix]:
-        return [block.T.astype(np.float32, order="C") for block in self._by_feature(batch)]
-
-    def encode_one(self, batch: Batch, features: Floats) -> None:
-        np.concatenate(self._by_feature(batch), out=features[:, None])
-
-    def _by_feature(self, batch: Batch) -> list[Floats]:
-        """Each block as features × rows."""
         cells = _read(batch, self.columns, self.dates)
         values = _scale(cells, self.centres, self.units)
         ranks = np.empty((len(self.ranked), len(batch)))
         for row, column in enumerate(self.ranked):
             ranks[row] = np.interp(values[column], self.knots[row], self.levels[row])
         marks = np.isnan(cells.take(self.marked, axis=0)) * self.mark
-        return [values.take(self.valued, axis=0), ranks, marks]
+        blocks = values.take(self.valued, axis=0), ranks, marks
+        return [block.T.astype(np.float32, order="C") for block in blocks]
 
     def without(self, columns: Set[str]) -> Self | None:
         kept = [place for place, name in enumerate(self.columns) if name not in columns]
@@ -147,7 +141,7 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
 def _read(batch: Batch, columns: Sequence[str], dates: Sequence[str]) -> NDArray[np.float64]:
     """One row for each column, with NaN for an empty cell."""
     days = {name: list(map(days_since_epoch, batch.cells[name])) for name in dates}
-    given = batch.cells | batch.numbers | days
+    given = batch.cells | days
     cells = np.array([given[name] for name in columns], dtype=np.float64)
     cells[np.isinf(cells)] = np.nan
     return cells.clip(-_LARGEST_CELL, _LARGEST_CELL, out=cells)

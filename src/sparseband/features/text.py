@@ -12,15 +12,13 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Matrix
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
-from sparseband.features.fitting_rows import SMALL_SAMPLE, deviations, thin
-from sparseband.features.grams import GramIndex, blur_digits, common_grams
+from sparseband.features.ngrams import GramIndex, blur_digits, common_grams
+from sparseband.features.sample import SMALL_SAMPLE, deviations, thin
 from sparseband.features.tokens import (
     Counts,
     Tokens,
     count_words,
     discover_words,
-    find_words,
-    fold_tokens,
     tokenize,
     words_of,
 )
@@ -28,7 +26,6 @@ from sparseband.features.topics import Topics, fit_topics, no_topics
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.folding import fold
-from sparseband.tables.pausing import pause
 from sparseband.tables.schema import Cell
 
 MOST_WORDS = 15_000
@@ -56,18 +53,6 @@ class Vocabulary(Stored):
     @cached_property
     def places(self) -> dict[str, int]:
         return {term: place for place, term in enumerate(self.terms)}
-
-    def weigh_one(self, found: Indices, features: Floats) -> Floats:
-        """As `weigh`, into one text's `features`, from the place of each term that it uses.
-
-        Returns each use's share of its term's value.
-        """
-        counts = np.bincount(found)[found]
-        values = (1 + np.log(counts)) * self.weights[found]
-        shares: Floats = values / counts
-        norm = math.sqrt(values.dot(shares))
-        features[found] = values / norm
-        return shares / norm
 
     def weigh(self, counts: Counts) -> Counts:
         """Turn counts into (1 + ln count) · weight, in rows of unit length. Works in place."""
@@ -112,25 +97,13 @@ class TextEncoder(Encoder):
 
     def encode(self, batch: Batch) -> list[Matrix]:
         tokens = tokenize(_read(batch.cells[self.column], self.most_characters))
-        pause()
         token_words = count_words(tokens.distinct, self.words.places)
         words = self.words.weigh(tokens.counts() @ token_words)
         if not (self.grams.terms or self.topics.ends):
             return [words]
-        pause()
         token_grams = self._gram_index.count(tokens.distinct)
-        pause()
         grams = self.grams.weigh(tokens.counts(self.gram_tokens) @ token_grams)
         return [words, grams, self.topics.project(words)]
-
-    def encode_one(self, batch: Batch, features: Floats) -> None:
-        (text,) = _read(batch.cells[self.column], self.most_characters)
-        tokens = fold_tokens(text.split())
-        words = find_words(tokens, self.words.places)
-        shares = self.words.weigh_one(words, features)
-        rest = features[len(self.words.terms) :]
-        self.grams.weigh_one(self._gram_index.find(tokens[: self.gram_tokens]), rest)
-        rest[len(self.grams.terms) :] = self.topics.project_one(words, shares)
 
     def only_words(self, places: Indices) -> Self:
         """An encoder of these words alone. Only whether a feature is above zero is kept."""
@@ -183,7 +156,6 @@ class TextEncoder(Encoder):
         return True
 
     def spread(self, sample: Batch) -> Floats:
-        pause()
         return super().spread(_thin(sample, self.column))
 
 
@@ -205,9 +177,7 @@ def _fit_text(
 ) -> TextEncoder | None:
     texts = list(dict.fromkeys(_read(_thin(sample, column).cells[column], MOST_CHARACTERS)))
     tokens = tokenize(texts)
-    pause()
     words, weighted_words = _fit_words(tokens, most_words)
-    pause()
     grams = _unweighted([]) if words_only else _fit_grams(tokens)
     if not words.terms and not grams.terms:
         return None
@@ -243,7 +213,7 @@ def _bare(token: str) -> str:
     return words[0] if len(words) == 1 else token[:MOST_SHOWN_CHARACTERS]
 
 
-def _read(cells: list[Cell], most_characters: int) -> list[str]:
+def _read(cells: Sequence[Cell], most_characters: int) -> list[str]:
     return ["" if cell is None else str(cell)[:most_characters] for cell in cells]
 
 
@@ -274,9 +244,7 @@ def _fit_grams(tokens: Tokens) -> Vocabulary:
     seen = []
     if np.median(np.diff(tokens.starts)) <= GRAM_TOKENS:
         seen = common_grams(tokens.distinct, leading.sum(axis=0), GRAM_SIZES, MOST_GRAMS)
-    pause()
     counts = leading @ GramIndex(seen).count(tokens.distinct)
-    pause()
     return _choose(seen, counts, MOST_GRAMS)[0]
 
 

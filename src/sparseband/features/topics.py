@@ -1,6 +1,5 @@
 """Topics of the pool: the directions in which its texts' words vary most (latent semantics)."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -12,7 +11,6 @@ from scipy.sparse import csr_array
 from sparseband.arrays import Indices
 from sparseband.features.encoder import Floats, Stored, require
 from sparseband.features.tokens import Counts
-from sparseband.tables.pausing import pause
 
 MOST_TOPICS = 64
 MOST_TOPIC_WORDS = 8000
@@ -38,12 +36,6 @@ class Topics(Stored):
         topics = words[:, : len(self.loadings)] @ self._loadings
         norms = np.linalg.norm(topics, axis=1, keepdims=True)
         return np.asarray(topics / np.maximum(norms, self.floor))
-
-    def project_one(self, places: Indices, values: Floats) -> Floats:
-        """As `project`, for one text whose words at these places add up to these values."""
-        used = places < len(self.loadings)
-        topics: Floats = values[used].dot(self._loadings.take(places[used], axis=0))
-        return topics / max(math.sqrt(topics.dot(topics)), self.floor)
 
     def credit(self, words: Counts, shares: Floats) -> csr_array:
         """Split the topics' shares (rows × topics) among the words, by their part in each topic."""
@@ -88,7 +80,6 @@ def _principal_axes(matrix: Counts, count: int) -> tuple[Floats, Floats]:
     """
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], count + 16), np.float32)
     for _ in range(8):
-        pause()
         basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
     _, strengths, rotation = np.linalg.svd(matrix @ basis, full_matrices=False)
     return strengths[:count], basis @ rotation[:count].T

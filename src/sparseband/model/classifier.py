@@ -1,7 +1,7 @@
 """A trained classifier with all that it needs to score raw rows, with no server."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,17 +17,16 @@ from sparseband.features.encoder import require
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import Decision, Multiclass
+from sparseband.model.attribution import rows_at_once
+from sparseband.model.decision_rule import NO_PROBABILITIES, Judgements, Rule, judge
 from sparseband.model.effects import Effect
 from sparseband.model.explanation import Explanation, explain_rows
-from sparseband.model.judging import NO_PROBABILITIES, Judgements, Rule, judge
-from sparseband.model.rows import as_batch, split_batch
-from sparseband.model.shares import rows_at_once
+from sparseband.model.rows import as_batch
 from sparseband.model.storage import (
     calibration_from_document,
     check_decision,
     decision_document,
     decision_from_document,
-    oldest_version,
 )
 from sparseband.model.weights import Weight, describe_weights
 from sparseband.tables.batch import Batch
@@ -39,7 +38,6 @@ if TYPE_CHECKING:
 _FORMAT = Format("sparseband model", 2)
 _EFFECTS = TypeAdapter(list[Effect])
 _SCORED_AT_ONCE = 10_000
-_WIDEST_DENSE_ROW = 500_000  # zeroing more features takes longer than a sparse matrix's set-up
 _EXPLAINED_AT_ONCE = 200  # tracing shares back to words takes memory in its square
 
 
@@ -112,7 +110,7 @@ class Model:
 
     def to_sklearn(self, classes: Mapping[str, Any] | None = None) -> "SparsebandClassifier":
         """A fitted scikit-learn classifier. `classes` maps each class to the value that `y` has."""
-        from sparseband.model.estimator import SparsebandClassifier
+        from sparseband.model.estimator import SparsebandClassifier  # slow to import
 
         given = [classes[name] for name in self.classes_ if name in classes] if classes else []
         if classes is not None and len(set(given)) < len(self.classes_):
@@ -122,9 +120,7 @@ class Model:
         return SparsebandClassifier(self, classes)
 
     def score_batch(self, batch: Batch) -> Scores:
-        if len(batch) == 1 and self.featurizer.dimension <= _WIDEST_DENSE_ROW:
-            return self.decision.scores(self.featurizer.transform_one(batch))
-        parts = split_batch(batch, _SCORED_AT_ONCE)
+        parts = batch.split(_SCORED_AT_ONCE)
         scores = [self.decision.scores(self.featurizer.transform(part)) for part in parts]
         width = [len(self.classes_)] if isinstance(self.decision, Multiclass) else []
         return np.concatenate([np.empty((0, *width)), *scores])
@@ -136,14 +132,14 @@ class Model:
         if top < 0:
             raise InputError(f"The number of features to list cannot be negative, as {top} is.")
         model = self.featurizer, self.decision, self.classes_.tolist(), self.effects
-        parts = split_batch(batch, min(rows_at_once(self.decision), _EXPLAINED_AT_ONCE))
+        parts = batch.split(min(rows_at_once(self.decision), _EXPLAINED_AT_ONCE))
         return [explained for part in parts for explained in explain_rows(*model, part, top)]
 
     def save(self, path: str | PathLike[str]) -> None:
         Path(path).write_bytes(self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return replace(_FORMAT, version=oldest_version(self.decision)).pack(
+        return _FORMAT.pack(
             {
                 "classes": self.classes_.tolist(),
                 "about": self.about,

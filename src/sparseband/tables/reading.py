@@ -18,10 +18,10 @@ from sparseband.tables.cells.values import as_word
 from sparseband.tables.columns.plan import plan_readings
 from sparseband.tables.columns.survey import survey
 from sparseband.tables.formats.archives import expand
-from sparseband.tables.formats.choosing import is_compressed, open_source
-from sparseband.tables.formats.joining import join, naming
-from sparseband.tables.formats.source import CHUNK_CELLS, Chunk, Source
-from sparseband.tables.formats.tasks import with_a_row_for_each_task
+from sparseband.tables.formats.detection import is_compressed, open_source
+from sparseband.tables.formats.label_studio import with_a_row_for_each_task
+from sparseband.tables.formats.multifile import join, naming
+from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.limits import UPLOAD_BYTES, check_limit
 from sparseband.tables.names import is_familiar, name_key
 from sparseband.tables.schema import Column, ReadOptions
@@ -44,23 +44,13 @@ class Table:
             self.warnings[_MOST_WARNINGS:] = [f"And {len(self.warnings) - _MOST_WARNINGS:,} more."]
 
     def batches(self) -> Iterator[Batch]:
-        step = max(1, CHUNK_CELLS // len(self.columns))
-        for batch in self.compact_batches():
-            if not batch.numbers:
-                yield batch
-                continue
-            for start in range(0, len(batch), step):
-                yield batch.take(range(len(batch))[start : start + step]).expanded()
-
-    def compact_batches(self) -> Iterator[Batch]:
-        """Far quicker for a wide table, and enough to pack its rows or to compute features."""
         start = 0
         for chunk in self._source.chunks():
             yield self._batch(chunk, range(start, start + len(chunk)))
             start += len(chunk)
 
     def sample(self, count: int) -> Batch:
-        """The same uniform sample on every call, in the file's order. It may be compact."""
+        """The same uniform sample on every call, in the file's order."""
         chosen = np.random.default_rng(0).choice(self.rows, min(count, self.rows), replace=False)
         chosen.sort()
         parts: list[Batch] = []
@@ -92,7 +82,7 @@ def open_table(
 
     `name` is the user's name for the file when `path` is a temporary one. With `expected`, the
     feature columns are exactly those, and the file's other columns are carried along.
-    `watch` is called between the chunks of this pass and of every later one.
+    `watch` is told the progress of this pass and of every later one.
     """
     # Beside a temporary file, an expanded copy goes when its folder does, even after a crash.
     scratch = path.parent if name else None
@@ -109,13 +99,17 @@ def open_table(
                 with naming(inner):
                     if is_compressed(expanded):
                         raise InputError("The file is compressed twice over. Unpack it first.")
-        table = _open(files, options or ReadOptions(), expected, watch)
+        table = _open(files, path.stat().st_size, options or ReadOptions(), expected, watch)
         weakref.finalize(table, cleanup.pop_all().close)
     return table
 
 
 def _open(
-    files: dict[str, Path], options: ReadOptions, expected: Sequence[Column] | None, watch: Watch
+    files: dict[str, Path],
+    stored: int,
+    options: ReadOptions,
+    expected: Sequence[Column] | None,
+    watch: Watch,
 ) -> Table:
     kinds = {column.name: column.kind for column in expected or ()}
     if "id" in options.columns.values():
@@ -128,7 +122,7 @@ def _open(
         return is_familiar(cell) or name_key(cell) in known
 
     openers = {
-        name: partial(open_source, path, name, options, is_name, width)
+        name: partial(open_source, path, name, options, is_name, width, stored)
         for name, path in files.items()
     }
     (first, *others) = openers.values()
@@ -144,10 +138,8 @@ def _watched(source: Source, watch: Watch) -> Source:
         nonlocal total
         done = 0
         for chunk in source.chunks():
-            share = min(1, done / total) if total else 0
-            watch(share)  # reading a chunk and using it each take a while
+            watch(min(1, done / total) if total else 0)
             yield chunk
-            watch(share)
             done += len(chunk)
         total = done
 

@@ -14,7 +14,7 @@ from sparseband.tables.cells.values import as_text
 from sparseband.tables.cells.vectors import sparse_rows
 from sparseband.tables.formulas import escape_formula
 from sparseband.tables.names import name_key
-from sparseband.tables.references.exporting import write_ris
+from sparseband.tables.references.ris_export import write_ris
 from sparseband.tables.schema import Column
 
 ExportFormat: TypeAlias = Literal["csv", "jsonl", "parquet", "ris"]
@@ -38,7 +38,7 @@ def _heading(name: str) -> str:
 
 def _values(batch: Batch, column: Column) -> Sequence[Any]:
     if column.kind != "vector":
-        return batch.cells[column.name]
+        return list(batch.cells[column.name])
     matrix = batch.vectors[column.name]
     if not column.sparse:
         return list(np.ascontiguousarray(dense(matrix)))

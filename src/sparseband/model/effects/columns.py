@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Vector, dense
+from sparseband.features.featurizer import spell_number
 from sparseband.learner.decision import (
     Decision,
     KernelMachine,
@@ -21,10 +22,9 @@ from sparseband.learner.decision import (
     scorers_of,
 )
 from sparseband.learner.pool import TEXT_KINDS
+from sparseband.model.attribution import feature_shares, rows_at_once
 from sparseband.model.effects import Effect, EffectKind, Level
 from sparseband.model.effects.sample import PoolSample
-from sparseband.model.shares import feature_shares, rows_at_once
-from sparseband.model.spelling import spell_number
 from sparseband.tables.schema import Cell
 
 MOST_COLUMNS = 64
@@ -102,7 +102,7 @@ def _in_use(decision: Decision, sample: PoolSample) -> list[tuple[str, list[int]
 
 
 def _term(sample: PoolSample, name: str, features: list[int], rows: int) -> _Term:
-    cells: list[Cell]
+    cells: Sequence[Cell]
     if sample.featurizer.feature(features[0]).kind == "vector":
         kind, cells = "number", dense(sample.features[:rows][:, features])[:, 0].tolist()
     else:

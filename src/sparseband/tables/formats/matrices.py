@@ -11,7 +11,6 @@ from numpy.lib.format import open_memmap
 from scipy.sparse import csr_array, load_npz
 
 from sparseband.errors import InputError
-from sparseband.tables.formats.lines import TextFile
 from sparseband.tables.formats.source import (
     CHUNK_BYTES,
     CHUNK_ROWS,
@@ -21,6 +20,7 @@ from sparseband.tables.formats.source import (
     Source,
     unreadable_as,
 )
+from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.limits import (
     SPARSE_BYTES,
     SVMLIGHT_BYTES,
@@ -64,7 +64,7 @@ def read_npz(path: Path) -> Source:
 
 
 class _Utf8Lines(io.RawIOBase):
-    """A file for scikit-learn, whose parser lets other threads run only when it asks for a line."""
+    """A file for scikit-learn, whose parser takes only bytes."""
 
     def __init__(self, text: TextFile) -> None:
         self._lines = text.lines()
