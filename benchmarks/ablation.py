@@ -18,8 +18,7 @@ from sklearn.metrics import f1_score
 
 from benchmarks.simulation import Simulation
 from sparseband.arrays import Indices, Matrix
-from sparseband.features.featurizer import fit_featurizer
-from sparseband.features.lone_texts import featurize_texts
+from sparseband.features.featurizer import featurize_texts, fit_featurizer
 from sparseband.learner.contract import Descriptions
 from sparseband.learner.decision import classify
 from sparseband.learner.pool import ArrayPool

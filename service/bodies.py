@@ -1,11 +1,9 @@
 """Requests' JSON. Parsed, it can take fifty times its size, so its values are counted first."""
 
-import io
 import json
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import ijson
 from pydantic import BaseModel, ValidationError
 
 from sparseband.errors import InputError
@@ -13,28 +11,25 @@ from sparseband.errors import InputError
 Body = TypeVar("Body", bound=BaseModel)
 
 MOST_FAULTS_NAMED = 5
-_NO_VALUES = {"map_key", "end_map", "end_array"}
-_CONTAINERS = {"start_map", "start_array"}
+_PIECE_BYTES = 2**20
 
 
 def excess_of(content: bytes, most_values: int, most_containers: int) -> str | None:
-    """What it has too many of, if anything. Objects and lists count as values too."""
-    opened = content.count(b"{") + content.count(b"[")
-    if opened <= most_containers and opened + content.count(b",") < most_values:
-        return None  # even if none of those stands in a string
-    values = containers = 0
-    # Python's parser reads NaN, Infinity and lone surrogates, at which this one would stop.
-    finite = content.replace(b"NaN", b"0").replace(b"Infinity", b"0").replace(b"\\u", b"\\n")
-    try:
-        for event, _ in ijson.basic_parse(io.BytesIO(finite.removeprefix(b"\xef\xbb\xbf"))):
-            values += event not in _NO_VALUES
-            containers += event in _CONTAINERS
-            if values > most_values:
-                return f"more than {most_values:,} values"
-            if containers > most_containers:
-                return f"more than {most_containers:,} objects and lists"
-    except (ijson.JSONError, ValueError):
-        raise InputError("The body is not JSON in UTF-8.") from None
+    """What it has too many of, if anything, by the commas and brackets outside its strings."""
+    if len(content) <= min(most_values, most_containers):
+        return None
+    unescaped = content.replace(b"\\\\", b"").replace(b'\\"', b"")
+    commas, containers, in_string = 0, 0, False
+    for start in range(0, len(unescaped), _PIECE_BYTES):
+        parts = unescaped[start : start + _PIECE_BYTES].split(b'"')
+        outside = b"".join(parts[in_string::2])
+        in_string ^= len(parts) % 2 == 0
+        commas += outside.count(b",")
+        containers += outside.count(b"{") + outside.count(b"[")
+        if commas >= most_values:
+            return f"more than {most_values:,} values"
+        if containers > most_containers:
+            return f"more than {most_containers:,} objects and lists"
     return None
 
 

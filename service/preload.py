@@ -2,11 +2,19 @@
 
 import gc
 import signal
+from importlib import import_module
 
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, even while this loads
-
-import sparseband.service.app  # noqa: E402
-import sparseband.service.worker  # noqa: E402, F401
+for name in (
+    "service.worker",
+    "service.app",
+    # These are otherwise imported at their first use, which would then be slow in each process.
+    "learner.strategies.adaptive.epoch",
+    "tables.formats.parquet",
+    "tables.formats.wide",
+):
+    import_module(f"sparseband.{name}")
+import_module("scipy.optimize")
 
 gc.freeze()  # collections would walk all this, and so copy it into every process
 gc.set_threshold(50_000)  # frequent collections slow the reading of many votes

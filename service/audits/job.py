@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from sparseband.arrays import Indices, Vector
 from sparseband.learner.audits.sampling import Draws, draw_rows
 from sparseband.model.classifier import Model
-from sparseband.model.judging import Rule
+from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
 from sparseband.service.audits.records import AuditRecord, DrawRecord, load_audits, update_audit
 from sparseband.service.context import Context

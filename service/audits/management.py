@@ -6,7 +6,7 @@ import time
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
-from sparseband.model.judging import NO_PROBABILITIES, Rule, positive_class
+from sparseband.model.decision_rule import NO_PROBABILITIES, Rule, positive_class
 from sparseband.service import jobs
 from sparseband.service.audits.answers import keep_answers
 from sparseband.service.audits.records import (

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 
 from sparseband.learner.audits.sampling import Stratum
-from sparseband.model.judging import Rule
+from sparseband.model.decision_rule import Rule
 from sparseband.service.errors import NotFoundError
 from sparseband.service.storage.schema import audit_draws, audits, models
 from sparseband.service.storage.sessions import SessionRecord

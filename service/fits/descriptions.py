@@ -6,7 +6,7 @@ import numpy as np
 
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
-from sparseband.features.lone_texts import featurize_texts
+from sparseband.features.featurizer import featurize_texts
 from sparseband.features.text import TextEncoder
 from sparseband.learner.contract import Descriptions
 from sparseband.service.context import Context

@@ -12,7 +12,7 @@ from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.items import block_rows, fetch_rows, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.sessions import SessionRecord
-from sparseband.tables.columns.giveaways import FEWEST_LABELS, gives_away
+from sparseband.tables.columns.leakage import FEWEST_LABELS, gives_away
 from sparseband.wire.sessions import Giveaway
 
 _WHOLE_MODEL = 0.9  # of the weights' importance

@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from sparseband.features.featurizer import rows_to_fit_on
-from sparseband.features.refitting import lacks_features, refit_featurizer
+from sparseband.features.refit import lacks_features, refit_featurizer
 from sparseband.service.context import Context
 from sparseband.service.pools.features import affordable_window_rows, load_featurizer
 from sparseband.service.pools.items import fetch_blocks, to_batch

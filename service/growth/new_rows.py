@@ -22,7 +22,7 @@ from sparseband.service.pools.new_items import store_fingerprints
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.schema import fingerprints
 from sparseband.tables.batch import Batch
-from sparseband.tables.cells.spelling import Spelling
+from sparseband.tables.cells.categories import Spelling
 from sparseband.tables.names import NameIndex, is_own, listed
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import Table

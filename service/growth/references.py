@@ -11,7 +11,7 @@ from sparseband.service.pools.items import scan_items, to_batch
 from sparseband.service.pools.new_items import ROWS_PER_COMMIT
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.schema import items, pools
-from sparseband.tables.references.matching import Reference, find_repeats, references_in
+from sparseband.tables.references.duplicates import Reference, find_repeats, references_in
 
 
 def merge_references(

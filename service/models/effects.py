@@ -7,8 +7,8 @@ import numpy as np
 
 from sparseband.model.classifier import Model
 from sparseband.model.effects import Effect
-from sparseband.model.effects.measuring import measure_effects, typical_rows
 from sparseband.model.effects.sample import PoolSample
+from sparseband.model.effects.summary import measure_effects, typical_rows
 from sparseband.service.context import Context
 from sparseband.service.models.records import ModelRow, feature_space_of
 from sparseband.service.pools.features import bytes_of

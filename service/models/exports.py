@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from sparseband.model.judging import Rule
+from sparseband.model.decision_rule import Rule
 from sparseband.model.predictions import PREDICTION, SCORE, Predictor, is_prediction
 from sparseband.service.access.people import load_names
 from sparseband.service.context import Context
@@ -77,7 +77,7 @@ def _notes(
     stored: Sequence[StoredItem],
     notes: Mapping[int, Sequence[StoredNote]],
     people: Mapping[str, str],
-    earlier: list[Cell] | None,
+    earlier: Sequence[Cell] | None,
 ) -> list[Cell]:
     """A line for each note, after those that an earlier export had put in the file."""
     cells: list[Cell] = []

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from sparseband.errors import LimitError
 from sparseband.model.classifier import Model
-from sparseband.model.judging import Rule
+from sparseband.model.decision_rule import Rule
 from sparseband.service.bodies import excess_of, parse
 from sparseband.service.context import Context
 from sparseband.service.models.effects import effects_on_pool
@@ -34,11 +34,10 @@ def predict(context: Context, session_id: str, body: bytes) -> Iterator[bytes]:
         model.effects = effects_on_pool(context, session, summary, model).effects
     batch = model.featurizer.enrich(batch_from_records(request.rows, model.featurizer.columns))
     opening = f'{{"model_id":"{summary.id}","predictions":['
-    for start in range(0, len(batch), step := PROBABILITIES_PER_PART // len(model.classes_)):
-        stop = min(start + step, len(batch))
-        part = batch if stop - start == len(batch) else batch.take(range(start, stop))
+    for number, part in enumerate(batch.split(PROBABILITIES_PER_PART // len(model.classes_))):
         texts = (p.model_dump_json(exclude_unset=True) for p in _predictions(model, part, request))
-        yield f"{',' if start else opening}{','.join(texts)}{']}' * (stop == len(batch))}".encode()
+        yield f"{',' if number else opening}{','.join(texts)}".encode()
+    yield b"]}"
 
 
 def _predictions(model: Model, batch: Batch, request: PredictionRequest) -> list[Prediction]:

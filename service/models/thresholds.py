@@ -6,7 +6,7 @@ from sparseband.arrays import Scores
 from sparseband.errors import InputError
 from sparseband.learner.tradeoff import trade_off
 from sparseband.model.classifier import Model
-from sparseband.model.judging import NO_PROBABILITIES, Rule, judge, positive_class
+from sparseband.model.decision_rule import NO_PROBABILITIES, Rule, judge, positive_class
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
 from sparseband.service.models.effects import sample_batches

@@ -28,7 +28,7 @@ from sparseband.tables.limits import UPLOAD_BYTES
 from sparseband.wire.common import MOST_BATCH
 
 BODY_BYTES = 16 * MEGABYTE
-BODY_VALUES = 50_000  # 10,000 labels have 30,000
+BODY_VALUES = 50_000  # 10,000 labels have 20,000
 _UPLOADS = re.compile(r"/v1/pools(/[^/]+/rows)?$")
 
 

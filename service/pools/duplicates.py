@@ -7,7 +7,7 @@ from sparseband.service.paging import Paging
 from sparseband.service.pools.items import fetch_rows, to_batch, to_items
 from sparseband.service.pools.records import find_ready_pool
 from sparseband.service.storage.schema import items
-from sparseband.tables.references.matching import Reference, references_in
+from sparseband.tables.references.duplicates import Reference, references_in
 from sparseband.wire.pools import Duplicate, DuplicatePage, MergeReason
 
 

@@ -24,7 +24,7 @@ from sparseband.service.storage.schema import featurizers, items, pools, uploads
 from sparseband.service.storage.statements import refresh_statistics
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import Table, open_table
-from sparseband.tables.references.matching import find_repeats, references_in
+from sparseband.tables.references.duplicates import find_repeats, references_in
 
 
 class _Passes:
@@ -107,7 +107,7 @@ def _store_items(
     columns = [*table.columns, *featurizer.derived_columns]
     originals: dict[bytes, int] = {}
     stored = distinct_rows = 0
-    for batch in table.compact_batches():
+    for batch in table.batches():
         summary.observe(batch)
         packed = pack_rows(featurizer.enrich(batch), columns)
         for part in in_commits(packed):

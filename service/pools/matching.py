@@ -18,7 +18,7 @@ from sparseband.service.pools.items import (
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.database import Database
 from sparseband.tables.batch import Batch
-from sparseband.tables.cells.spelling import plain_spelling
+from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.cells.vectors import sparse_rows
 from sparseband.tables.names import is_own
 from sparseband.tables.schema import FEATURE_KINDS, Cell, Column

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.answers import stated_labels
-from sparseband.tables.columns.giveaways import gives_away
+from sparseband.tables.columns.leakage import gives_away
 from sparseband.tables.names import listed, name_key
 from sparseband.tables.packing import rows_without_text
 from sparseband.tables.schema import FEATURE_KINDS, Column

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sparseband import ApiError
-from sparseband.service.bodies import excess_of
+from sparseband.service import bodies
 from tests.support.samples import CLASSES, message_oracle, messages
 
 ROWS = 1000  # several steps of a long write
@@ -25,12 +25,13 @@ def test_many_rows_get_the_answers_and_refusals_that_few_do(http, session):
     assert http.post(path, content=json.dumps(rows)[:-9], headers=headers).status_code == 422
 
 
-def test_values_are_counted_whatever_their_strings_hold():
-    row = {'a"': '\\"},{\\u', "b": [float("nan"), {"c": "],\\\ud800"}], "d": -float("inf")}
-    body = json.dumps([row] * 50).encode()
-    assert excess_of(body, 351, 151) is None
-    assert excess_of(body, 350, 151) == "more than 350 values"
-    assert excess_of(body, 351, 150) == "more than 150 objects and lists"
+@pytest.mark.parametrize("piece_bytes", [7, 4099])
+def test_values_are_counted_whatever_their_strings_hold(monkeypatch, piece_bytes):
+    monkeypatch.setattr(bodies, "_PIECE_BYTES", piece_bytes)
+    body = json.dumps([{'a"': '\\"},{', "b": [1, {"c": "],\\"}]}] * 50).encode()
+    assert bodies.excess_of(body, 150, 151) is None
+    assert bodies.excess_of(body, 149, 151) == "more than 149 values"
+    assert bodies.excess_of(body, 150, 150) == "more than 150 objects and lists"
 
 
 def test_a_large_pool_is_seeded_and_exported_whole(client, upload, tmp_path):

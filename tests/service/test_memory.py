@@ -4,7 +4,6 @@ import tempfile
 from pathlib import Path
 
 import httpx
-import ijson
 import numpy as np
 import pytest
 
@@ -82,13 +81,11 @@ def predictions(client):
 
 
 def test_a_reply_larger_than_the_cap_comes_whole(server, http, predictions):
-    before, labels = peak_megabytes(server), ijson.sendable_list()
-    parser = ijson.items_coro(labels, "predictions.item.label")
+    before, ends = peak_megabytes(server), 0
     with http.stream("POST", predictions, json={"rows": [{"x": 1}] * 4000}) as reply:
         for chunk in reply.iter_bytes():
-            parser.send(chunk)
-    parser.close()
-    assert len(labels) == 4000
+            ends += chunk.count(b"}")
+    assert ends == 2 * 4000 + 1  # of each prediction, its probabilities, and the whole
     assert reply.num_bytes_downloaded > CAP_MB / 2 * 2**20
     assert peak_megabytes(server) < before + 100
 

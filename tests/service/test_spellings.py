@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from sparseband.tables.cells.spelling import Spelling, plain_spelling
+from sparseband.tables.cells.categories import Spelling, plain_spelling
 
 CLASSES = ["lost", "won"]
 MEMBERS = [row % 2 == 0 for row in range(60)]
