@@ -1,0 +1,132 @@
+"""Audits. The service draws the rows, and the reference says what becomes of them."""
+
+from tests.service.stateful import known_faults
+from tests.service.stateful.api import WAIT
+from tests.service.stateful.reference import Audit, Lease
+from tests.service.stateful.rules.answers import label_all
+from tests.service.stateful.rules.leases import has_seat, take_offer
+from tests.service.stateful.votes import ANNOTATORS, PEOPLE
+from tests.service.stateful.walk import invariant, require, rule
+
+SMALLEST = 20
+
+
+def draws_of(walk, audit_id):
+    return walk.api.list(f"/audits/{audit_id}/draws", "draws")
+
+
+def drawn_items(walk, audit_id):
+    drawn = [draw["item_id"] for draw in draws_of(walk, audit_id)]
+    assert len(set(drawn)) == len(drawn)
+    return [walk.ref.original(item) for item in drawn]
+
+
+@rule(cards=2)
+def start_an_audit(walk, ref):
+    require(ref.models and (not ref.open_audit or walk.chance(0.1)))
+    audit = walk.api.send("POST", "/audits", {"size": SMALLEST})
+    assert audit["model_id"] == (ref.pinned or ref.models[-1]["id"])
+    assert walk.api.get(f"/audits/{audit['id']}", wait=WAIT)["status"] != "drawing"
+    ref.end_audit("newer_audit")
+    ref.audits.append(Audit(audit["id"], drawn_items(walk, audit["id"])))
+    assert len(ref.open_audit.draws) == SMALLEST
+    ref.hold_waiting_rows()
+
+
+@rule()
+def enlarge_the_audit(walk, ref):
+    audit = require(ref.open_audit)
+    size = len(audit.draws) + walk.choose([1, 4])
+    rows = walk.api.send("PATCH", f"/audits/{audit.id}", {"size": size})["rows"]
+    draws = drawn_items(walk, audit.id)
+    assert (draws[: len(audit.draws)], len(draws)) == (audit.draws, min(size, rows))
+    audit.draws = draws
+    ref.hold_waiting_rows()
+
+
+def lease_audit_rows(walk, annotator, count):
+    ref, audit = walk.ref, walk.ref.open_audit
+    ref.hold_waiting_rows()
+    items, new = take_offer(walk, annotator, count, audit=True)
+
+    def is_askable(item):
+        """A program's abstention leaves the row to others."""
+        answers = ref.audit_answers(audit, item)
+        seated = [vote for vote in answers if vote.label or vote.annotator in PEOPLE]
+        unanswered = all(vote.annotator != annotator for vote in answers)
+        free = has_seat(ref, item, annotator, seated, audit=True)
+        return unanswered and free and ref.lacks_answers(seated)
+
+    askable = set(filter(is_askable, audit.draws))
+    assert set(new) == askable if len(items) < count else set(new) <= askable
+    ref.leases += [Lease(item, annotator, True) for item in new]
+    return items
+
+
+@rule(cards=2)
+def ask_for_audit_rows(walk, ref):
+    require(ref.open_audit)
+    lease_audit_rows(walk, walk.choose(ANNOTATORS), walk.choose([2, len(ref.rows)]))
+
+
+@rule(cards=3)
+def answer_audit_rows(walk, ref):
+    require(ref.waiting(ref.open_audit))
+    annotator = walk.choose(ANNOTATORS)
+    label_all(walk, annotator, lease_audit_rows(walk, annotator, walk.choose([3, SMALLEST])))
+
+
+def cancel(walk, audit, train):
+    ref = walk.ref
+    walk.api.send("POST", f"/audits/{audit.id}/cancel", {"train": train})
+    if not audit.ended:
+        ref.end_audit("cancelled")
+    if train:
+        audit.trained_on = True
+        still_needed = {
+            item for other in ref.audits if not other.trained_on for item in other.draws
+        }
+        taught, labeled = ref.training_labels(), ref.labeled()
+        for item, vote in ref.all_votes():
+            vote.audit &= item not in audit.draws or item in still_needed
+        ref.hold_waiting_rows()
+        ref.fit_owed = ref.training_labels() != taught
+        if known_faults.TRAINING_ON_AN_AUDIT_MAY_NOT_REFIT and ref.labeled() == labeled:
+            ref.fit_owed = False
+
+
+@rule()
+def cancel_the_audit(walk, ref):
+    require(ref.open_audit and ref.open_audit.asked and walk.chance(0.3))
+    cancel(walk, ref.open_audit, train=False)
+
+
+@rule()
+def train_on_an_audit(walk, ref):
+    require(walk.chance(0.3))
+    cancel(walk, walk.choose(audit for audit in ref.audits if audit.asked), train=True)
+
+
+@invariant(every=2)
+def audits_agree(walk, ref):
+    """The newest is always read, and the others in turn."""
+    if not ref.audits:
+        return
+    older = ref.audits[walk.steps_in_session // 2 % len(ref.audits)]
+    for audit in [older] if older is ref.audits[-1] else [older, ref.audits[-1]]:
+        draws = draws_of(walk, audit.id)
+        assert [ref.original(draw["item_id"]) for draw in draws] == audit.draws
+        sheet = [d["label"] or ("skipped" if d["skipped"] else "waiting") for d in draws]
+        assert sheet == ref.audit_sheet(audit)
+
+
+@rule()
+def list_the_audits(walk, ref):
+    require(ref.audits)
+    shown = walk.api.list("/audits", "audits")
+    for found, audit in zip(reversed(shown), ref.audits, strict=True):
+        answers = zip(audit.draws, ref.audit_sheet(audit), strict=True)
+        remaining = len({item for item, answer in answers if answer == "waiting"})
+        status = "complete" if not remaining else "replaced" if audit.ended else "labeling"
+        assert (found["id"], found["ended"]) == (audit.id, audit.ended)
+        assert (found["status"], found["remaining"]) == (status, remaining)

@@ -1,0 +1,59 @@
+"""Exports, and going on in a session that starts from one."""
+
+import json
+
+from tests.service.stateful import known_faults
+from tests.service.stateful.rules.audits import cancel
+from tests.service.stateful.votes import Vote, deciding, source_of
+from tests.service.stateful.walk import require, rule
+
+STEPS_BEFORE_IMPORT = 40  # an import leaves all but the labels behind, so let things happen first
+
+
+def notes_cell(ref, item):
+    lines = [f"{person}: {text}" for (noted, person), text in ref.notes.items() if noted == item]
+    return "\n".join(filter(None, [ref.notes_in_file.get(item), *lines])) or None
+
+
+def checked_export(walk, ref):
+    """The exported rows, by id."""
+    lines = walk.api.request("GET", "/export", format="jsonl", wait=0).text.splitlines()
+    rows = [json.loads(line) for line in lines]
+    assert [(row["id"], row["text"]) for row in rows] == list(ref.rows.items())
+    for row in rows:
+        votes = deciding(ref.votes[ref.original(row["id"])])
+        credits = [(vote.label, vote.annotator, source_of(vote.annotator)) for vote in votes]
+        credit = tuple(row.get(f"sparseband_{name}") for name in ("label", "annotator", "source"))
+        assert credit in (credits or [(None, None, None)])
+        assert row.get("sparseband_notes") == notes_cell(ref, row["id"])
+    predicted = [None] * len(rows)
+    if ref.models:
+        texts = [{"text": text} for text in ref.rows.values()]
+        reply = walk.api.http.post(f"/v1/sessions/{walk.info['id']}/predict", json={"rows": texts})
+        predicted = [prediction["label"] for prediction in reply.json()["predictions"]]
+    assert [row.get("sparseband_prediction") for row in rows] == predicted
+    return {row["id"]: row for row in rows}
+
+
+@rule(cards=2)
+def export(walk, ref):
+    checked_export(walk, ref)
+
+
+@rule()
+def go_on_from_the_export(walk, ref):
+    require(walk.steps_in_session > STEPS_BEFORE_IMPORT and ref.in_force())
+    if known_faults.EXPORTS_FORGET_AUDITS:
+        for audit in ref.audits:
+            cancel(walk, audit, train=True)
+            walk.check()
+    walk.check(everything=True)
+    rows, kind = checked_export(walk, ref), walk.choose(["csv", "jsonl", "parquet"])
+    content = walk.api.request("GET", "/export", format=kind, wait=0).content
+    walk.api.send("DELETE", "")
+    walk.start_session(f"export.{kind}", content, ref.rows, ref.classes)
+    for item, label in ref.in_force().items():
+        annotator = rows[item]["sparseband_annotator"]
+        audit = next(v.audit for v in deciding(ref.votes[item]) if v.annotator == annotator)
+        walk.ref.cast(item, Vote(annotator, label, imported=True, audit=audit))
+    walk.ref.notes_in_file = {item: notes_cell(ref, item) for item in ref.rows}

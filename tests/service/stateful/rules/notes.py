@@ -1,0 +1,26 @@
+"""Notes, which no other write may disturb."""
+
+from tests.service.stateful.votes import PEOPLE
+from tests.service.stateful.walk import invariant, rule
+
+
+@rule()
+def write_a_note(walk, ref):
+    item, person = walk.choose(list(ref.rows)[:3]), walk.choose(PEOPLE)
+    text = f"seen at step {walk.steps_in_session}"
+    walk.api.send("PUT", "/notes", {"annotator": person, "text": text}, item_id=item)
+    ref.notes.pop((item, person), None)  # they are shown oldest first
+    ref.notes[item, person] = text
+
+
+@rule()
+def remove_a_note(walk, ref):
+    item, person = walk.choose(ref.notes)
+    walk.api.send("PUT", "/notes", {"annotator": person, "text": " "}, item_id=item)
+    del ref.notes[item, person]
+
+
+@invariant(every=5)
+def notes_agree(walk, ref):
+    notes = walk.api.list("/notes", "notes")
+    assert {(note["item_id"], note["annotator"]): note["text"] for note in notes} == ref.notes

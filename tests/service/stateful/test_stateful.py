@@ -1,0 +1,92 @@
+"""Every kind of write, in seeded random orders, against a plain reference.
+
+STATEFUL_SEEDS=1-20 asks for a long run, with a test for each seed, and STATEFUL_STEPS for longer
+walks. A failure prints the requests that led to it.
+"""
+
+import os
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+from sparseband.local import local_server
+from tests.service.stateful.rules.answers import label_all
+from tests.service.stateful.walk import RULES, Walk
+
+SESSIONS = [
+    {},
+    {"strategy": "svm"},
+    {"goal": "find"},
+    {"strategy": "zhang2018", "sparsity": 2, "c1": 0.001},
+]
+STEPS = int(os.environ.get("STATEFUL_STEPS", "55"))
+MOST_EXTRA_STEPS = 150
+
+
+def seeds():
+    first, _, last = os.environ.get("STATEFUL_SEEDS", "0").partition("-")
+    return range(int(first), int(last or first) + 1)
+
+
+@pytest.fixture(scope="module")
+def hasty_http(server):
+    """A second server on the same database, whose leases run out at once."""
+    with (
+        local_server(
+            database=server.settings["database"], worker=False, lease_seconds=1e-6
+        ) as hasty,
+        httpx.Client(base_url=hasty.url, timeout=120, trust_env=False) as connection,
+    ):
+        yield connection
+
+
+@contextmanager
+def telling_the_steps(walk):
+    try:
+        yield
+    except Exception:
+        print("\n".join(walk.log))
+        raise
+
+
+def take_turns(walks):
+    """Each is checked just before its next step, so that its fit runs while the others move."""
+    for walk in walks:
+        with telling_the_steps(walk):
+            walk.check()
+            walk.step()
+
+
+def check_everything(walks):
+    for walk in walks:
+        with telling_the_steps(walk):
+            walk.check(everything=True)
+
+
+def unfired(walks):
+    return [rule.__name__ for rule in RULES if not any(walk.fired[rule] for walk in walks)]
+
+
+@pytest.mark.parametrize("seed", seeds())
+def test_any_order_of_writes_keeps_the_rules(server, http, hasty_http, seed):
+    # The databases take different walks, so that each kind of session has one vote and two.
+    turn = 2 * seed + server.settings["database"].startswith("sqlite")
+    walks = [
+        Walk(http, hasty_http, settings | {"votes": 1 + (seed + turn + n) % 2}, f"{turn} {n}")
+        for n, settings in enumerate(SESSIONS)
+    ]
+    for walk in walks:
+        label_all(walk, "ada", walk.ref.items[:10])  # enough for a first model
+    for _ in range(STEPS // 2):
+        take_turns(walks)
+    server.stop()  # with leases out, and perhaps a fit due or running
+    server.start()
+    check_everything(walks)
+    for _ in range(STEPS // 2):
+        take_turns(walks)
+    for _ in range(MOST_EXTRA_STEPS):  # the learner steers too, and may differ between machines
+        if unfired(walks):
+            take_turns(walks)
+    check_everything(walks)
+    assert unfired(walks) == []

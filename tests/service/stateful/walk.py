@@ -1,0 +1,115 @@
+"""A seeded walk through one session: a rule acts, the fits end, and every invariant is checked.
+
+Rules are dealt from a shuffled deck, so that even a short walk meets nearly all of them.
+"""
+
+import random
+from collections import Counter
+
+from tests.service.stateful.api import WAIT, Api
+from tests.service.stateful.reference import Reference
+from tests.support.samples import CLASSES, csv_bytes, messages
+
+RULES, INVARIANTS = {}, {}
+FIRST_ROWS, DUPLICATES = 36, 3
+
+
+class NotNowError(Exception):
+    """The rule has nothing to act on, and so waits for a later step."""
+
+
+def rule(cards=1):
+    """A write, made both over HTTP and in the reference. It has this many cards in the deck."""
+
+    def register(function):
+        RULES[function] = cards
+        return function
+
+    return register
+
+
+def invariant(every=1):
+    """A comparison of the API with the reference. Lasting state need not be read at every step."""
+
+    def register(function):
+        INVARIANTS[function] = every
+        return function
+
+    return register
+
+
+def require(condition):
+    if not condition:
+        raise NotNowError
+    return condition
+
+
+class Walk:
+    def __init__(self, http, hasty_http, settings, seed):
+        """Leases that are taken through `hasty_http` have run out by the next request."""
+        self.settings, self.random = settings, random.Random(seed)
+        self.log, self.fired, self._deck = [f"seed {seed!r}"], Counter(), []
+        self.api, self.hasty_api = Api(http, self.log), Api(hasty_http, self.log)
+        texts = [row["text"] for row in messages(FIRST_ROWS)]
+        rows = {f"r{number}": text for number, text in enumerate(texts + texts[:DUPLICATES])}
+        content = csv_bytes([{"id": item, "text": text} for item, text in rows.items()])
+        self.start_session("rows.csv", content, rows, list(CLASSES))
+
+    def start_session(self, name, content, rows, classes):
+        pool = self.api.send("POST", "/v1/pools", files={"file": (name, content)}, wait=WAIT)
+        request = {"pool_id": pool["id"], "classes": classes, **self.settings}
+        self.info = info = self.api.send("POST", "/v1/sessions", request)
+        self.api.session_id = self.hasty_api.session_id = info["id"]
+        self.ref = Reference(
+            rows=rows,
+            classes=classes,
+            seats=self.settings["votes"],
+            finds=self.settings.get("goal") == "find",
+            quotas=info["plan"] and info["plan"]["quotas"],
+        )
+        self.steps_in_session, self.events_seen = 0, []
+
+    def choose(self, options):
+        return self.random.choice(require(list(options)))
+
+    def some(self, options, most):
+        options = require(list(options))
+        return self.random.sample(options, self.random.randint(1, min(most, len(options))))
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def new_key(self):
+        return f"{self.api.session_id} {len(self.log)}"
+
+    def step(self):
+        """Play the first card that applies."""
+        self.steps_in_session += 1
+        self.ref.just_answered.clear()
+        while not any(map(self._play, list(self._deck))):
+            self._deck = [function for function, cards in RULES.items() for _ in range(cards)]
+            self.random.shuffle(self._deck)
+
+    def _play(self, function):
+        self.log.append(function.__name__)
+        try:
+            function(self, self.ref)
+        except NotNowError:
+            assert self.log.pop() == function.__name__, "a rule may decline only before it writes"
+            return False
+        self._deck.remove(function)
+        self.fired[function] += 1
+        return True
+
+    def wait_for_fits(self):
+        """So that neither the walk nor its checks depend on when a fit ends."""
+        while (info := self.api.get(""))["fit_due"]:
+            assert info["fit_error"] is None
+            self.api.get("/model", wait=WAIT)
+        self.info = info
+
+    def check(self, everything=False):
+        self.wait_for_fits()
+        for function, every in INVARIANTS.items():
+            if everything or self.steps_in_session % every == 0:
+                function(self, self.ref)
