@@ -10,16 +10,44 @@ from sparseband.local import local_server
 from tests.page.visitor import PATIENCE_MS, Visitor
 from tests.support.samples import CLASSES, csv_bytes, messages
 
+# The headless shell is the same engine without a browser's windows, and takes the least work.
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"]
+
+# A full Chromium would otherwise render its address bar's pop-ups for each visitor, which costs
+# about as much as our page. The option replaces Playwright's own, so the second list repeats that.
+WINDOW_FEATURES = [
+    "PreloadTopChromeWebUI",
+    "SpareRendererForSitePerProcess",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxPopup",
+]
+DISABLED_BY_PLAYWRIGHT = [
+    "AimEnabled",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+    "ThirdPartyStoragePartitioning",
+]
+
 
 # Playwright keeps an event loop running, which must be gone before other tests start theirs.
 @pytest.fixture(scope="module")
 def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
     if executable is None:
         pytest.skip("Chromium is not installed: `chromium` was not found")
     expect.set_options(timeout=PATIENCE_MS)
+    lean = f"--disable-features={','.join(WINDOW_FEATURES + DISABLED_BY_PLAYWRIGHT)}"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
+        yield playwright.chromium.launch(executable_path=executable, args=[lean])
 
 
 @pytest.fixture(scope="session")

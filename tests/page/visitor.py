@@ -1,6 +1,6 @@
 """One person at the page."""
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.support.samples import CLASSES, message_label
@@ -19,6 +19,15 @@ _PASTE = """(field, text) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData("text", text);
     field.dispatchEvent(new ClipboardEvent("paste", {clipboardData, cancelable: true}));
+}"""
+# Only the rules whose findings would fail a test are run.
+_SERIOUS_FINDINGS = """async () => {
+    const serious = axe._audit.rules.filter((rule) =>
+        rule.enabled && !rule.tags.some((tag) => axe._audit.tagExclude.includes(tag))
+        && !["minor", "moderate"].includes(rule.impact));
+    const options = {runOnly: serious.map((rule) => rule.id), resultTypes: ["violations"]};
+    return (await axe.run(options)).violations.flatMap((violation) =>
+        violation.nodes.map((node) => [violation.id, node.html, node.failureSummary]));
 }"""
 
 
@@ -97,16 +106,13 @@ class Visitor:
     def check_screen(self):
         """No serious finding in light on a desktop or in dark on a phone, and nothing cut off."""
         desktop = self.page.viewport_size
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE_SCRIPT)
         for scheme, viewport in (("dark", PHONE), ("light", desktop)):
             self.page.emulate_media(color_scheme=scheme)
             self.page.set_viewport_size(viewport)
-            findings = [
-                (scheme, violation["id"], node["html"], node["failureSummary"])
-                for violation in Axe().run(self.page).response["violations"]
-                if violation["impact"] in ("serious", "critical")
-                for node in violation["nodes"]
-            ]
-            assert findings == [], findings
+            findings = self.page.evaluate(_SERIOUS_FINDINGS)
+            assert findings == [], (scheme, findings)
             width = self.page.evaluate("document.documentElement.scrollWidth")
             assert width <= viewport["width"], f"the page is {width} pixels wide"
 
