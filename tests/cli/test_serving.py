@@ -8,8 +8,10 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+from typer.testing import CliRunner
 
 from sparseband import ApiError, Client
+from sparseband.cli import app
 from tests.support.samples import csv_bytes, messages
 
 COMMAND = [sys.executable, "-m", "sparseband"]
@@ -18,6 +20,13 @@ LABEL = ["label", "rows.csv", "--classes", "ham,spam", "--no-browser"]
 
 def run(folder, *arguments):
     return subprocess.run([*COMMAND, *arguments], cwd=folder, capture_output=True, text=True)
+
+
+def call(*arguments):
+    """In this process, which spares a second of imports. Gives what the command printed."""
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 @contextmanager
@@ -75,21 +84,22 @@ def test_a_taken_port_gets_advice_that_label_can_follow(tmp_path):
     assert "--host" not in result.stderr
 
 
-def test_the_demo_has_a_model_and_tokens_and_backups_work_beside_it(tmp_path):
+def test_the_demo_has_a_model_and_tokens_and_backups_work_beside_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with serving(tmp_path, "serve", "--demo") as (url, demo, _):
         assert any(
             "worst" in weight.name or "mean" in weight.name for weight in demo.model().weights
         )
         token = run(tmp_path, "token", "create", "ada", "--role", "reader").stdout.strip()
         assert Client(url, token=token).session(demo.id).model().id == demo.model().id
-        assert re.search(r"ada\s+reader", run(tmp_path, "token", "list").stdout)
-        assert run(tmp_path, "backup", "copy.db").returncode == 0
-        assert run(tmp_path, "token", "revoke", "ada").returncode == 0
+        assert re.search(r"ada\s+reader", call("token", "list"))
+        call("backup", "copy.db")
+        call("token", "revoke", "ada")
         with pytest.raises(ApiError, match="revoked"):
             Client(url, token=token).session(demo.id).model()
     restored = ["--database", "sqlite:///restored.db"]
-    assert run(tmp_path, "restore", "copy.db", *restored).returncode == 0
-    assert "ada" in run(tmp_path, "token", "list", *restored).stdout
+    call("restore", "copy.db", *restored)
+    assert "ada" in call("token", "list", *restored)
 
 
 def test_help_loads_nothing_heavy():
