@@ -11,6 +11,27 @@ from sparseband.local import local_server
 from tests.support import postgres as postgres_support
 from tests.support.samples import CLASSES, csv_bytes, messages
 
+# Workers take whole files in this order, so the long ones start first and small ones fill the end.
+LONGEST_FIRST = (
+    "tests/service/test_faults.py",
+    "tests/service/stateful/",
+    "tests/page/test_views.py",
+    "tests/page/test_desk.py",
+    "tests/service/test_storage.py",
+    "tests/service/test_openapi.py",
+    "tests/page/",
+    "tests/cli/",
+    "tests/test_",
+    "tests/service/",
+    "tests/client/",
+    "tests/",
+)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in LONGEST_FIRST])
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -34,28 +55,34 @@ def _forbid_skip(report):
 def postgres():
     if postgres_support.find_binaries() is None:
         pytest.skip("PostgreSQL is not installed: initdb was not found")
-    with postgres_support.Cluster() as cluster:
+    with postgres_support.Cluster(fsync=False) as cluster:  # only a power cut needs it
         yield cluster
 
 
 @pytest.fixture(scope="session", params=["sqlite", "postgresql"])
 def new_database(request, tmp_path_factory):
     """A function that gives the URL of an empty database."""
-    if request.param == "postgresql":
-        return request.getfixturevalue("postgres").new_database
-    return lambda: f"sqlite:///{tmp_path_factory.mktemp('database')}/test.db"
+    cluster = request.getfixturevalue("postgres") if request.param == "postgresql" else None
+
+    def new_database():
+        if cluster:
+            return cluster.new_database()
+        return f"sqlite:///{tmp_path_factory.mktemp('database')}/test.db"
+
+    new_database.kind = request.param
+    return new_database
 
 
 @pytest.fixture(scope="session")
 def shared_servers():
-    """They outlive `new_database`, which pytest sets up again in each file."""
+    """They outlive `new_database`, which pytest sets up again whenever the database changes."""
     with ExitStack() as stack:
         running = {}
 
-        def server_for(url):
-            kind = url.partition(":")[0]
+        def server_for(new_database):
+            kind = new_database.kind
             if kind not in running:
-                running[kind] = stack.enter_context(local_server(database=url))
+                running[kind] = stack.enter_context(local_server(database=new_database()))
             return running[kind]
 
         yield server_for
@@ -64,7 +91,7 @@ def shared_servers():
 @pytest.fixture(scope="session")
 def server(shared_servers, new_database):
     """A real server process with its worker, shared by all tests that leave it running."""
-    return shared_servers(new_database())
+    return shared_servers(new_database)
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,8 @@ def find_binaries():
 
 
 class Cluster:
-    def __init__(self):
+    def __init__(self, fsync=True):
+        self._fsync = "on" if fsync else "off"
         self._binaries = find_binaries()
         self._folder = Path(tempfile.mkdtemp(prefix="sparseband-postgres-"))
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -40,6 +41,7 @@ class Cluster:
 
     def start(self):
         options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c max_connections=300"
+        options += f" -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
 
     def crash(self):
