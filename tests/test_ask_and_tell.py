@@ -7,13 +7,14 @@ from scipy.sparse import csc_matrix
 from sparseband import InputError, Learner
 from sparseband.learner.strategies import StrategyName
 from sparseband.planted import plant
+from tests.support.databases import one_database
 from tests.support.samples import npy_bytes
 
 WORLD = plant(rows=800, dimension=20, sparsity=3, held_out=500, seed=1)
 TRUTH = np.where(WORLD.is_positive(WORLD.pool), "yes", "no")
 
 
-@pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+@one_database
 @pytest.mark.parametrize("strategy", get_args(StrategyName))
 def test_it_asks_and_learns_what_a_session_does(client, upload, strategy):
     own = {"c1": 0.005} if strategy == "zhang2018" else {}

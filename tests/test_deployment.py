@@ -5,12 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
+from tests.support.databases import one_database
 
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+@one_database
 def test_the_image_s_health_check_asks_no_proxy(server):
     [command] = re.findall(r"^ +CMD (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
     environment = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from sparseband import Client, Session
-from sparseband.local import local_server
 from sparseband.service.config import Config
 from sparseband.wire.sessions import NewSession
+from tests.support.databases import one_database
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -48,7 +48,8 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_readme_s_python_loop_learns_a_spam_filter(tmp_path):
+@one_database
+def test_the_readme_s_python_loop_learns_a_spam_filter(server, tmp_path):
     [loop] = re.findall(r"```python\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)
     person = (
         "import csv\n"
@@ -57,9 +58,8 @@ def test_the_readme_s_python_loop_learns_a_spam_filter(tmp_path):
         "input = lambda prompt: truth[prompt.splitlines()[0]]\n"
     )
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    with local_server() as server:
-        code = person + loop.replace("http://127.0.0.1:8765", server.url)
-        said = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    code = person + loop.replace("http://127.0.0.1:8765", server.url)
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert "spam" in said.splitlines()[-1]
 
 

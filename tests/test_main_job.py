@@ -12,9 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from sparseband import load_model
+from tests.support.databases import one_database
 from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages
-
-one_database = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
 
 
 def sparseband(*arguments):

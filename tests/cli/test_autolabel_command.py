@@ -13,9 +13,9 @@ from typer.testing import CliRunner
 
 from sparseband import InputError, load_model
 from sparseband.cli import app
+from tests.support.databases import one_database
 from tests.support.samples import eventually
 
-one_database = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
 EXAMPLE = Path(__file__).parents[2] / "examples" / "ask_language_model.py"
 SPAM_WORDS = {"free", "prize", "winner", "claim", "cash", "urgent", "offer", "bonus"}
 

@@ -6,9 +6,9 @@ from typer.testing import CliRunner
 
 from sparseband import InputError, load_model
 from sparseband.cli import app
+from tests.support.databases import one_database
 from tests.support.samples import csv_bytes, messages
 
-one_database = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
 SMALL = ("--rows", "1500", "--dimension", "20", "--planted", "3")
 
 

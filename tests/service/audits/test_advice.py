@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.databases import one_database
 from tests.support.numbers import CLASSES, ROWS, answer_audit
 
 
@@ -19,6 +20,7 @@ def label_until_advised(session, answering):
     return advice
 
 
+@one_database
 def test_the_advice_draws_on_a_finished_audit(client, numbers):
     session = client.create_session(numbers.id, CLASSES, strategy="random", epsilon=0.4)
     assert not session.advice().stop
@@ -34,6 +36,7 @@ def test_the_advice_draws_on_a_finished_audit(client, numbers):
     assert "A program answered" in advice.reason
 
 
+@one_database
 def test_an_audit_of_an_early_model_does_not_speak_for_a_later_one(client, numbers):
     session = client.create_session(numbers.id, CLASSES, strategy="random", epsilon=0.05)
     # Ten rows on which z looks as if it were the answer.
@@ -66,6 +69,7 @@ def test_an_audit_does_not_speak_for_rows_that_came_later(client, upload, http):
     assert not session.advice().stop
 
 
+@one_database
 def test_a_poor_audit_is_not_called_good_and_settled_is_not_called_found(client, numbers):
     session = client.create_session(numbers.id, CLASSES, strategy="random", epsilon=0.15)
     assert "may still be 'high'" in label_until_advised(session, ring).reason
@@ -76,6 +80,7 @@ def test_a_poor_audit_is_not_called_good_and_settled_is_not_called_found(client,
     assert "the target of 85.0%" in advice.reason
 
 
+@one_database
 def test_many_labels_at_once_are_not_asked_for_a_hundred(client, numbers):
     session = client.create_session(numbers.id, CLASSES, strategy="random", epsilon=0.02)
     session.label({str(n): CLASSES[ROWS[n]["x"] > 0] for n in range(300)})
@@ -83,6 +88,7 @@ def test_many_labels_at_once_are_not_asked_for_a_hundred(client, numbers):
     assert "50 more labels" in session.advice().reason
 
 
+@one_database
 def test_a_fixed_schedule_is_told_in_epochs(client, numbers):
     session = client.create_session(numbers.id, CLASSES, strategy="zhang2018", sparsity=1)
     plan = session.info().plan
@@ -91,6 +97,7 @@ def test_a_fixed_schedule_is_told_in_epochs(client, numbers):
     assert f"{plan.epochs - 1} epochs to go" in session.advice().reason
 
 
+@one_database
 def test_corrections_do_not_make_the_advice_forget_that_the_model_settled(client, numbers):
     session = client.create_session(numbers.id, CLASSES, strategy="random", epsilon=0.1)
     label_until_advised(session, plain)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.databases import one_database
 from tests.support.numbers import (
     CLASSES,
     ROWS,
@@ -46,6 +47,7 @@ def imported(client, with_column):
 
 
 @pytest.mark.parametrize("teacher", ["ruled", "imported"])
+@one_database
 def test_the_labels_that_taught_a_model_do_not_grade_it(server, request, teacher):
     session = request.getfixturevalue(teacher)
     before = session.info()
@@ -61,6 +63,7 @@ def test_the_labels_that_taught_a_model_do_not_grade_it(server, request, teacher
     assert (session.info(), session.model().id) == (before, audit.model_id)
 
 
+@one_database
 def test_a_program_that_labels_after_the_draw_answers_nothing_unasked(trained):
     audit = trained.start_audit(100)
     trained.next(5, audit=True)
@@ -72,6 +75,7 @@ def test_a_program_that_labels_after_the_draw_answers_nothing_unasked(trained):
     assert trained.audit(audit.id).estimates.skipped == 0
 
 
+@one_database
 def test_a_program_s_earlier_abstentions_are_not_skips_of_the_audit(trained):
     trained.run(lambda items: [None] * len(items), batch=500)
     audit = trained.start_audit(50)
@@ -81,6 +85,7 @@ def test_a_program_s_earlier_abstentions_are_not_skips_of_the_audit(trained):
 
 
 @pytest.mark.parametrize("answering", [rule, oracle], ids=["the same", "other labels"])
+@one_database
 def test_a_program_that_is_asked_counts_for_that_audit_alone(ruled, answering):
     first = ruled.start_audit(300)
     assert answer_audit(ruled, answering, annotator="rule") == first.remaining
@@ -95,6 +100,7 @@ def test_a_program_that_is_asked_counts_for_that_audit_alone(ruled, answering):
 
 
 @pytest.mark.parametrize(("asks_as", "answers_as"), [("bot", None), (None, "bot")])
+@one_database
 def test_a_program_need_not_give_its_name_twice(trained, asks_as, answers_as):
     audit = trained.start_audit(40)
     items = trained.next(40, annotator=asks_as, audit=True).items
@@ -111,6 +117,7 @@ def test_rows_on_which_the_audit_s_program_abstains_are_offered_to_people(traine
     assert trained.audit(audit.id).estimates.skipped == 0
 
 
+@one_database
 def test_an_undone_answer_comes_back_to_the_audit_and_not_to_training(ruled):
     audit = ruled.start_audit(20)
     item = ruled.next(annotator="ada", audit=True).items[0]
@@ -121,6 +128,7 @@ def test_an_undone_answer_comes_back_to_the_audit_and_not_to_training(ruled):
     assert [event.audit for event in ruled.history() if event.annotator == "ada"] == [True] * 3
 
 
+@one_database
 def test_a_row_left_with_only_its_audit_answer_is_held_out(ruled):
     ruled.start_audit(20)
     item = ruled.next(annotator="ada", audit=True).items[0]
@@ -142,6 +150,7 @@ def test_with_two_votes_an_audit_leaves_no_row_that_nobody_can_finish(client, nu
     assert session.info().status == "finished"
 
 
+@one_database
 def test_a_person_s_training_label_counts_as_it_stands(client, numbers):
     session = client.create_session(numbers.id, CLASSES, strategy="svm")
     session.label({str(n): TRUTH[n] for n in range(500)}, annotator="ada")

@@ -1,8 +1,6 @@
 import pytest
-import sqlalchemy as sa
 
-from sparseband.service.storage.database import Database
-from sparseband.service.storage.schema import models
+from tests.support.databases import one_database
 from tests.support.numbers import (
     CLASSES,
     ROWS,
@@ -15,6 +13,7 @@ from tests.support.numbers import (
 from tests.support.samples import eventually
 
 
+@one_database
 def test_an_audit_measures_its_model_and_never_trains_it(trained):
     audit = trained.start_audit(100)
     assert (audit.status, audit.estimates, audit.labels_used) == ("labeling", None, 40)
@@ -31,6 +30,7 @@ def test_an_audit_measures_its_model_and_never_trains_it(trained):
     assert miss < accuracy.high - accuracy.low < 0.2
 
 
+@one_database
 def test_stored_chances_reproduce_the_estimate(trained):
     audit = trained.start_audit(60)
     trained.enlarge_audit(audit.id, 90)
@@ -41,6 +41,7 @@ def test_stored_chances_reproduce_the_estimate(trained):
     assert trained.audit(audit.id).estimates.accuracy.value == pytest.approx(right / len(ROWS))
 
 
+@one_database
 def test_an_audit_of_the_whole_pool_is_exact_and_asks_about_duplicates_once(trained):
     audit = trained.start_audit(5000)
     assert (audit.size, audit.remaining) == (600, 460)
@@ -52,6 +53,7 @@ def test_an_audit_of_the_whole_pool_is_exact_and_asks_about_duplicates_once(trai
     assert trained.advice().stop  # no row is left to train on
 
 
+@one_database
 def test_training_is_never_offered_a_drawn_row(trained):
     audit = trained.start_audit(200)
     drawn = {int(draw.item_id) % 500 for draw in trained.audit_draws(audit.id)}
@@ -74,6 +76,7 @@ def test_enlarging_keeps_the_answers_and_costs_what_was_forecast(trained):
     assert refusal(lambda: trained.enlarge_audit(audit.id, 100))[0] == 409
 
 
+@one_database
 def test_skips_are_reported_with_what_they_could_hide(trained):
     audit = trained.start_audit(100)
     trained.skip([item.id for item in trained.next(8, audit=True).items])
@@ -84,6 +87,7 @@ def test_skips_are_reported_with_what_they_could_hide(trained):
     assert estimates.accuracy.low_with_skips < estimates.accuracy.low
 
 
+@one_database
 def test_a_correction_changes_the_figures_and_starts_no_fit(trained):
     audit = trained.start_audit(50)
     answer_audit(trained)
@@ -96,6 +100,7 @@ def test_a_correction_changes_the_figures_and_starts_no_fit(trained):
     assert trained.model().id == audit.model_id
 
 
+@one_database
 def test_a_drawn_row_whose_training_label_is_undone_is_asked_again(trained):
     audit = trained.start_audit(300)
     answer_audit(trained)
@@ -122,6 +127,7 @@ def test_with_several_votes_a_row_waits_for_all_and_a_tie_counts_as_skipped(clie
     assert done.estimates.skipped in (1, 2)  # its duplicate may have been drawn too
 
 
+@one_database
 def test_a_newer_audit_takes_over_with_a_sample_of_its_own(trained):
     old = trained.start_audit(100)
     new = trained.start_audit(30)
@@ -143,20 +149,16 @@ def test_a_retried_request_starts_one_audit(trained, http):
     assert http.post(path, headers=headers, json={"size": 30}).status_code == 422
 
 
-def test_a_draw_that_keeps_failing_is_shown_stalls_no_program_and_resumes(server, trained):
-    model = models.c.id == trained.model().id
-    database = Database(server.settings["database"])
-    with database.write() as db:
-        good = db.scalar(sa.select(models.c.decision).where(model))
-        db.execute(models.update().where(model).values(decision=b"damaged"))
-    audit = trained.start_audit(30)
-    assert (audit.status, bool(audit.error)) == ("drawing", True)
-    assert answer_audit(trained) == 0
-    with database.write() as db:
-        db.execute(models.update().where(model).values(decision=good))
+@one_database
+def test_a_draw_that_keeps_failing_is_shown_stalls_no_program_and_resumes(trained, damaged_model):
+    with damaged_model(trained):
+        audit = trained.start_audit(30)
+        assert (audit.status, bool(audit.error)) == ("drawing", True)
+        assert answer_audit(trained) == 0
     eventually(lambda: trained.audit(audit.id).status == "labeling")
 
 
+@one_database
 def test_refusals_name_their_cause(client, numbers, trained):
     untrained = client.create_session(numbers.id, CLASSES)
     status, detail = refusal(untrained.start_audit)

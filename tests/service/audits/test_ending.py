@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.databases import one_database
 from tests.support.numbers import CLASSES, ROWS, answer_audit, label_as_a_person, refusal
 
 
@@ -23,6 +24,7 @@ def cancel(http, session, audit, **body):
     return reply.raise_for_status().json()
 
 
+@one_database
 def test_the_default_size_leaves_a_small_pool_rows_to_train_on(small, http):
     path = f"/v1/sessions/{small.id}/audits"
     assert http.get(path).json()["suggested_size"] == 20
@@ -31,6 +33,7 @@ def test_the_default_size_leaves_a_small_pool_rows_to_train_on(small, http):
     assert small.info().status == "labeling"
 
 
+@one_database
 def test_an_audit_that_takes_every_row_says_so_and_can_be_cancelled(small, http):
     audit = small.start_audit(100)
     assert "40 of the 40 rows" in audit.warning
@@ -49,6 +52,7 @@ def test_an_audit_that_takes_every_row_says_so_and_can_be_cancelled(small, http)
     assert refusal(lambda: small.enlarge_audit(audit.id, 200))[0] == 409
 
 
+@one_database
 def test_a_cancelled_audit_keeps_its_figures(trained, http):
     audit = trained.start_audit(200)
     answer_audit(trained, labels=50)
@@ -58,10 +62,12 @@ def test_a_cancelled_audit_keeps_its_figures(trained, http):
     assert trained.audit(audit.id).estimates == before
 
 
-def test_an_audit_can_be_cancelled_before_it_is_drawn(trained, http):
-    started = http.post(f"/v1/sessions/{trained.id}/audits").json()
-    cancel(http, trained, trained.audit(started["id"], wait=0))
-    assert trained.audit(started["id"]).status == "replaced"
+def test_an_audit_can_be_cancelled_before_it_is_drawn(trained, http, damaged_model):
+    with damaged_model(trained):
+        audit = trained.start_audit(20)
+        assert audit.status == "drawing"
+        cancel(http, trained, audit)
+    assert trained.audit(audit.id).status == "replaced"
     assert trained.next(audit=True, wait=30).status == "finished"
     assert trained.start_audit(20).status == "labeling"
 

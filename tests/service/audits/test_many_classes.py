@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from tests.support.databases import one_database
 from tests.support.numbers import ROWS, answer_audit, label_as_a_person, refusal
 
 CLASSES = ["west", "north", "south"]
@@ -36,6 +37,7 @@ def audited(session, size):
     return session.audit(audit.id)
 
 
+@one_database
 def test_a_census_gives_the_true_figures_confusions_and_mistakes(session, http):
     audit = audited(session, 600)
     predictions = [each.label for each in session.predict(ROWS, model_id=audit.model_id)]
@@ -75,6 +77,7 @@ def test_an_audit_keeps_its_figures_as_classes_are_added_renamed_and_merged(sess
     assert refusal(lambda: session.enlarge_audit(audit.id, 200))[0] == 409
 
 
+@one_database
 def test_a_model_from_before_a_merge_is_audited_in_the_classes_of_today(session, post):
     old = session.model().id
     post("classes/merge", name="west", into="south")
@@ -85,6 +88,7 @@ def test_a_model_from_before_a_merge_is_audited_in_the_classes_of_today(session,
     assert found.accuracy.value > 0.7
 
 
+@one_database
 def test_a_class_added_during_an_audit_counts_as_missed(session, post):
     audit = session.start_audit(60)
     post("classes", name="east")

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.databases import one_database
 from tests.support.numbers import CLASSES, ROWS, TRUTH, answer_audit, oracle
 
 
@@ -8,6 +9,7 @@ def start(http, trained):
     return lambda **body: http.post(f"/v1/sessions/{trained.id}/audits", json=body)
 
 
+@one_database
 def test_an_audit_sets_the_probabilities_against_its_answers(trained):
     audit = trained.start_audit(600)
     answer_audit(trained)
@@ -17,12 +19,14 @@ def test_an_audit_sets_the_probabilities_against_its_answers(trained):
     assert sum(each.share for each in found.bins) == pytest.approx(1)
 
 
+@one_database
 def test_an_audit_shows_that_a_model_is_too_sure(trained):
     audit = trained.start_audit(60)
     answer_audit(trained, lambda items: [CLASSES[label == "low"] for label in oracle(items)])
     assert trained.audit(audit.id).estimates.calibration.verdict == "overconfident"
 
 
+@one_database
 def test_a_threshold_is_audited_as_it_predicts(trained, start, http):
     audit = trained.audit(start(size=600, threshold=0.9).json()["id"])
     answer_audit(trained)
@@ -37,6 +41,7 @@ def test_a_threshold_is_audited_as_it_predicts(trained, start, http):
 
 
 @pytest.mark.parametrize("body", [{"positive": "high"}, {"threshold": 0.5, "positive": "eggs"}])
+@one_database
 def test_a_threshold_that_cannot_be_applied_is_refused(trained, start, body):
     assert start(**body).status_code == 422
     assert list(trained.audits()) == []

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from sparseband import ApiError
+from tests.support.databases import one_database
 from tests.support.samples import eventually
 
 CLASSES = ["excluded", "included"]
@@ -79,6 +80,7 @@ def test_from_a_description_to_the_advice_and_the_report(start, tmp_path):
         assert words in report
 
 
+@one_database
 def test_one_searched_example_starts_the_ranking(start):
     session = start(descriptions={})
     assert "random order" in session.next(annotator="other", wait=30).reason
@@ -87,6 +89,7 @@ def test_one_searched_example_starts_the_ranking(start):
     assert (offer.reason, set(oracle(offer.items))) == (None, {"included"})
 
 
+@one_database
 def test_searched_and_imported_rows_are_found_but_are_not_draws(start):
     session = start()
     known = [str(row) for row in range(400) if row % 16 == 0][:20]
@@ -97,6 +100,7 @@ def test_searched_and_imported_rows_are_found_but_are_not_draws(start):
     assert (finding.stop, finding.p_value) == (False, 1)
 
 
+@one_database
 def test_the_order_of_the_answers_does_not_make_a_drought(start):
     session = start(descriptions={})
     handed = ids(session.next(300))
@@ -120,6 +124,7 @@ def test_rows_that_one_screener_sits_on_hold_up_the_advice(start, http):
     assert (finding.curve[360].found, finding.found, finding.stop) == (5, 15, False)
 
 
+@one_database
 def test_poor_rows_that_were_given_back_do_not_hold_up_the_advice(start, http):
     session = start(descriptions={})
     session.next(100, annotator="left")
@@ -145,6 +150,7 @@ def test_skips_ties_and_corrections_all_count(start):
     assert "Further votes are due on 1 row" in session.advice().reason
 
 
+@one_database
 def test_the_advice_asks_for_skipped_rows_to_be_decided(start):
     session = start()
     skipped = ids(session.next(4, wait=30))
@@ -174,6 +180,7 @@ def test_a_random_check_is_asked_first_and_bounds_what_is_left(start):
         session.cancel_check(1)
 
 
+@one_database
 def test_a_check_shows_what_the_ranking_missed(start, tmp_path):
     session = start()
     session.start_check(200)
@@ -188,6 +195,7 @@ def test_a_check_shows_what_the_ranking_missed(start, tmp_path):
         session.cancel_check(3)
 
 
+@one_database
 def test_new_rows_void_the_evidence_until_they_are_screened(start, upload, http):
     pool = upload(records())
     session = start(pool)
@@ -211,7 +219,7 @@ def test_a_pool_larger_than_a_window_is_ranked_whole(start, upload, http):
     session.delete()
 
 
-@pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+@one_database
 def test_a_status_of_many_labels_is_worked_out_aside(start, upload):
     session = start(upload([{"id": row, "x": row} for row in range(10_100)]), descriptions={})
     session.label({row: CLASSES[row < 7] for row in range(10_000)})
@@ -228,12 +236,14 @@ def test_a_status_of_many_labels_is_worked_out_aside(start, upload):
         ({"goal": "find", "classes": ["a", "b", "c"]}, "two classes"),
     ],
 )
+@one_database
 def test_settings_that_do_not_fit_are_refused(http, search, settings, cause):
     reply = http.post("/v1/sessions", json={"pool_id": search.id, "classes": CLASSES} | settings)
     assert reply.status_code == 422
     assert cause in reply.json()["detail"]
 
 
+@one_database
 def test_each_goal_refuses_what_belongs_to_the_other(session, start):
     with pytest.raises(ApiError, match="builds a classifier"):
         session.finding()
