@@ -17,6 +17,7 @@ class Lease(NamedTuple):
 class Audit:
     id: str
     draws: list[str]
+    first_step: int
     asked: set = field(default_factory=set)  # (item, annotator) of the answers given for it
     ended: str | None = None
     trained_on: bool = False
@@ -126,7 +127,7 @@ class Reference:
             return
         corrects = bool(own and own.label)
         vote.audit |= item in self.held_out or bool(own and own.audit)
-        if corrects:
+        if corrects:  # a label stays training's even if it is replaced in answer to an audit
             vote.audit = own.audit
         vote.given_at = vote.given_at or len(self.history) + 1
         kind = "skip" if vote.label is None else "correction" if corrects else "label"

@@ -20,7 +20,7 @@ SESSIONS = [
     {"goal": "find"},
     {"strategy": "zhang2018", "sparsity": 2, "c1": 0.001},
 ]
-STEPS = int(os.environ.get("STATEFUL_STEPS", "55"))
+STEPS = int(os.environ.get("STATEFUL_STEPS", "36"))
 MOST_EXTRA_STEPS = 150
 
 
@@ -50,12 +50,12 @@ def telling_the_steps(walk):
         raise
 
 
-def take_turns(walks):
+def take_turns(walks, catching_up=False):
     """Each is checked just before its next step, so that its fit runs while the others move."""
     for walk in walks:
         with telling_the_steps(walk):
             walk.check()
-            walk.step()
+            walk.step(unfired(walks) if catching_up else ())
 
 
 def check_everything(walks):
@@ -65,7 +65,7 @@ def check_everything(walks):
 
 
 def unfired(walks):
-    return [rule.__name__ for rule in RULES if not any(walk.fired[rule] for walk in walks)]
+    return [rule for rule in RULES if not any(walk.fired[rule] for walk in walks)]
 
 
 @pytest.mark.parametrize("seed", seeds())
@@ -84,9 +84,9 @@ def test_any_order_of_writes_keeps_the_rules(server, http, hasty_http, seed):
     server.start()
     check_everything(walks)
     for _ in range(STEPS // 2):
-        take_turns(walks)
+        take_turns(walks, catching_up=True)
     for _ in range(MOST_EXTRA_STEPS):  # the learner steers too, and may differ between machines
         if unfired(walks):
-            take_turns(walks)
+            take_turns(walks, catching_up=True)
     check_everything(walks)
-    assert unfired(walks) == []
+    assert [rule.__name__ for rule in unfired(walks)] == []

@@ -82,11 +82,11 @@ class Walk:
     def new_key(self):
         return f"{self.api.session_id} {len(self.log)}"
 
-    def step(self):
-        """Play the first card that applies."""
+    def step(self, wanted=()):
+        """Play the first of the wanted rules that applies, or else the first such card."""
         self.steps_in_session += 1
         self.ref.just_answered.clear()
-        while not any(map(self._play, list(self._deck))):
+        while not any(map(self._play, [*wanted, *self._deck])):
             self._deck = [function for function, cards in RULES.items() for _ in range(cards)]
             self.random.shuffle(self._deck)
 
@@ -97,7 +97,8 @@ class Walk:
         except NotNowError:
             assert self.log.pop() == function.__name__, "a rule may decline only before it writes"
             return False
-        self._deck.remove(function)
+        if function in self._deck:
+            self._deck.remove(function)
         self.fired[function] += 1
         return True
 

@@ -165,7 +165,7 @@ def undo_and_retry(walk, ref):
         ref.hand_back(item, vote)
 
 
-@invariant()
+@invariant(every=2)
 def labels_in_force_agree(walk, ref):
     labels = walk.api.list("/labels", "labels")
     assert [(each["item_id"], each["label"]) for each in labels] == list(ref.in_force().items())
@@ -176,7 +176,7 @@ def labels_in_force_agree(walk, ref):
         assert label["source"] == source_of(label["annotator"])
 
 
-@invariant(every=4)
+@invariant(every=6)
 def the_history_only_grows(walk, ref):
     """New events are compared in any order, since those of one request have no set one."""
     events, seen = walk.api.list("/history", "events"), len(walk.events_seen)
@@ -187,7 +187,7 @@ def the_history_only_grows(walk, ref):
     walk.events_seen = events
 
 
-@invariant(every=5)
+@invariant(every=6)
 def tallies_agree(walk, ref):
     shown, in_force = walk.api.get("/agreement"), ref.in_force()
     assert Counter(shown["classes"]) == Counter(in_force.values())

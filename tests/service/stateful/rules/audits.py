@@ -4,11 +4,12 @@ from tests.service.stateful import known_faults
 from tests.service.stateful.api import WAIT
 from tests.service.stateful.reference import Audit, Lease
 from tests.service.stateful.rules.answers import label_all
-from tests.service.stateful.rules.leases import has_seat, take_offer
+from tests.service.stateful.rules.leases import ask, has_seat, take_offer
 from tests.service.stateful.votes import ANNOTATORS, PEOPLE
 from tests.service.stateful.walk import invariant, require, rule
 
 SMALLEST = 20
+FEWEST_STEPS = 10  # that an audit stays open for, so that other writes and fits meet it
 
 
 def draws_of(walk, audit_id):
@@ -21,16 +22,24 @@ def drawn_items(walk, audit_id):
     return [walk.ref.original(item) for item in drawn]
 
 
-@rule(cards=2)
+def is_old(walk, audit):
+    return walk.steps_in_session >= audit.first_step + FEWEST_STEPS
+
+
+@rule(cards=6)
 def start_an_audit(walk, ref):
-    require(ref.models and (not ref.open_audit or walk.chance(0.1)))
+    require(ref.models and all(is_old(walk, audit) for audit in ref.audits))
+    require(not ref.open_audit or walk.chance(0.03))
     audit = walk.api.send("POST", "/audits", {"size": SMALLEST})
     assert audit["model_id"] == (ref.pinned or ref.models[-1]["id"])
     assert walk.api.get(f"/audits/{audit['id']}", wait=WAIT)["status"] != "drawing"
     ref.end_audit("newer_audit")
-    ref.audits.append(Audit(audit["id"], drawn_items(walk, audit["id"])))
+    ref.audits.append(Audit(audit["id"], drawn_items(walk, audit["id"]), walk.steps_in_session))
     assert len(ref.open_audit.draws) == SMALLEST
     ref.hold_waiting_rows()
+    if walk.chance(0.7):
+        annotator = walk.choose(ANNOTATORS)
+        label_all(walk, annotator, lease_audit_rows(walk, annotator, 3))
 
 
 @rule()
@@ -97,14 +106,21 @@ def cancel(walk, audit, train):
 
 @rule()
 def cancel_the_audit(walk, ref):
-    require(ref.open_audit and ref.open_audit.asked and walk.chance(0.3))
+    require(ref.open_audit and is_old(walk, ref.open_audit) and walk.chance(0.3))
+    lease_audit_rows(walk, walk.choose(PEOPLE), 2)
     cancel(walk, ref.open_audit, train=False)
+    walk.check()
+    ask(walk, "newcomer", len(ref.rows), walk.hasty_api)  # its rows are training's again
 
 
 @rule()
 def train_on_an_audit(walk, ref):
     require(walk.chance(0.3))
-    cancel(walk, walk.choose(audit for audit in ref.audits if audit.asked), train=True)
+    cancel(
+        walk,
+        walk.choose(audit for audit in ref.audits if audit.asked and is_old(walk, audit)),
+        train=True,
+    )
 
 
 @invariant(every=2)

@@ -7,7 +7,7 @@ from tests.service.stateful.rules.audits import cancel
 from tests.service.stateful.votes import Vote, deciding, source_of
 from tests.service.stateful.walk import require, rule
 
-STEPS_BEFORE_IMPORT = 40  # an import leaves all but the labels behind, so let things happen first
+STEPS_BEFORE_IMPORT = 28  # an import leaves all but the labels behind, so let things happen first
 
 
 def notes_cell(ref, item):

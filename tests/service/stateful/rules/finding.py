@@ -24,7 +24,7 @@ def open_check(ref):
     return require(ref.checks and unanswered(ref, ref.checks[-1]) and ref.checks[-1])
 
 
-@rule(cards=2)
+@rule(cards=3)
 def start_a_check(walk, ref):
     """No route lists its rows, but they are the first unread ones that a newcomer is offered."""
     unread = [item for item in ref.items if not ref.votes[item] and item not in ref.held_out]

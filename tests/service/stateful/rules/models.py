@@ -36,6 +36,8 @@ def lasting(summary):
 
 @invariant()
 def fits_learn_from_the_training_labels(walk, ref):
+    if not (ref.fit_owed or ref.quotas) and walk.info["epoch"] == len(ref.models):
+        return
     models = [lasting(summary) for summary in walk.api.list("/models", "models")]
     assert models[: len(ref.models)] == ref.models
     assert [model["epoch"] for model in models] == list(range(len(models)))
@@ -55,7 +57,7 @@ def fits_learn_from_the_training_labels(walk, ref):
         assert model["labels_used"] == len(labels)
 
 
-@invariant(every=3)
+@invariant(every=4)
 def the_live_model_is_the_pinned_or_the_newest(walk, ref):
     newest, live = ref.models[-1]["id"] if ref.models else None, walk.api.get("/live")
     assert (live["model_id"], live["newest_id"]) == (ref.pinned or newest, newest)

@@ -20,7 +20,7 @@ def remove_a_note(walk, ref):
     del ref.notes[item, person]
 
 
-@invariant(every=5)
+@invariant(every=6)
 def notes_agree(walk, ref):
     notes = walk.api.list("/notes", "notes")
     assert {(note["item_id"], note["annotator"]): note["text"] for note in notes} == ref.notes

@@ -1,5 +1,7 @@
 """The budget, the counts, and when a session is finished."""
 
+from tests.service.stateful.rules.leases import ask
+from tests.service.stateful.votes import ANNOTATORS
 from tests.service.stateful.walk import invariant, require, rule
 
 
@@ -13,7 +15,14 @@ def limit_the_budget(walk, ref):
     set_budget(walk, max(1, len(ref.labeled()) + walk.choose([-1, 0, 2, 5])))
 
 
-@rule(cards=2)
+@rule()
+def ask_for_more_than_the_budget_leaves(walk, ref):
+    require(not ref.finished and not ref.quotas)
+    set_budget(walk, len(ref.labeled()) + len(ref.leases) + 1)
+    ask(walk, walk.choose(ANNOTATORS), len(ref.rows), walk.hasty_api)
+
+
+@rule(cards=3)
 def lift_the_budget(walk, ref):
     require(ref.budget and (ref.finished or walk.chance(0.2)))
     set_budget(walk, None)
