@@ -16,6 +16,9 @@ from tests.support.databases import one_database
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+PYTHON_BLOCKS = re.findall(
+    r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL
+)
 
 
 def test_every_setting_session_field_and_client_method_is_documented():
@@ -49,8 +52,8 @@ def test_the_readme_lists_every_page():
 
 
 @one_database
-def test_the_readme_s_python_loop_learns_a_spam_filter(server, tmp_path):
-    [loop] = re.findall(r"```python\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)
+def test_the_python_loop_learns_a_spam_filter(server, tmp_path):
+    loop = PYTHON_BLOCKS[0]
     person = (
         "import csv\n"
         "rows = csv.DictReader(open('examples/messages.csv', encoding='utf-8'))\n"
@@ -64,8 +67,7 @@ def test_the_readme_s_python_loop_learns_a_spam_filter(server, tmp_path):
 
 
 def test_the_examples_for_python_work(tmp_path):
-    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
-    cells = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    cells = "\n".join(PYTHON_BLOCKS[1:])
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     said = subprocess.check_output([sys.executable, "-c", cells], cwd=tmp_path, text=True)
     assert re.search(r"Claim your free prize now +spam", said)

@@ -8,7 +8,7 @@ from sparseband.service.audits.records import load_audits
 from sparseband.service.audits.views import rows_added_since
 from sparseband.service.context import Context
 from sparseband.service.finding.status import advise_finding
-from sparseband.service.labeling.candidates.audit import held_and_waiting
+from sparseband.service.labeling.state.audit_votes import held_and_waiting
 from sparseband.service.storage.schema import models
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.audits import Advice

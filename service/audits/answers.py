@@ -11,7 +11,7 @@ from sparseband.arrays import Indices
 from sparseband.learner.audits.answers import Answer, Counted, count_answers
 from sparseband.learner.audits.estimates import Estimates, estimate
 from sparseband.service.audits.records import AuditRecord, DrawRecord, load_draws, update_audit
-from sparseband.service.labeling.candidates.audit import audit_votes, waiting_rows
+from sparseband.service.labeling.state.audit_votes import audit_votes, waiting_rows
 from sparseband.service.labeling.state.votes import verdict_for
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.common import Source

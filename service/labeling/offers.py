@@ -12,11 +12,11 @@ import sqlalchemy as sa
 from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.labeling.answers.audit import hold_waiting_rows
-from sparseband.service.labeling.candidates.audit import audit_candidates, waiting_rows
 from sparseband.service.labeling.candidates.doubts import rows_for_review
 from sparseband.service.labeling.candidates.training import Asker, Candidate, from_queue
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state import leases
+from sparseband.service.labeling.state.audit_votes import askable_rows, waiting_rows
 from sparseband.service.labeling.state.leases import Lease
 from sparseband.service.labeling.state.votes import free_seats, load_votes
 from sparseband.service.pools.items import fetch_rows, ids_at, shown_data
@@ -87,7 +87,8 @@ def _lease(
     most = ask.count + len(every)
     rows: Iterable[Candidate]
     if ask.audit:
-        rows = audit_candidates(db, session, annotator, most)
+        askable = askable_rows(db, session, annotator, most)
+        rows = (Candidate(row, False, seated) for row, seated in askable)
     elif ask.review:
         rows = rows_for_review(db, session, annotator, most)
     else:

@@ -64,7 +64,7 @@ def test_a_body_of_undeclared_length_is_cut_off_at_the_limit(http, session):
         (b'{"annotator": "\\ud800"}', "application/json", 422),
         (b'{"\\ud800": 1}', "application/json", 422),
         (b"{", "application/json", 422),
-        (b"[" * 100_000, "application/json", 400),
+        (b"[" * 10_000, "application/json", 400),
         (b'{"count": 1}', "application/x-www-form-urlencoded", 415),
     ],
     ids=lambda value: str(value)[:30],

@@ -127,3 +127,12 @@ def test_labels_that_an_export_copied_to_duplicates_count_once(client, triplets,
     triplets.label({"000": "spam"})
     pool = client.upload(triplets.export(tmp_path / "out.csv"))
     assert client.create_session(pool.id, CLASSES).info().labeled == 1
+
+
+def test_a_restored_ruling_does_not_outrank_a_later_one(session, http):
+    path = f"/v1/sessions/{session.id}"
+    for name, label in (("ada", "ham"), ("bob", "spam")):
+        http.put(f"{path}/labels/001", json={"annotator": name, "label": label, "final": True})
+    http.post(f"{path}/withdrawals", json={"annotator": "ada"})
+    assert http.delete(f"{path}/withdrawals", params={"annotator": "ada"}).json()["recorded"] == 1
+    assert [label.label for label in session.labels()] == ["spam"]

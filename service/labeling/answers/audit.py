@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from sparseband.service.labeling.candidates.audit import waiting_rows
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import leases, ledger
+from sparseband.service.labeling.state.audit_votes import waiting_rows
 from sparseband.service.labeling.state.holdout import hold_out
 from sparseband.service.labeling.state.leases import Lease
 from sparseband.service.labeling.state.ledger import Answer
@@ -96,5 +96,5 @@ def train_on_audit(db: sa.Connection, session: SessionRecord, audit_key: int) ->
     theirs = set(db.scalars(drawn.where(audits.c.key != audit_key, ~audits.c.trained_on)))
     released = hold_waiting_rows(db, ledger.release_to_training(db, session, ours - theirs))
     schedule_fit(db, session, released)
-    if released != session:
+    if ours - theirs:
         schedule_refit(db, released)

@@ -12,9 +12,9 @@ from sparseband.service.callers import Caller
 from sparseband.service.context import Context
 from sparseband.service.errors import KeyReusedError
 from sparseband.service.labeling.answers.audit import announce_if_audited, claim_for_audit
-from sparseband.service.labeling.candidates.audit import audit_votes, waiting_rows
 from sparseband.service.labeling.schedules import schedule_fit, schedule_of
 from sparseband.service.labeling.state import leases, ledger
+from sparseband.service.labeling.state.audit_votes import audit_votes, waiting_rows
 from sparseband.service.labeling.state.holdout import held_among
 from sparseband.service.labeling.state.leases import Lease
 from sparseband.service.labeling.state.ledger import Answer

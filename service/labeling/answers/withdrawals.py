@@ -120,7 +120,9 @@ def _answers_again(
             taken.add(slot)
             label = vote.label and session.present_name(vote.label, vote.class_revision)
             signed = (vote.annotator, vote.source, label, vote.final, vote.imported, vote.audit)
-            answers.append(Answer("label" if label else "skip", place, *signed))
+            answers.append(
+                Answer("label" if label else "skip", place, *signed, first_event=vote.event)
+            )
     return answers
 
 

@@ -1,6 +1,6 @@
 """Leases: who has been given which rows, and until when."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -23,11 +23,14 @@ class Lease(NamedTuple):
 
 _IN_SESSION = leases.c.session_key == sa.bindparam("session")
 _ALL = select_fields(leases, Lease).where(_IN_SESSION).order_by(leases.c.position)
-_END_ROWS = leases.delete().where(_IN_SESSION, among(leases.c.original, "rows"))
+_END_ROWS = leases.delete().where(
+    _IN_SESSION, among(leases.c.original, "rows"), leases.c.audit == sa.bindparam("audit")
+)
 _END_ONE = leases.delete().where(
     _IN_SESSION,
-    leases.c.original == sa.bindparam("row"),
-    leases.c.annotator == sa.bindparam("holder"),
+    leases.c.original == sa.bindparam("original"),
+    leases.c.annotator == sa.bindparam("annotator"),
+    leases.c.audit == sa.bindparam("audit"),
 )
 
 
@@ -47,25 +50,23 @@ def grant(db: sa.Connection, session: SessionRecord, granted: Sequence[Lease]) -
 
 
 def end(db: sa.Connection, session: SessionRecord, ended: Sequence[Lease]) -> None:
-    _end_each(db, session, [(lease.original, lease.annotator) for lease in ended])
+    if ended:
+        db.execute(_END_ONE, [{"session": session.key, **lease._asdict()} for lease in ended])
 
 
-def end_answered(
-    db: sa.Connection, session: SessionRecord, groups: Mapping[int, Sequence[Vote]], full: Set[int]
-) -> None:
-    """End the leases of those who answered these rows, and all on rows that are now full."""
-    if full:
-        db.execute(_END_ROWS, {"session": session.key, "rows": full})
-    voters = [(row, vote.annotator) for row in groups.keys() - full for vote in groups[row]]
-    _end_each(db, session, voters)
+def end_all_on(db: sa.Connection, session: SessionRecord, rows: Set[int], audit: bool) -> None:
+    if rows:
+        db.execute(_END_ROWS, {"session": session.key, "rows": rows, "audit": audit})
+
+
+def end_answered(db: sa.Connection, session: SessionRecord, votes: Sequence[Vote]) -> None:
+    """End the voters' own leases for training."""
+    if votes:
+        theirs = ({"original": vote.original, "annotator": vote.annotator} for vote in votes)
+        db.execute(_END_ONE, [{"session": session.key, "audit": False, **each} for each in theirs])
 
 
 def free_seat(on_row: Sequence[Lease]) -> int:
     if not on_row:
         return 0
     return min(set(range(len(on_row) + 1)) - {lease.seat for lease in on_row})
-
-
-def _end_each(db: sa.Connection, session: SessionRecord, held: Sequence[tuple[int, str]]) -> None:
-    if held:
-        db.execute(_END_ONE, [{"session": session.key, "row": r, "holder": h} for r, h in held])

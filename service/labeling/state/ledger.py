@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from sparseband.service.errors import ConflictError, NotFoundError
 from sparseband.service.labeling.state import leases
+from sparseband.service.labeling.state.audit_votes import waiting_rows
 from sparseband.service.labeling.state.holdout import add_held, give_back, held_among
 from sparseband.service.labeling.state.open_rows import entries, reindex
 from sparseband.service.labeling.state.standing import Standing, running_counts, standings
@@ -42,6 +43,7 @@ class Answer(NamedTuple):
     imported: bool = False
     audit: bool = False  # never to be trained on, as is any answer on a row that is held out
     withdrawn_by: str | None = None  # of an undo that someone else makes
+    first_event: int | None = None  # of one that is restored, so that it outranks no later ruling
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
         return Recorded(session, 0, set(), after)
 
     insert_many(db, events, history, session_key=session.key, at=time.time())
-    leases.end_answered(db, session, after, {n for n, row in rows.items() if row.full})
+    session = _free_rows(db, session, after, {n for n, row in rows.items() if row.full}, held)
     corrected = {
         row
         for row, group in before.items()
@@ -120,6 +122,24 @@ def rename_label(db: sa.Connection, session: SessionRecord, old: str, new: str) 
     db.execute(theirs.values(label=new))
 
 
+def _free_rows(
+    db: sa.Connection,
+    session: SessionRecord,
+    groups: dict[int, list[Vote]],
+    full: set[int],
+    held: set[int],
+) -> SessionRecord:
+    """End the leases that these votes make needless, and give back rows that no audit needs."""
+    leases.end_all_on(db, session, full, audit=False)
+    leases.end_answered(db, session, [vote for n in groups.keys() - full for vote in groups[n]])
+    unneeded = {row for row in held if not any(vote.audit for vote in groups[row])}
+    if session.open_audit is not None and (full or unneeded):
+        waiting = set(waiting_rows(db, session, session.open_audit))
+        leases.end_all_on(db, session, full - waiting, audit=True)
+        unneeded -= waiting
+    return give_back(db, session, unneeded)
+
+
 def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: int) -> _Event | None:
     """Change one row's votes. Returns the entry for the history, or None for a repeat."""
     item_id, row, original = answer.place
@@ -142,7 +162,8 @@ def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: in
         group.remove(own)
     audit = own.audit if own and replaces_label else answer.audit or bool(own and own.audit)
     said = (answer.label, answer.source, answer.final)
-    vote = Vote(original, row, answer.annotator, item_id, *said, audit, number, answer.imported)
+    event = answer.first_event or number
+    vote = Vote(original, row, answer.annotator, item_id, *said, audit, event, answer.imported)
     group.append(vote)
     if answer.label is None:
         return _event(number, "skip", vote)

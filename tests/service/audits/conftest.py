@@ -3,7 +3,7 @@ from contextlib import contextmanager
 import pytest
 import sqlalchemy as sa
 
-from sparseband.service.storage.database import Database
+from sparseband.service.storage.backends import connect
 from sparseband.service.storage.schema import models
 from tests.support.numbers import CLASSES, ROWS, label_as_a_person
 
@@ -24,7 +24,7 @@ def trained(client, numbers):
 @pytest.fixture
 def damaged_model(server):
     """A context in which a session's model cannot be read, so that no audit of it is drawn."""
-    database = Database(server.settings["database"])
+    database = connect(server.settings["database"])
 
     @contextmanager
     def damaged_model(session):

@@ -64,13 +64,14 @@ def test_the_labels_that_taught_a_model_do_not_grade_it(server, request, teacher
 
 
 @one_database
-def test_a_program_that_labels_after_the_draw_answers_nothing_unasked(trained):
+def test_a_program_that_labels_after_the_draw_answers_nothing_unasked(trained, http):
     audit = trained.start_audit(100)
     trained.next(5, audit=True)
     ids = list(RULE)
     trained.label({i: RULE[i] for i in ids[:250]}, annotator="rule", source="automated")
     trained.skip(ids[250:], annotator="rule", source="automated")
     assert trained.audit(audit.id).remaining == audit.remaining
+    http.delete(f"/v1/sessions/{trained.id}/leases")
     assert label_as_a_person(trained, 200, audit=True) == audit.remaining
     assert trained.audit(audit.id).estimates.skipped == 0
 

@@ -4,8 +4,7 @@ import json
 from collections import Counter
 from contextlib import contextmanager
 
-from tests.service.stateful import known_faults
-from tests.service.stateful.rules.leases import give_back, lease
+from tests.service.stateful.rules.leases import lease
 from tests.service.stateful.votes import (
     ANNOTATORS,
     PEOPLE,
@@ -16,8 +15,6 @@ from tests.service.stateful.votes import (
     source_of,
 )
 from tests.service.stateful.walk import invariant, require, rule
-
-RULERS = PEOPLE[:1] if known_faults.RESTORED_RULINGS_COUNT_AS_NEW else PEOPLE
 
 
 def signed(annotator):
@@ -41,22 +38,12 @@ def any_item(walk):
 def recording(walk, receipt):
     """Checks a receipt against what the block does to the reference."""
     ref = walk.ref
-    events, leases, held = len(ref.history), set(ref.leases), set(ref.held_out)
+    events = len(ref.history)
     yield
     assert receipt["recorded"] == len(ref.history) - events
     assert receipt["labeled"] == len(ref.labeled())
     for item, label in (receipt["in_force"] or {}).items():
         assert label == label_in_force(ref.votes[item])
-    if known_faults.ANSWERS_END_AUDIT_LEASES:
-        at_risk = [x for x in leases & set(ref.leases) if x.audit and x.item in ref.just_answered]
-        for holder in sorted({each.annotator for each in at_risk}):
-            give_back(walk, holder)
-    if known_faults.UNDONE_AUDIT_ROWS_STAY_HELD and (stranded := held - ref.held_out):
-        walk.wait_for_fits()
-        walk.api.send("POST", "/next", {"annotator": "nobody", "audit": True})
-        for holder in ["nobody", *(x.annotator for x in ref.leases if x.item in stranded)]:
-            give_back(walk, holder)
-        ref.hold_waiting_rows()
 
 
 def send(walk, annotator, labels):
@@ -150,7 +137,7 @@ def correct(walk, ref):
 def make_a_ruling(walk, ref):
     ruled = [item for item, vote in ref.all_votes() if vote.final]
     item = walk.choose(ruled) if ruled and walk.chance(0.3) else any_item(walk)
-    put_label(walk, item, walk.choose(RULERS), True, True)
+    put_label(walk, item, walk.choose(PEOPLE), True, True)
 
 
 @rule(cards=3)

@@ -1,6 +1,5 @@
 """Audits. The service draws the rows, and the reference says what becomes of them."""
 
-from tests.service.stateful import known_faults
 from tests.service.stateful.api import WAIT
 from tests.service.stateful.reference import Audit, Lease
 from tests.service.stateful.rules.answers import label_all
@@ -95,13 +94,11 @@ def cancel(walk, audit, train):
         still_needed = {
             item for other in ref.audits if not other.trained_on for item in other.draws
         }
-        taught, labeled = ref.training_labels(), ref.labeled()
+        taught = ref.training_labels()
         for item, vote in ref.all_votes():
             vote.audit &= item not in audit.draws or item in still_needed
         ref.hold_waiting_rows()
         ref.fit_owed = ref.training_labels() != taught
-        if known_faults.TRAINING_ON_AN_AUDIT_MAY_NOT_REFIT and ref.labeled() == labeled:
-            ref.fit_owed = False
 
 
 @rule()

@@ -10,7 +10,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sparseband.service.labeling.candidates.training import Candidate
 from sparseband.service.labeling.state.holdout import held_among
 from sparseband.service.labeling.state.votes import VOTES, Vote, by_original
 from sparseband.service.storage.schema import audit_draws, audit_replies, audits, votes
@@ -80,16 +79,18 @@ def held_and_waiting(db: sa.Connection, session: SessionRecord) -> int:
     return len(held_among(db, session, waiting_rows(db, session, session.open_audit)))
 
 
-def audit_candidates(
+def askable_rows(
     db: sa.Connection, session: SessionRecord, annotator: str, most: int
-) -> Iterator[Candidate]:
-    """The open audit's waiting rows, and then those on which other programs have abstained."""
+) -> Iterator[tuple[int, list[Vote]]]:
+    """The open audit's waiting rows, and then those on which other programs have abstained.
+
+    Each comes with the votes that take a seat.
+    """
     query = _parameters(session, session.open_audit) | {"annotator": annotator}
     rows = db.scalars(_ASKABLE.limit(most), query).all()
     groups = audit_votes(db, session, session.open_audit, rows)
     for row in rows:
-        seated = [vote for vote in groups[row] if vote.label or vote.source == "human"]
-        yield Candidate(row, False, seated)
+        yield row, [vote for vote in groups[row] if vote.label or vote.source == "human"]
 
 
 def _parameters(
