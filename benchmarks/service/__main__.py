@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -50,10 +51,10 @@ def predict(settings: Settings) -> None:
 
     def cost(server: LocalServer | Floor, method: str, path: str, bodies: list) -> float:
         process, http = psutil.Process(server.process.pid), connect(server.url)
-        before = sum(process.cpu_times()[:2])
+        before = usage(process)[0]
         for body in bodies:
             http.request(method, path, json=body).raise_for_status()
-        return 1000 * (sum(process.cpu_times()[:2]) - before) / len(bodies)
+        return 1000 * (usage(process)[0] - before) / len(bodies)
 
     with local_server(**settings) as server, floor_server() as floor, Client(server.url) as client:
         texts, vectors = make_texts(5000), Workload(client, 5000)
@@ -123,20 +124,44 @@ def throughput(settings: Settings) -> None:
 
 
 def sessions(settings: Settings) -> None:
-    """200 sessions on 20 pools of 32 MB each, under a cache of 256 MB."""
-    cache_mb = 256
-    with local_server(cache_mb=cache_mb, **settings) as server, Client(server.url) as client:
+    """200 sessions on 20 pools of 32 MB each, under a cache of 256 MB, and then one in use."""
+    with local_server(cache_mb=256, **settings) as server, Client(server.url) as client:
         loads = [Workload(client, 20_000, 400, seed) for seed in range(20)]
         process, sizes = psutil.Process(server.process.pid), []
         for load in loads * 10:
             session = client.create_session(load.pool_id, CLASSES)
             session.run(load.oracle, labels=10)
             session.model()
-            sizes.append(usage(process)[1] / 1e6)
+            sizes.append(_megabytes(process))
+        for _ in range(15):
+            session.run(load.oracle, labels=5)
+            time.sleep(10)
         print(
-            f"cache of {cache_mb} MB: {sizes[0]:.0f} MB with 1 session, {max(sizes[:100]):.0f} "
-            f"MB at most with 100, {max(sizes):.0f} MB at most with 200"
+            f"{sizes[0]:.0f} MB with 1 session, {max(sizes):.0f} MB at most with 200, and "
+            f"{_megabytes(process):.0f} MB once only one has been in use for 150 s"
         )
+
+
+def growth(settings: Settings) -> None:
+    """Adding 10 texts and waiting for the fit, 40 times."""
+    for rows in (5000, 50_000):
+        with local_server(**settings) as server, Client(server.url) as client:
+            texts = make_texts(rows + 400)
+            table, positive = [{"text": text} for text in texts], _has_cue(texts)
+            pool_id, process = client.upload(table[:rows]).id, psutil.Process(server.process.pid)
+            session, sizes = client.create_session(pool_id, CLASSES), []
+            session.label({row: CLASSES[positive[row]] for row in range(50)})
+            for start in range(rows, rows + 400, 10):
+                client.add_rows(pool_id, table[start : start + 10])
+                session.model()
+                sizes.append(_megabytes(process))
+            session.delete()
+            client.delete_pool(pool_id)
+            time.sleep(10)
+            print(
+                f"{rows:,} texts: {sizes[4]:.0f} MB after 5 additions, {sizes[-1]:.0f} MB after "
+                f"40, and {_megabytes(process):.0f} MB once they are deleted"
+            )
 
 
 def fairness(settings: Settings) -> None:
@@ -211,6 +236,15 @@ def start(settings: Settings) -> None:
     print(f"server ready: {ours:.2f} s; floor {theirs:.2f} s; ratio {ours / theirs:.1f}")
 
 
+def _megabytes(server: psutil.Process) -> float:
+    """A page that several of its processes share counts once."""
+    total = 0
+    for process in (server, *server.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 1e6
+
+
 def _has_cue(texts: list[str]) -> list[bool]:
     cues = {word for word, _ in Counter(" ".join(texts).split()).most_common(120)[100:]}
     return [not cues.isdisjoint(text.split()) for text in texts]
@@ -225,7 +259,7 @@ def _seconds(action: Callable[[], object]) -> float:
 if __name__ == "__main__":
     sections = {
         f.__name__: f
-        for f in (cycle, predict, importing, throughput, sessions, fairness, refit, start)
+        for f in (cycle, predict, importing, throughput, sessions, growth, fairness, refit, start)
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; by default, all")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-PACKED_VECTORS = "vectors=base64"  # in the `Prefer` header, which an older server ignores
+PACKED_VECTORS = "vectors=base64"  # in the `Prefer` header
 _PREFERENCE = re.compile(r'(^|,)\s*vectors\s*=\s*("?)base64\2\s*($|[,;])', re.IGNORECASE)
 
 
