@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.cells.values import as_word
 
 # Where Label Studio, doccano and Argilla keep the label inside an annotation.
@@ -29,7 +30,7 @@ def stated_labels(cell: object) -> list[str]:
     elif asreview := _ASREVIEW.search(text):
         labels = [] if asreview[1] == "not_seen" else [asreview[1]]
     else:
-        labels = list(_unwrapped(_structure(text)))
+        labels = list(_unwrapped(structure_in(text)))
     return list(dict.fromkeys(labels))
 
 
@@ -38,11 +39,11 @@ def is_decision_note(text: str) -> bool:
     return "RAYYAN-INCLUSION:" in text or _ASREVIEW.search(text) is not None
 
 
-def _structure(text: str) -> object:
+def structure_in(text: str) -> object:
     """A list or an object as JSON or as Python prints it, else the text itself."""
     if text.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
-            return json.loads(text)
+            return json.loads(text, parse_float=plain_spelling)  # 1.10 is not the class 1.1
         if len(text) <= _LONGEST_LITERAL:
             with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
                 return ast.literal_eval(text)
