@@ -19,6 +19,7 @@ _ANSWER_NAMES = _ANSWER_WORDS | frozenset(
 _POSSIBLE_ANSWER_NAMES = frozenset(
     {"y", "gold", "outcome", "sentiment", "annotation", "answer", "spam", "is spam", "included"}
 )
+_CODE_WORDS = frozenset({"code", "version", "release", "section", "clause", "category", "icd"})
 _ROW_NUMBER = re.compile(r"index|idx|level_0|row|row[ _.]?n\w*|#|no\.?|nr\.?")
 # What pandas, R, Spark and polars call a column that came without a name.
 _UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1|_c0")
@@ -116,10 +117,15 @@ def is_key_name(name: str) -> bool:
     return words == ["key"] or words[-1:] in (["id"], ["uuid"], ["guid"], ["pmid"])
 
 
+def is_code_name(name: str) -> bool:
+    return not _CODE_WORDS.isdisjoint(words_in(name))
+
+
 def is_familiar(name: str) -> bool:
     """Whether a cell with this text is far more likely a header than data."""
     key = name_key(name)
-    return key in {"id", "vector"} or key in _ANSWER_WORDS or key in _TEXT_NAMES or is_own(name)
+    is_ours = is_own(name) and ": " not in name  # with a value, it is a reference's keyword
+    return key in {"id", "vector"} or key in _ANSWER_WORDS or key in _TEXT_NAMES or is_ours
 
 
 def words_in(name: str) -> list[str]:

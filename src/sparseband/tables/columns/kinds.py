@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from sparseband.tables import names
+from sparseband.tables.cells.categories import equal_as_numbers
 from sparseband.tables.cells.dates import is_date
 from sparseband.tables.cells.numbers import is_number
 from sparseband.tables.columns.profile import Profile
@@ -37,7 +38,7 @@ def kind_by_content(name: str, profile: Profile, notes: Notes) -> ColumnKind:
         remark("only numbers the rows")
         return "ignored"
     if profile.numbers.fits and not profile.has_codes and not names.is_key_name(name):
-        return "number"
+        return _number_or_code(name, profile.sample, notes)
     if profile.dates.fits:
         return "date"
     sample = profile.sample
@@ -46,6 +47,18 @@ def kind_by_content(name: str, profile: Profile, notes: Notes) -> ColumnKind:
     if kind == "ignored":
         remark("has another code in each row")
     return kind
+
+
+def _number_or_code(name: str, sample: Sequence[str], notes: Notes) -> ColumnKind:
+    """`1.1` and `1.10` are one amount, but two sections of a law."""
+    spellings = set(sample)
+    twins = equal_as_numbers(spellings) if len(spellings) <= _MOST_CATEGORIES else None
+    if twins is None:
+        return "number"
+    are_codes = distinct_share(sample) <= 0.5 or names.is_code_name(name)
+    reading = "two categories" if are_codes else "one number"
+    notes.add(f"Column {name!r} has both {names.listed(twins)}, read as {reading}. {OVERRIDE}")
+    return "category" if are_codes else "number"
 
 
 def _kind_of_words(name: str, sample: Sequence[str]) -> ColumnKind:
