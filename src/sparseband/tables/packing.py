@@ -106,7 +106,7 @@ def _identifying_cells(
     A person judges a row without text by the rest of it, so there the rest must be equal too.
     """
     plain = _cell_columns(columns)
-    features = [column for column in plain if column.kind in FEATURE_KINDS or column.role]
+    features = [c for c in plain if c.kind in FEATURE_KINDS or c.role or c.locates]
     identities = _json_rows(batch, features, write_run)
     if blank := rows_without_text(batch, columns):
         taken = batch.take(blank)

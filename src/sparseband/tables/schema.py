@@ -29,6 +29,11 @@ class Column(BaseModel):
     sparse: bool = Field(False, description="Whether a vector column is mostly zeros.")
     percent: bool = Field(False, description="Whether the file wrote these numbers as percentages.")
     role: Role | None = Field(None, description="The part of a reference that the column holds.")
+    locates: bool = Field(False, description="Whether it is a reference's volume, issue or pages.")
+    decimal: DecimalMark | None = Field(
+        None, description="The decimal mark, if the file showed it."
+    )
+    date_order: DateOrder | None = Field(None, description="The order, if the file showed it.")
 
 
 class ReadOptions(BaseModel):

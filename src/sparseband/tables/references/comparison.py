@@ -14,7 +14,7 @@ from sparseband.tables.references.reference import Reference, plain_words
 # What agreement in a field is worth. Many works share a year or an author, and few share the rest.
 _WEIGHTS = {"doi": 2, "abstract": 2, "page": 2, "author": 1, "year": 1}
 _TELLING_TITLE = 20  # letters; shorter ones, such as "Editorial", are shared by many works
-_NEEDED, _NEEDED_WITH_A_WEAK_TITLE = 2, 4
+_UNIQUE_TITLE = 45  # and below this, by several reviews of one subject
 _SAME_ABSTRACT, _OTHER_ABSTRACT = 0.8, 0.5  # shares of the shorter one's words
 _SIMILAR_TITLE = 0.7
 _PREFIX = 4  # letters, in which one slip makes another word: micro and macro, ileum and ilium
@@ -24,7 +24,7 @@ _MOST_MISSPELT_WORDS = 2
 class Comparison(NamedTuple):
     agreeing: frozenset[str]
     differing: frozenset[str]
-    has_weak_title: bool  # short, misspelt or missing
+    needed: int  # the support that makes them one, which is less the more their title tells
 
     @property
     def support(self) -> int:
@@ -32,14 +32,13 @@ class Comparison(NamedTuple):
 
     @property
     def is_same(self) -> bool:
-        needed = _NEEDED_WITH_A_WEAK_TITLE if self.has_weak_title else _NEEDED
         is_named = not self.agreeing.isdisjoint({"title", "doi"})
-        return is_named and not self.differing and self.support >= needed
+        return is_named and not self.differing and self.support >= self.needed
 
     @property
     def is_doubtful(self) -> bool:
         """Whether more speaks for the pair than against it."""
-        title = 0 if "title" not in self.agreeing else 1 if self.has_weak_title else 2
+        title = 0 if "title" not in self.agreeing else 1 if self.needed > 2 else 2
         against = sum(_WEIGHTS.get(field, 1) for field in self.differing)
         return self.support + title - against >= 2 and self.support >= 1
 
@@ -57,12 +56,14 @@ def compare(one: Reference, other: Reference) -> Comparison:
     found = {
         "title": _same_title(one, other),
         "original title": _equal(one.original_title, other.original_title),
+        "signs": _equal(one.signs, other.signs),
         "doi": _equal(one.doi, other.doi),
         "author": _same_author(one, other),
         "year": _equal(one.year, other.year),
         "abstract": _same_abstract(one.opening, other.opening),
         "journal": _same_journal(one.journal, other.journal),
         "volume": _equal(one.volume, other.volume),
+        "issue": _equal(one.issue, other.issue),
         "page": _equal(one.first_page, other.first_page),
     }
     if found["page"] and not (found["volume"] or found["journal"]):
@@ -70,6 +71,8 @@ def compare(one: Reference, other: Reference) -> Comparison:
     is_placed = found["doi"] or (found["page"] and found["volume"])
     if is_placed:
         found["journal"] = found["journal"] or None  # it has a name in each language
+    if is_placed and one.first_page != "1":  # where each issue starts again, the issue tells
+        found["issue"] = found["issue"] or None
     # One database gives the year in which it came out online, and another the year of print.
     is_next_year = one.year and other.year and abs(one.year - other.year) == 1
     if is_next_year and found["author"] and (is_placed or found["abstract"]):
@@ -77,8 +80,17 @@ def compare(one: Reference, other: Reference) -> Comparison:
     return Comparison(
         frozenset(field for field, same in found.items() if same),
         frozenset(field for field, same in found.items() if same is False),
-        one.letters != other.letters or len(one.letters) < _TELLING_TITLE,
+        _support_needed(one, other),
     )
+
+
+def _support_needed(one: Reference, other: Reference) -> int:
+    length = min(len(one.letters), len(other.letters))
+    if length < _TELLING_TITLE:
+        return 4
+    if (one.letters, one.signs) != (other.letters, other.signs):
+        return 3
+    return 1 if length >= _UNIQUE_TITLE and one.year and other.year else 2
 
 
 def _equal(one: object, other: object) -> bool | None:

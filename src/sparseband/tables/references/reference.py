@@ -16,7 +16,7 @@ from sparseband.tables.references.ris import doi_in, year_in
 from sparseband.tables.references.roles import parts_of
 from sparseband.tables.schema import Cell, Column
 
-_PARTS = ("title", "year", "doi", "authors", "abstract", "journal", "volume", "pages")
+_PARTS = ("title", "year", "doi", "authors", "abstract", "journal", "volume", "issue", "pages")
 _LONGEST = 1000
 _OPENING = 600
 _LANGUAGES = (
@@ -33,10 +33,16 @@ _ASIDE = re.compile(r"(.+\S)\s+\[([^\[\]]+)\]\W*")
 _SEQUEL = re.compile(r"\d+|part|protocol|erratum|correction|corrigendum|reply|comment|retract\w+")
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_SIGN = re.compile(r"[<>≤≥+#]|(?<=[\w(])[-−](?=[ )])|(?<=\d)\.(?=\d)")
+_NO_ABSTRACT = re.compile(
+    r".{0,30}(no abstract|(not |un)available|not have an abstract).{0,30}", re.I
+)
 _BRITISH = re.compile(r"[ao](?=e)|(?<=\w\wo)u(?=r)")
 _ARTICLES = frozenset({"a", "an", "the"})
 _JOINING = _ARTICLES | {"and", "of", "for", "in", "on", "de", "der", "fur", "und", "et", "la"}
-_PARTICLES = frozenset({"van", "von", "de", "der", "den", "del", "da", "di", "la", "le", "al", "el"})
+_PARTICLES = frozenset(
+    {"van", "von", "de", "der", "den", "del", "da", "di", "la", "le", "al", "el"}
+)
 _NOBODY = frozenset({"anonymous", "anon", "unknown"})
 _MADE_A_DATE = re.compile(r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b|\d/\d+/", re.I)
 
@@ -44,6 +50,7 @@ _MADE_A_DATE = re.compile(r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\
 class Reference(NamedTuple):
     title: tuple[str, ...]  # its words, spelled one way
     original_title: str  # where a database gives it in brackets after the translation
+    signs: str  # in the title, as in `>65`, `CD4+` and `1.5`
     year: int | None
     doi: str | None
     surname: tuple[str, ...]  # of the first author; with the given names, if nothing parts them
@@ -51,6 +58,7 @@ class Reference(NamedTuple):
     opening: str  # of the abstract
     journal: tuple[str, ...]
     volume: str
+    issue: str
     first_page: str
 
     @property
@@ -75,34 +83,41 @@ def plain_words(text: str) -> list[str]:
 
 
 def _reference(*cells: Cell) -> Reference:
-    title, year, doi, authors, abstract, journal, volume, pages = (
+    title, year, doi, authors, abstract, journal, volume, issue, pages = (
         "" if cell is None else str(cell)[:_LONGEST] for cell in cells
     )
+    title = _REMARK.sub("", fold(unescape(title)))
     words, original_title = _title(title)
     surname, initial = _first_author(authors)
     return Reference(
         title=words,
         original_title=original_title,
+        signs="".join(_SIGN.findall(title)).replace("≤", "<").replace("≥", ">"),
         year=int(year_in(year) or 0) or None,
         doi=doi_in(doi.lower()),
         surname=surname,
         initial=initial,
-        opening="" if says_nothing(abstract) else abstract[:_OPENING],
+        opening=""
+        if says_nothing(abstract) or _NO_ABSTRACT.fullmatch(abstract)
+        else abstract[:_OPENING],
         journal=_journal(journal),
         volume=_first_number(volume),
+        issue=_first_number(issue),
         first_page=_first_number(pages),
     )
 
 
 def _title(title: str) -> tuple[tuple[str, ...], str]:
-    title, original = _REMARK.sub("", fold(unescape(title))), []
+    original: list[str] = []
     if aside := _ASIDE.fullmatch(title):
         own, other = plain_words(aside[1]), plain_words(aside[2])
         is_sequel = any(_SEQUEL.fullmatch(word) for word in other if word not in own)
         if len(other) > 1 and 2 * len(aside[2]) > len(aside[1]) and not is_sequel:
             title, original = aside[1], other
     words = (word for word in plain_words(title) if word not in _ARTICLES)
-    return tuple(_BRITISH.sub("", word).replace("z", "s") for word in words), "".join(original)
+    return tuple(
+        _BRITISH.sub("", word).replace("iz", "is").replace("yz", "ys") for word in words
+    ), "".join(original)
 
 
 def _first_author(authors: str) -> tuple[tuple[str, ...], str]:
