@@ -13,6 +13,10 @@ class LimitError(InputError):
     """The input is past a stated limit."""
 
 
+class NoRowsError(InputError):
+    """The file is empty, or has only a header."""
+
+
 class ApiError(SparsebandError):
     """The server turned a request down, or kept failing at it."""
 

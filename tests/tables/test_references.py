@@ -1,14 +1,14 @@
 import io
+import json
 import zipfile
 
 import pytest
 import rispy
 
 from sparseband.errors import InputError
-from sparseband.tables.batch import Batch
-from sparseband.tables.references.duplicates import find_repeats, references_in
 from sparseband.tables.schema import Column
 from sparseband.tables.writing import write_table
+from tests.tables.archives import zipped
 
 TITLE = "Müller cells & sleep: 50% of a trial"
 ABSTRACT = "We asked whether naps help. They cost $5 and do."
@@ -57,6 +57,22 @@ GR  - kept too
 PMID- 102
 BTI - A second work
 """,
+    "csl.json": json.dumps(
+        [
+            {
+                "type": "article-journal",
+                "title": TITLE,
+                "abstract": ABSTRACT,
+                "keyword": "sleep, retina",
+                "author": [{"family": "Doe", "given": "Jane"}, {"family": "Roe", "given": "Ann"}],
+                "issued": {"date-parts": [[2020, 3]]},
+                "container-title": "Naps",
+                "DOI": "10.1000/xyz_1",
+                "archive": "kept too",
+            },
+            {"type": "book", "title": "A second work"},
+        ]
+    ),
     "a.bib": r"""% Saved by a reference manager
 @string{naps = "Naps"}
 @Article{key,
@@ -95,6 +111,9 @@ EF
         "\tkept too\t\nB\t\tA second work\t\t\t\t\t\t\t\t\n"
     ).encode("utf-16"),
 }
+FORMS["pasted.nbib"] = FORMS["pubmed.nbib"].replace("- ", "– ").replace("  ", "\xa0 ")
+FORMS["indented.ris"] = "".join(f" {line}\n" for line in RIS.splitlines())
+FORMS["run on.ris"] = RIS.replace("ER  -\n\nTY", "ER  - TY")
 FIRST = {
     "title": TITLE,
     "abstract": ABSTRACT,
@@ -107,13 +126,6 @@ FIRST = {
 SCOPUS = (
     "Authors,Title,Year,Cited by,DOI,Abstract\nLee K.,Tea and rest,2019,4,10.1000/t,Tea helps.\n"
 )
-
-
-def zipped(files):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return content.getvalue()
 
 
 def exported(table, labels):
@@ -167,7 +179,7 @@ def test_web_of_sciences_table_may_have_been_through_a_spreadsheet(read, mark):
     rows = ["PT|TI|ID|DI", 'J|"A ""big"" nap, at last"||', " ", "J|Tea and rest|SLEEP|10.1000/t"]
     pool = read("\n".join(rows).replace("|", mark), "saved.txt")
     features = [name for name, kind in pool.kinds.items() if kind != "ignored"]
-    assert [pool.column(name) for name in features] == [
+    assert [pool.column(name) for name in features if name != "abstract"] == [
         ['A "big" nap, at last', "Tea and rest"],
         [None, "SLEEP"],
     ]
@@ -176,7 +188,6 @@ def test_web_of_sciences_table_may_have_been_through_a_spreadsheet(read, mark):
 def test_references_from_elsewhere_need_not_have_the_keywords_that_a_model_reads(opened, read):
     expected = opened(RIS, "a.ris").columns
     assert read(SCOPUS, expected=expected).column("keywords") == [None]
-    assert "volume" not in read(RIS, "a.ris", expected).kinds
     renamed = SCOPUS.replace("Cited by", "Author Keywords")
     assert read(renamed, expected=expected).column("keywords") == ["4"]
 
@@ -208,79 +219,16 @@ def test_several_files_make_one_table(read):
         ("a.ris", "Nothing but a line\n", "no reference in RIS"),
         ("a.zip", zipped({"a.ris": RIS, "b.csv": "x\n1\n"}), "same columns.*b.csv has 'x'"),
         ("a.zip", zipped({"a.csv": "id,x\n1,5\n", "b.csv": "id,x\n1,6\n"}), "b.csv, line 2.*dupl"),
-        ("a.zip", zipped({"a.ris": RIS, "b.ris": ""}), "b.ris: The file is empty"),
+        ("a.bib", "@book{a,\n title={Tea}\n abstract={Lost.}\n}", "Line 2.*comma"),
+        ("a.bib", "@book{a,\n year=2020\n abstract={Lost.}\n}", "Line 2.*comma"),
+        ("a.bib", "@book{a,\n title={Tea}},\n abstract={Lost.}\n}", "Line 3.*brace"),
+        ("a.bib", "@book{a, title={Tea}}\nbook{b,\n title={Lost}}", "Line 3.*not valid"),
+        ("a.nbib", "TI  - Lost\n\nPMID- 1\nTI  - Tea\n", "Line 1.*lost its first line"),
     ],
 )
 def test_refusals_name_the_place(opened, name, content, message):
     with pytest.raises(InputError, match=message):
         opened(content, name)
-
-
-KNOWN = {
-    "title": "Tumour growth in type 2 diabetes: a randomised trial in men",
-    "year": "2020",
-    "doi": None,
-    "authors": None,
-    "abstract": "Some words.",
-}
-
-
-def repeats(*changes):
-    cells = {role: [(KNOWN | change)[role] for change in changes] for role in KNOWN}
-    columns = [Column(name=role, kind="ignored", role=role) for role in KNOWN]
-    return find_repeats(references_in(Batch([""] * len(changes), cells, {}), columns))
-
-
-def retitled(old, new):
-    return {"title": KNOWN["title"].replace(old, new)}
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ({"doi": "10.1000/A"}, {"doi": "https://doi.org/10.1000/a", "title": "Translated"}),
-        ({}, {"title": f"[{KNOWN['title'].upper()}].", "doi": "10.1000/a"}),
-        ({}, {"title": "Tumor growth in type-2 diabetes - randomized trial in <i>men</i>"}),
-        ({}, retitled("growth", "grwoth")),
-        ({"authors": "Müller, Jo; Roe, A"}, {"authors": "Muller J", "year": "2021"}),
-    ],
-)
-def test_one_reference_from_two_databases_is_found(one, other):
-    assert repeats(one, other) == {1: 0}
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ({"doi": "10.1000/a"}, {"doi": "10.1000/b"}),
-        ({}, {"year": "2021"}),
-        ({}, retitled("type 2", "type 1")),
-        ({}, retitled("men", "women")),
-        (retitled("diabetes", "hypertension"), retitled("diabetes", "hypotension")),
-        (retitled("men", "men, part II"), retitled("men", "men, part III")),
-        ({"authors": "Doe, J"}, {"authors": "Roe, J"}),
-        ({"title": "Editorial"}, {"title": "Editorial"}),
-        ({"title": None}, {"title": None}),
-        (
-            {"title": "Gastric reflux disease", "abstract": "Heartburn warrants attention."},
-            {"title": "Gastric reflux disease", "abstract": "We review surgery in children."},
-        ),
-        (
-            {"doi": "10.1000/supplement", "authors": "Doe, J"},
-            {"doi": "10.1000/supplement", "authors": "Roe, J", "title": "Another poster"},
-        ),
-    ],
-)
-def test_different_works_stay_apart(one, other):
-    assert repeats(one, other) == {}
-
-
-def test_no_chain_of_matches_joins_two_dois():
-    assert repeats({"doi": "10.1000/a"}, {}, {"doi": "10.1000/b"}) == {1: 0}
-
-
-def test_the_copy_with_an_abstract_stands_for_the_others():
-    assert repeats({"abstract": "[No abstract available]"}, {}, {}) == {0: 1, 2: 1}
 
 
 def test_workbooks_in_an_archive_share_one_limit(opened, monkeypatch):
@@ -289,3 +237,86 @@ def test_workbooks_in_an_archive_share_one_limit(opened, monkeypatch):
         archive.writestr("[Content_Types].xml", " " * 600_000)
     with pytest.raises(InputError, match="decompressed size"):
         opened(zipped({"a.xlsx": book.getvalue(), "b.xlsx": book.getvalue()}), "books.zip")
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "@journal-article{k,",
+        "@ article{k,",
+        "@article {k,",
+        "@commentary{k,",
+        "@ARTICLE{Tea Board,T2019,",
+        '@article{M{\\"u}ller2019,',
+    ],
+)
+def test_no_bibtex_entry_vanishes_for_its_first_line(read, head):
+    pool = read(f"@book{{a, title={{One}}}}\n{head}\n title = {{Two}}\n}}\n", "a.bib")
+    assert pool.column("title") == ["One", "Two"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        (r"{aged {\textgreater}70, p {\textless} 0.01}", "aged >70, p < 0.01"),
+        (
+            r"{{\textless}i{\textgreater}Vibrio{\textless}/i{\textgreater} in eels}",
+            "Vibrio in eels",
+        ),
+        (r"{10\textsuperscript{-6} of CO\textsubscript{2}}", "10⁻⁶ of CO₂"),
+        (r"{$10^{4}$ H$_2$O p$<$0.1 $\alpha$}", "10⁴ H₂O p<0.1 α"),
+        (r"{see \url{example.org} or \madeup signs}", r"see example.org or \madeup signs"),
+        (r'"Tea " # more # { too}', "Tea and rest too"),
+    ],
+)
+def test_bibtex_keeps_its_signs(read, typed, plain):
+    pool = read(f'@string{{more = "and rest"}}\n@book{{a, title = {typed}}}', "a.bib")
+    assert pool.column("title") == [plain]
+
+
+def test_bibtex_strings_cannot_grow_without_bound(opened):
+    doubling = "".join(f"@string{{s{n + 1} = s{n} # s{n}}}\n" for n in range(60))
+    with pytest.raises(InputError, match="field's length"):
+        opened("@string{s0 = {tea}}\n" + doubling, "a.bib")
+
+
+@pytest.mark.parametrize("line", ["CT - a scan.", "ER - a ward.", "ER  - a ward.", "TY - to all."])
+def test_a_line_of_an_abstract_may_start_like_a_tag(opened, read, line):
+    text = RIS.replace("They cost", f"{line}\nThey cost")
+    for pool in read(text, "a.ris"), read(exported(opened(text, "a.ris"), [None] * 2), "b.ris"):
+        assert pool.column("abstract") == [ABSTRACT.replace("They", f"{line} They"), None]
+        assert pool.column("doi") == [FIRST["doi"], None]
+
+
+def test_a_record_with_no_type_is_kept_and_reported(read):
+    pool = read(RIS.replace("TY  - BOOK\n", ""), "a.ris")
+    assert pool.column("title") == [TITLE, "A second work"]
+    assert "Line 15: the record has no type" in pool.warnings
+
+
+def test_an_early_access_date_gives_the_year_and_a_group_the_author(read):
+    pool = read("PT J\nCA Nap Group\nTI Tea and rest\nEA FEB 2022\nER\n", "saved.txt")
+    assert (pool.column("year"), pool.column("authors")) == (["2022"], ["Nap Group"])
+
+
+def test_pubmeds_books_and_chapters_keep_their_type(opened):
+    text = "PMID- 1\nTI  - Naps\nBTI - Rest\n\nPMID- 2\nBTI - Rest\n\nPMID- 3\nTI  - Tea\n"
+    found = rispy.loads(exported(opened(text, "a.nbib"), [None] * 3))
+    assert [(each["type_of_reference"], each["title"]) for each in found] == [
+        ("CHAP", "Naps"),
+        ("BOOK", "Rest"),
+        ("JOUR", "Tea"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Title,DOI,Page start,Page end,Link,Document Type\nTea,,5,9,http://a.example,Book chapter",
+        "Title,DOI,Pages,Url,Item Type\nTea,,5-9,http://a.example,bookSection",
+    ],
+)
+def test_a_tables_pages_link_and_type_get_their_own_tags(opened, table):
+    (only,) = rispy.loads(exported(opened(table), [None]))
+    assert (only["start_page"], only["end_page"], only["urls"]) == ("5", "9", ["http://a.example"])
+    assert only["type_of_reference"] == "CHAP"

@@ -48,7 +48,8 @@ def test_an_export_reads_back_the_same(opened, format):
     batch = Batch(["007", "=id", "1234567890123456789"], cells, vectors)
     first = export(format, [*columns, LABEL], batch)
     table = opened(first, f"export.{format}")
-    assert table.columns == [*columns, Column(name=LABEL.name, kind="answer")]
+    unmarked = [column.model_copy(update={"decimal": None}) for column in table.columns]
+    assert unmarked == [*columns, Column(name=LABEL.name, kind="answer")]
     assert table.warnings == []
     (again,) = table.batches()
     assert (again.ids, records_from_batch(again)) == (batch.ids, records_from_batch(batch))

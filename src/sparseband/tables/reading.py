@@ -21,9 +21,11 @@ from sparseband.tables.formats.archives import expand
 from sparseband.tables.formats.detection import is_compressed, open_source
 from sparseband.tables.formats.label_studio import with_a_row_for_each_task
 from sparseband.tables.formats.multifile import join, naming
+from sparseband.tables.formats.reference_tables import named_as, with_decisions_apart
 from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.limits import UPLOAD_BYTES, check_limit
 from sparseband.tables.names import is_familiar, name_key
+from sparseband.tables.references.roles import RECORD, parts_of
 from sparseband.tables.schema import Column, ReadOptions
 
 Watch: TypeAlias = Callable[[float], None]  # takes the share of the file that a pass has read
@@ -34,14 +36,19 @@ _MOST_WARNINGS = 50
 class Table:
     """A file that has been checked from end to end. Its rows are read again on each request."""
 
-    def __init__(self, source: Source, readings: dict[str, Reading], rows: int) -> None:
+    def __init__(self, source: Source, readings: dict[str, Reading], files: dict[str, int]) -> None:
         self._source = source
         self._readings = readings
-        self.rows = rows
+        self._files = files
+        self.rows = sum(files.values())
         self.columns: list[Column] = [reading.column for reading in readings.values()]
         self.warnings: list[str] = list(source.notes)
         if len(self.warnings) > _MOST_WARNINGS:
             self.warnings[_MOST_WARNINGS:] = [f"And {len(self.warnings) - _MOST_WARNINGS:,} more."]
+
+    def files(self) -> list[tuple[str, int]]:
+        """Each file's name and number of rows, in order. One that was passed over has 0."""
+        return list(self._files.items())
 
     def batches(self) -> Iterator[Batch]:
         start = 0
@@ -121,14 +128,18 @@ def _open(
     def is_name(cell: str) -> bool:
         return is_familiar(cell) or name_key(cell) in known
 
-    openers = {
-        name: partial(open_source, path, name, options, is_name, width, stored)
-        for name, path in files.items()
-    }
+    def open_file(name: str) -> Source:
+        return with_decisions_apart(open_source(files[name], name, options, is_name, width, stored))
+
+    openers = {name: partial(open_file, name) for name in files}
     (first, *others) = openers.values()
     source = with_a_row_for_each_task(_watched(join(openers) if others else first(), watch))
+    if expected and any(column.role for column in expected):
+        with_record = any(column.name == RECORD for column in expected)
+        source = named_as(source, parts_of(expected), with_record=with_record)
     found = survey(source, options, kinds)
-    return Table(source, plan_readings(found, source, options.columns, expected), found.rows)
+    rows = {name: found.rows_by_file[name] if others else found.rows for name in files}
+    return Table(source, plan_readings(found, source, options.columns, expected), rows)
 
 
 def _watched(source: Source, watch: Watch) -> Source:

@@ -17,7 +17,7 @@ from sparseband.tables.schema import Cell, Column, DateOrder, DecimalMark
 
 
 class Reading(NamedTuple):
-    """How to read one column. A notation left open admits whatever is unambiguous."""
+    """How to read one column. With a notation left open, the column's own settles doubts."""
 
     column: Column
     decimal: DecimalMark | None = None
@@ -36,7 +36,7 @@ def convert(
         column, values = reading.column, raw[reading.column.name]
         is_block = column.kind == "number" and type(values) is NumberCells
         try:
-            if is_block and values.fits(reading.decimal or "."):
+            if is_block and values.fits(reading.decimal or column.decimal or "."):
                 batch.cells[column.name] = NumberArray(values.values)
             elif column.kind == "vector":
                 batch.vectors[column.name] = read_vectors(
@@ -81,9 +81,9 @@ def _cells(values: Any, reading: Reading) -> list[Cell]:
         raise CellError(0, "a sparse matrix can only be a vector column")
     match reading.column.kind:
         case "number":
-            return read_numbers(values, reading.decimal)
+            return read_numbers(values, reading.decimal, reading.column.decimal)
         case "date":
-            return read_dates(values, reading.date_order)
+            return read_dates(values, reading.date_order, reading.column.date_order)
         case "category" | "answer":
             return list(map(as_word, values))
         case _:

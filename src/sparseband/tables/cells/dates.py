@@ -34,8 +34,10 @@ _UNMISTAKABLE = [
 _LONGEST = 60
 
 
-def read_dates(values: Sequence[Any], order: DateOrder | None) -> list[Cell]:
-    return read_each(partial(read_date, order=order), values)
+def read_dates(
+    values: Sequence[Any], order: DateOrder | None, in_doubt: DateOrder | None = None
+) -> list[Cell]:
+    return read_each(partial(read_date, order=order, in_doubt=in_doubt), values)
 
 
 def is_date(value: object) -> bool:
@@ -45,7 +47,9 @@ def is_date(value: object) -> bool:
     return False
 
 
-def read_date(value: object, order: DateOrder | None) -> str | None:
+def read_date(
+    value: object, order: DateOrder | None, in_doubt: DateOrder | None = None
+) -> str | None:
     if isinstance(value, np.datetime64):
         value = str(value)
     if is_missing(value) or value != value:  # pandas' NaT is a date that differs from itself
@@ -58,6 +62,8 @@ def read_date(value: object, order: DateOrder | None) -> str | None:
         readings = {reading for each in orders if (reading := _from_text(text, each))}
     if not readings:
         raise ValueError(f"{shown(value)} is not a date" + (f" in {order} order" if order else ""))
+    if len(readings) > 1 and in_doubt:
+        return read_date(value, in_doubt)
     if len(readings) > 1:
         raise ValueError(f"{shown(value)} may have the day or the month first; write YYYY-MM-DD")
     return readings.pop()

@@ -35,15 +35,17 @@ def _pattern(mark: str, other: str) -> re.Pattern[str]:
 _PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 
 
-def read_numbers(values: Sequence[Any], decimal: DecimalMark | None) -> list[Cell]:
+def read_numbers(
+    values: Sequence[Any], decimal: DecimalMark | None, in_doubt: DecimalMark | None = None
+) -> list[Cell]:
     """Whole numbers become ints, so that 1 and 1.0 are one cell. What is not finite is empty."""
-    if type(values) is NumberCells and values.fits(decimal or "."):
+    if type(values) is NumberCells and values.fits(decimal or in_doubt or "."):
         return number_cells(values.values)
     if len(values) == 1 and type(values[0]) in (int, float):  # not worth an array
         return [read_number(values[0], decimal)]
-    plain = plain_numbers(values, decimal or ".")
+    plain = plain_numbers(values, decimal or in_doubt or ".")
     if plain is None:
-        return read_each(partial(read_number, decimal=decimal), values)
+        return read_each(partial(read_number, decimal=decimal, in_doubt=in_doubt), values)
     return number_cells(plain)
 
 
@@ -70,11 +72,13 @@ def is_number(value: object) -> bool:
     return False
 
 
-def read_number(value: object, decimal: DecimalMark | None) -> int | float | None:
+def read_number(
+    value: object, decimal: DecimalMark | None, in_doubt: DecimalMark | None = None
+) -> int | float | None:
     if is_missing(value):
         return None
     if isinstance(value, str):
-        number = _from_text(value.strip().translate(_FULL_WIDTH), decimal)
+        number = _from_text(value.strip().translate(_FULL_WIDTH), decimal, in_doubt)
     elif isinstance(value, _NUMBER_TYPES) and not isinstance(value, bool):
         number = float(str(value) if isinstance(value, int) else value)  # a huge int is infinite
     else:
@@ -84,15 +88,15 @@ def read_number(value: object, decimal: DecimalMark | None) -> int | float | Non
     return int(number) if number.is_integer() and abs(number) < EXACT_INTEGERS else number
 
 
-def _from_text(text: str, decimal: DecimalMark | None) -> float:
+def _from_text(text: str, decimal: DecimalMark | None, in_doubt: DecimalMark | None) -> float:
     if _INFINITE.fullmatch(text):
         return math.inf
-    marks = [decimal] if decimal else [".", ","]
+    marks = [decimal] if decimal else [",", "."] if in_doubt == "," else [".", ","]
     matches = [match for mark in marks if (match := _PATTERNS[mark].fullmatch(text))]
     if not matches:
         under = " with a decimal comma" if decimal == "," else ""
         raise ValueError(f"{shown(text)} is not a number{under}")
-    if len(matches) > 1 and "," in text:
+    if len(matches) > 1 and "," in text and not in_doubt:
         raise ValueError(f"the comma in {shown(text)} may mark decimals or thousands; leave it out")
     parts = matches[0]
     negative = parts["open"] or "-" in parts.group("sign", "late_sign", "last_sign")

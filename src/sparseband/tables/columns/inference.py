@@ -111,7 +111,9 @@ def _references(profiles: Profiles, notes: Notes, settled: Kinds) -> dict[str, C
     roles = reference_roles(profiles)
     found: dict[str, ColumnKind] = {}
     for name, profile in profiles.items():
-        if roles.get(name) in READ_BY_THE_MODEL and profile.is_filled:
+        # Where a record has no abstract yet, those that are added later may have one.
+        is_awaited = roles.get(name) == "abstract" and RECORD in profiles
+        if roles.get(name) in READ_BY_THE_MODEL and (profile.is_filled or is_awaited):
             found[name] = "text"
         elif kind_by_content(name, profile, Notes()) not in ("vector", "answer"):
             found[name] = "ignored"

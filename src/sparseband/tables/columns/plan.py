@@ -1,20 +1,18 @@
 """From the survey of a file to how each column is read, or to a message that says why not."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
 
 from sparseband.errors import InputError
 from sparseband.tables.cells.convert import Reading
 from sparseband.tables.columns.inference import kind_by_name, recognise
+from sparseband.tables.columns.notation import date_orders, decimal_marks
 from sparseband.tables.columns.profile import CitedCell, Notations, Profile
 from sparseband.tables.columns.survey import Survey
 from sparseband.tables.formats.source import Notes, Source
 from sparseband.tables.limits import check_width
 from sparseband.tables.names import NameIndex, is_own, is_positional, listed
-from sparseband.tables.references.roles import reference_roles
+from sparseband.tables.references.roles import LOCATORS, named_parts, reference_roles
 from sparseband.tables.schema import FEATURE_KINDS, Column, ColumnKind, DateOrder, DecimalMark
-
-Notation = TypeVar("Notation")
 
 _MOST_NOTES_OF_A_KIND = 5
 
@@ -40,7 +38,11 @@ def plan_readings(
     if expected is None:
         kinds = recognise(profiles, given, source.notes)
         roles = reference_roles(kinds)
-        columns = {n: Column(name=n, kind=kind, role=roles.get(n)) for n, kind in kinds.items()}
+        parts = named_parts(kinds) if roles else {}
+        columns = {
+            n: Column(name=n, kind=kind, role=roles.get(n), locates=parts.get(n) in LOCATORS)
+            for n, kind in kinds.items()
+        }
     else:
         unused = {name for name in found.profiles.keys() - profiles if not is_positional(name)}
         profiles = found.profiles
@@ -54,7 +56,7 @@ def plan_readings(
         cause = f"The file has no column to learn from: {described or 'it is empty'}."
         remedy = "Add one, or set a column's kind in `columns`."
         raise InputError(source.notes.with_first(f"{cause} {remedy}"))
-    return _readings(columns, profiles, source)
+    return _readings(columns, profiles, source, are_added=expected is not None)
 
 
 def _as_expected(
@@ -70,6 +72,10 @@ def _as_expected(
         name: Column(name=name, kind="ignored" if kind in FEATURE_KINDS else kind)
         for name, kind in others.items()
     }
+    for column in expected:
+        name = index.get(column.name)
+        if name and name not in given and column.kind in ("answer", "ignored"):
+            columns[name] = column.model_copy(update={"name": name})
     # A matrix, or a text a line, does not say what its one column is called.
     unanswered = [name for name, kind in others.items() if kind != "answer"]
     nameless = unanswered[0] if len(unanswered) == 1 and unanswered[0] in source.unnamed else None
@@ -78,9 +84,7 @@ def _as_expected(
         if len(features) == 1 and nameless and not index.get(column.name):
             columns[nameless] = column
         elif column.role in ("abstract", "keywords") and roles and not index.get(column.name):
-            # Another database has another name for it, or does not export it.
-            others_name = (n for n in roles if roles[n] == column.role and not columns[n].role)
-            columns[next(others_name, column.name)] = column
+            columns[column.name] = column  # another database does not export it
         else:
             remedy = "New rows need every column that the model reads; its cells may be empty."
             columns[index.require(column.name, remedy)] = column
@@ -88,66 +92,29 @@ def _as_expected(
 
 
 def _readings(
-    columns: Mapping[str, Column], profiles: Mapping[str, Profile], source: Source
+    columns: Mapping[str, Column], profiles: Mapping[str, Profile], source: Source, are_added: bool
 ) -> dict[str, Reading]:
     numbers = {n: profiles[n].numbers for n, column in columns.items() if column.kind == "number"}
     dates = {n: profiles[n].dates for n, column in columns.items() if column.kind == "date"}
-    file_decimal, file_order = _agreed(numbers.values()), _agreed(dates.values())
+    for name, notations in (numbers | dates).items():
+        if not notations.possible:
+            raise _unreadable(name, notations.failure, columns[name].kind)
+    marks = decimal_marks(numbers, columns, source, are_added=are_added)
+    orders = date_orders(dates, columns, are_added=are_added)
     readings = {}
     for name, column in columns.items():
         if column.kind == "number":
-            decimal = _decimal(name, numbers[name], file_decimal, source)
-            percent = profiles[name].is_percentages
-            readings[name] = Reading(column.model_copy(update={"percent": percent}), decimal)
+            found = {"percent": profiles[name].is_percentages, "decimal": marks[name]}
+            readings[name] = Reading(column.model_copy(update=found), marks[name] or ".")
         elif column.kind == "date":
-            readings[name] = Reading(column, date_order=_order(name, dates[name], file_order))
+            dated = column.model_copy(update={"date_order": orders[name]})
+            readings[name] = Reading(dated, date_order=orders[name] or "dmy")
         elif column.kind == "vector":
             readings[name] = Reading(_vector_column(column, profiles[name]))
         else:
             readings[name] = Reading(column)
     _note_blanked(numbers | dates, source.notes)
     return readings
-
-
-def _agreed(columns: Iterable[Notations[Notation]]) -> Notation | None:
-    """The notation of the columns that admit only one, if they all admit the same."""
-    proven = {column.possible[0] for column in columns if len(column.possible) == 1}
-    return proven.pop() if len(proven) == 1 else None
-
-
-def _decimal(
-    name: str, numbers: Notations[DecimalMark], in_file: DecimalMark | None, source: Source
-) -> DecimalMark:
-    if not numbers.possible:
-        raise _unreadable(name, numbers.failure, "number")
-    if len(numbers.possible) == 1 or numbers.disagreement is None:
-        return numbers.possible[0]
-    place, value = numbers.disagreement
-    if in_file == ",":
-        source.notes.add(
-            f"{place}, column {name!r}: {value} was read with a decimal comma, like the other"
-            " columns. If that is wrong, set `decimal`."
-        )
-    if in_file is None and ("," in value or source.semicolons):
-        raise InputError(
-            f"{place}, column {name!r}: the mark in {value} may set off decimals or thousands."
-            " Set `decimal` to the file's decimal mark, '.' or ','."
-        )
-    return in_file or "."
-
-
-def _order(name: str, dates: Notations[DateOrder], in_file: DateOrder | None) -> DateOrder:
-    if not dates.possible:
-        raise _unreadable(name, dates.failure, "date")
-    if len(dates.possible) == 1 or dates.disagreement is None:
-        return dates.possible[0]
-    if in_file is None:
-        place, value = dates.disagreement
-        raise InputError(
-            f"{place}, column {name!r}: {value} may have the day or the month first."
-            " Set `date_order` to dmy or mdy."
-        )
-    return in_file
 
 
 def _vector_column(column: Column, profile: Profile) -> Column:

@@ -1,10 +1,11 @@
 """The first pass over a file: it counts rows, checks ids and limits, and profiles the columns."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sparseband.errors import InputError
+from sparseband.errors import InputError, NoRowsError
 from sparseband.tables.cells.number_block import NumberCells
 from sparseband.tables.cells.values import EXACT_INTEGERS, as_word, shown
 from sparseband.tables.columns.profile import Profile, observe_together
@@ -23,6 +24,7 @@ class Survey:
     rows: int
     profiles: dict[str, Profile]
     id_name: str | None
+    rows_by_file: Counter[str]  # where several are joined
 
 
 def survey(source: Source, options: ReadOptions, kinds: Mapping[str, ColumnKind]) -> Survey:
@@ -30,6 +32,7 @@ def survey(source: Source, options: ReadOptions, kinds: Mapping[str, ColumnKind]
     profiles: dict[str, Profile] = {}
     id_name, rows = None, 0
     seen: dict[str, int] = {}
+    rows_by_file = Counter[str]()
     for chunk in source.chunks():
         new = [name for name in chunk.columns if name not in profiles]
         check_shape(rows + len(chunk), len(profiles) + len(new))
@@ -47,9 +50,10 @@ def survey(source: Source, options: ReadOptions, kinds: Mapping[str, ColumnKind]
                 )
         _observe(chunk, profiles, id_name, seen)
         rows += len(chunk)
+        rows_by_file.update(chunk.files)
     if not rows:
-        raise InputError(source.notes.with_first(EMPTY))
-    return Survey(rows, profiles, id_name)
+        raise NoRowsError(source.notes.with_first(EMPTY))
+    return Survey(rows, profiles, id_name, rows_by_file)
 
 
 def _observe(

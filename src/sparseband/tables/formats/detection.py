@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path, PurePath
 
-from sparseband.errors import InputError
+from sparseband.errors import InputError, NoRowsError
 from sparseband.tables.formats import archives, bibtex, delimited, json, matrices, tagged
 from sparseband.tables.formats.header import IsName
 from sparseband.tables.formats.source import EMPTY, Notes, Source
@@ -29,10 +29,10 @@ _SUFFIXES: dict[FileFormat, tuple[str, ...]] = {
 _BY_SUFFIX = {suffix: format for format, suffixes in _SUFFIXES.items() for suffix in suffixes}
 # These are known by their text, since databases name them .txt, .csv or anything else.
 _BY_FIRST_LINES: dict[FileFormat, str] = {
-    "ris": r"^\ufeff?TY\s{1,2}[-–].*\n\s*[A-Z][A-Z0-9]\s{1,2}[-–]",
-    "nbib": r"\A\s*PMID- *\d",
+    "ris": r"^\ufeff? *TY\s{1,2}[-–].*\n\s*[A-Z][A-Z0-9]\s{1,2}[-–]",
+    "nbib": r"\A\s*PMID ?[-–—] *\d",
     "wos": r"\A(FN .*\nVR |PT [A-Z]\n[A-Z]{2} |PT\t(?=.*\bTI\b)([A-Z][A-Z0-9]\t?)+$)",
-    "bibtex": r"^ *@[a-zA-Z]+ *\{[^\n,]*,\s*[\w-]+ *= *[{\"\w]",
+    "bibtex": r"^ *@ *[a-zA-Z-]+ *[{(][^\n=]*,\s*[\w-]+ *= *[{\"\w]",
     "fasttext": r"\A\s*__label__\S+\s",
 }
 _WITHOUT_OPTIONS: dict[FileFormat, Callable[[TextFile, Notes], Source]] = {
@@ -45,6 +45,7 @@ _WITHOUT_OPTIONS: dict[FileFormat, Callable[[TextFile, Notes], Source]] = {
     "bibtex": bibtex.read_bibtex,
 }
 _SVMLIGHT = re.compile(r"(\s*#.*\n)*\s*[-+]?[\d.]+([ \t]+(qid|\d+):[-+.\deE]+)+\s*(#.*)?$", re.M)
+_NO_ROWS = re.compile(r"\s*+(\[\s*+\]\s*+)?")
 _JSON = re.compile(r'\s*(\{\s*"|\[\s*[\[{"\]])')
 
 
@@ -60,6 +61,8 @@ def open_source(
 
     `stored` is the size of what the user gave, which may be an archive that held this file.
     """
+    if not path.stat().st_size:
+        raise NoRowsError(EMPTY)
     notes = Notes()
     format = options.format or _binary_format(path) or _BY_SUFFIX.get(PurePath(name).suffix.lower())
     match format:
@@ -89,10 +92,7 @@ def open_source(
 
 def _opening(path: Path) -> bytes:
     with path.open("rb") as file:
-        opening = file.read(16)
-    if not opening:
-        raise InputError(EMPTY)
-    return opening
+        return file.read(16)
 
 
 def _binary_format(path: Path) -> FileFormat | None:
@@ -116,12 +116,12 @@ def _text_format(
     text: TextFile, by_name: FileFormat | None, options: ReadOptions, is_name: IsName
 ) -> FileFormat:
     opening = text.read(2**20)
-    if len(opening) < 2**20 and not opening.strip():
-        raise InputError(EMPTY)
+    if len(opening) < 2**20 and _NO_ROWS.fullmatch(opening):
+        raise NoRowsError(EMPTY)
     # A cell of a table can quote a record, so there only the file's very start counts.
     find = re.match if by_name in ("csv", "json", "jsonl") else re.search
     for format, signature in _BY_FIRST_LINES.items():
-        if find(signature, opening[:4096] + "\n", re.MULTILINE):
+        if find(signature, opening[:4096].replace("\xa0", " ") + "\n", re.MULTILINE):
             return format
     refuse_foreign_text(opening)
     if by_name and by_name not in ("json", "jsonl"):

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from sparseband.errors import InputError
+from sparseband.errors import InputError, NoRowsError
 from sparseband.tables.formats.grid import filled, find_grid
 from sparseband.tables.formats.header import IsName, Row, extent
 from sparseband.tables.formats.source import EMPTY, Notes, Source, unreadable_as
@@ -66,7 +66,7 @@ def _choose_sheet(book: Workbook, wanted: str | None, notes: Notes) -> Sheet:
     tops = {s.title: list(islice(_rows(book, s), _MOST_ROWS_OF_NOTES + 1)) for s in book.sheets}
     used = [title for title, top in tops.items() if top]
     if not used:
-        raise InputError(EMPTY)
+        raise NoRowsError(EMPTY)
     visible = [title for title in used if by_title[title].is_visible] or used
     tables = [title for title in visible if not _is_notes(tops[title])] or visible
     if len(tables) > 1:

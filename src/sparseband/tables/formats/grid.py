@@ -8,7 +8,7 @@ from itertools import islice
 from statistics import median_high
 from typing import Any
 
-from sparseband.errors import InputError
+from sparseband.errors import InputError, NoRowsError
 from sparseband.tables.cells.number_block import FEWEST_COLUMNS, NumberCells
 from sparseband.tables.cells.numbers import is_number
 from sparseband.tables.cells.values import as_word, is_missing, shown
@@ -106,7 +106,11 @@ class _GridChunk(Chunk):
 
     def __init__(self, grid: Grid, table: list[Sequence[Any]], numbers: list[int]) -> None:
         self._grid, self._table = grid, table
-        self.numbers, self.unit = numbers, grid.unit
+        self.numbers, self.unit, self.files = numbers, grid.unit, ()
+
+    @property
+    def names(self) -> list[str]:
+        return self._grid.names
 
     @cached_property
     def columns(self) -> dict[str, Any]:  # type: ignore[override]
@@ -134,10 +138,10 @@ def preview_of(rows: Iterator[Row], header: int | None) -> list[Row]:
         size += _size(row[1]) + 8 * len(row[1])
         if size > CHUNK_BYTES and len(preview) > 2:
             break
+    if not preview and (header or 0) > 1:
+        raise InputError(f"`header` is {header}, but the file ends before that.")
     if not preview:
-        raise InputError(
-            f"`header` is {header}, but the file ends before that." if header else EMPTY
-        )
+        raise NoRowsError(EMPTY)
     return preview
 
 

@@ -4,11 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from sparseband.errors import InputError
 from sparseband.tables.cells.convert import flatten
 from sparseband.tables.cells.values import as_text, shown
+from sparseband.tables.formats.csl import csl_row, is_csl
 from sparseband.tables.formats.json_values import list_items, parse
 from sparseband.tables.formats.source import Chunk, Notes, Source, is_full
 from sparseband.tables.formats.text_file import TextFile
@@ -20,7 +22,10 @@ from sparseband.tables.limits import (
     check_shape,
 )
 from sparseband.tables.names import distinct_names, listed, name_key
+from sparseband.tables.references.ris import OPTIONAL_COLUMNS
 
+_LISTS_OF_ROWS = frozenset({"rows", "data", "items", "records", "results"})
+_FIRST_ITEMS = 5
 _USE_LINES = "Save it as JSON Lines, which is read a row at a time."
 
 
@@ -31,6 +36,12 @@ def read_json(text: TextFile, notes: Notes) -> Source:
             return ((n, *item) for n, item in enumerate(list_items(text.blocks()), 1))
 
         objects = sum(block.count("{") for block in text.blocks())
+        if is_csl(item for _, item, _ in islice(rows(), _FIRST_ITEMS)):
+            return Source(
+                lambda: _chunks(((n, csl_row(item), size) for n, item, size in rows()), "Row"),
+                notes,
+                OPTIONAL_COLUMNS,
+            )
         return Source(lambda: _chunks(rows(), "Row"), notes, rough_rows=objects)
     check_limit(text.path.stat().st_size, JSON_BYTES, "A JSON file's size in bytes", _USE_LINES)
     content = "".join(text.blocks())
@@ -83,6 +94,12 @@ def _records(document: Any, notes: Notes) -> list[Any]:
         if others := [key for key in document if key != tables[0]]:
             notes.add(f"The rows are those under {tables[0]!r}; {listed(others)} was left out.")
         return lists[tables[0]]
+    return _without_a_list_of_rows(document, lists)
+
+
+def _without_a_list_of_rows(document: dict[str, Any], lists: dict[str, list[Any]]) -> list[Any]:
+    if any(key in _LISTS_OF_ROWS and not value for key, value in lists.items()):
+        return []
     if {"columns", "data"} <= lists.keys():
         return _named(list(map(str, lists["columns"])), lists["data"])
     if len(lists) == len(document):

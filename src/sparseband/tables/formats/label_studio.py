@@ -32,6 +32,7 @@ def with_a_row_for_each_task(source: Source) -> Source:
 def _merged(chunks: Iterator[Chunk], id_name: str, source: Source) -> Chunk:
     tasks = defaultdict[object, list[dict[str, Any]]](list)
     numbers: dict[object, int] = {}
+    files: list[str] = []
     names: dict[str, Any] = {}
     count = 0
     for chunk in chunks:
@@ -43,6 +44,7 @@ def _merged(chunks: Iterator[Chunk], id_name: str, source: Source) -> Chunk:
         for index, number in enumerate(chunk.numbers):
             row = {name: cells[index] for name, cells in chunk.columns.items()}
             task = as_word(row.get(id_name)) or number
+            files += () if task in tasks else chunk.files[index : index + 1]
             tasks[task].append(row)
             numbers.setdefault(task, number)
     if count > len(tasks):
@@ -50,7 +52,7 @@ def _merged(chunks: Iterator[Chunk], id_name: str, source: Source) -> Chunk:
             f"The file's {count:,} annotations are of {len(tasks):,} tasks, a row each."
         )
     columns = {name: [_cell(rows, name) for rows in tasks.values()] for name in names}
-    return Chunk(columns, list(numbers.values()), chunk.unit)
+    return Chunk(columns, list(numbers.values()), chunk.unit, files)
 
 
 def _cell(rows: list[dict[str, Any]], name: str) -> object:

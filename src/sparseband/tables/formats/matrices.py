@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.format import open_memmap
 from scipy.sparse import csr_array, load_npz
 
-from sparseband.errors import InputError
+from sparseband.errors import InputError, NoRowsError
 from sparseband.tables.formats.source import (
     CHUNK_BYTES,
     CHUNK_ROWS,
@@ -104,10 +104,10 @@ def read_svmlight(
 def _checked_shape(matrix: Any, *, sparse: bool) -> tuple[int, int]:
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"The matrix must hold real numbers, not {matrix.dtype}.")
+    if matrix.shape[:1] == (0,):
+        raise NoRowsError(EMPTY)
     if 0 in matrix.shape:
-        raise InputError(
-            EMPTY if matrix.shape[0] == 0 else "The matrix is empty: it has no columns."
-        )
+        raise InputError("The matrix is empty: it has no columns.")
     if matrix.ndim != 2:
         raise InputError(
             f"The array has shape {matrix.shape}, but needs two dimensions: rows × features."

@@ -1,45 +1,53 @@
 """Several files as one table, such as the exports of several databases or the parts of one."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from sparseband.errors import InputError
-from sparseband.tables.formats.source import EMPTY, Chunk, Notes, Source
+from sparseband.errors import InputError, NoRowsError
+from sparseband.tables.formats.reference_tables import OUR_NAMES, rename_parts
+from sparseband.tables.formats.source import Chunk, Notes, Source
 from sparseband.tables.names import listed, name_key
-from sparseband.tables.references.roles import reference_roles
+from sparseband.tables.references.roles import RECORD, reference_roles
 
 FILE_COLUMN = "source_file"
 
 
 def join(openers: Mapping[str, Callable[[], Source]]) -> Source:
-    """The files must all hold references, or else all have the same columns.
+    """The files that have rows must all hold references, or else all have the same columns.
 
     Each is opened afresh for each pass, so that only one at a time is held in memory.
     """
     headers = {}
     unnamed: set[str] = set()
     semicolons, rough_rows = False, 0
-    for file, opener in openers.items():
-        with naming(file):
-            source = opener()
-            if (chunk := next(source.chunks(), None)) is None:
-                raise InputError(EMPTY)
-        headers[file] = list(chunk.columns)
-        rough_rows += source.rough_rows
-        unnamed, semicolons = unnamed | source.unnamed, semicolons or source.semicolons
-    are_references = all(map(reference_roles, headers.values()))
-    renamed = _by_role(headers) if are_references else _as_in_the_first(headers)
     notes = Notes()
+    for file, opener in openers.items():
+        with naming(file), suppress(NoRowsError):
+            source = opener()
+            if (chunk := next(source.chunks(), None)) is not None:
+                headers[file] = chunk.names
+                rough_rows += source.rough_rows
+                unnamed, semicolons = unnamed | source.unnamed, semicolons or source.semicolons
+        if file not in headers:
+            notes.add(f"{file}: The file has no rows, and was passed over.")
+    if not headers:
+        raise NoRowsError(f"The files are empty: none of {listed(openers)} has a row.")
+    are_references = all(map(reference_roles, headers.values()))
+    with_record = any(RECORD in names for names in headers.values())
+    renamed = {} if are_references else _as_in_the_first(headers)
 
     def chunks() -> Iterator[Chunk]:
-        for file, opener in openers.items():
+        for file in headers:
             with naming(file):
-                source = opener()
+                source = openers[file]()
                 for chunk in source.chunks():
-                    columns = {renamed[file].get(n, n): each for n, each in chunk.columns.items()}
                     if are_references:
+                        columns = _by_part(chunk, with_record)
                         columns.setdefault(FILE_COLUMN, [file] * len(chunk))
-                    yield Chunk(columns, chunk.numbers, f"{file}, {chunk.unit.lower()}")
+                    else:
+                        columns = {renamed[file].get(n, n): c for n, c in chunk.columns.items()}
+                    unit = f"{file}, {chunk.unit.lower()}"
+                    yield Chunk(columns, chunk.numbers, unit, [file] * len(chunk))
             for note in source.notes:
                 notes.add(f"{file}: {note}")
 
@@ -54,14 +62,10 @@ def naming(file: str) -> Iterator[None]:
         raise type(error)(f"{file}: {error}") from None
 
 
-def _by_role(headers: Mapping[str, list[str]]) -> dict[str, dict[str, str]]:
+def _by_part(chunk: Chunk, with_record: bool) -> dict[str, object]:
     """`Article Title` in one file is `title` in another, and each file has ids of its own."""
-    renamed: dict[str, dict[str, str]] = {}
-    for file, names in headers.items():
-        columns = {role: name for name, role in reversed(reference_roles(names).items())}
-        renamed[file] = {name: role for role, name in columns.items() if role not in names}
-        renamed[file] |= {name: "source_id" for name in names if name_key(name) == "id"}
-    return renamed
+    columns = rename_parts(chunk, OUR_NAMES, with_record=with_record).columns
+    return {"source_id" if name_key(name) == "id" else name: c for name, c in columns.items()}
 
 
 def _as_in_the_first(headers: Mapping[str, list[str]]) -> dict[str, dict[str, str]]:

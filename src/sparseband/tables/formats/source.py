@@ -21,10 +21,24 @@ CHUNK_BYTES = 4 * MIB
 
 
 class Chunk:
-    def __init__(self, columns: dict[str, Any], numbers: Sequence[int], unit: str = "Row") -> None:
+    def __init__(
+        self,
+        columns: dict[str, Any],
+        numbers: Sequence[int],
+        unit: str = "Row",
+        files: Sequence[str] = (),
+    ) -> None:
         self.columns = columns  # a sequence of values, or a matrix; a column left out is empty
         self.numbers = numbers  # where each row is in the file, counted from 1
         self.unit = unit
+        self.files = files  # each row's, where several are joined
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    def with_columns(self, columns: dict[str, Any]) -> "Chunk":
+        return Chunk(columns, self.numbers, self.unit, self.files)
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -2,63 +2,80 @@
 
 import csv
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from rispy import RisParser, WokParser
 
-from sparseband.errors import InputError
-from sparseband.tables.formats.source import Chunk, Notes, Source, is_full, unreadable_as
+from sparseband.errors import InputError, NoRowsError
+from sparseband.tables.formats.ris_records import NO_END, check_record, ris_records
+from sparseband.tables.formats.source import EMPTY, Chunk, Notes, Source, is_full, unreadable_as
 from sparseband.tables.formats.text_file import TextFile
-from sparseband.tables.limits import LINE_CHARACTERS, RECORD_LINES, check_limit
-from sparseband.tables.references.ris import COLUMN_TAGS, TAGGED_LINE, Tags, as_lines, as_row
+from sparseband.tables.references.ris import (
+    COLUMN_TAGS,
+    OPTIONAL_COLUMNS,
+    as_lines,
+    as_row,
+    reference_type,
+    to_ris,
+    year_in,
+)
 
 Record = tuple[int, dict[str, str | None]]  # the line on which it starts, and its row
 
 _MEDLINE_TO_RIS = {
-    "PMID": "AN", "TI": "TI", "BTI": "BT", "TT": "TT", "AB": "AB", "OAB": "N2", "MH": "KW",
+    "PMID": "AN", "TI": "TI", "TT": "TT", "AB": "AB", "OAB": "N2", "MH": "KW",
     "OT": "KW", "FAU": "AU", "CN": "AU", "AD": "AD", "DP": "PY", "JT": "T2", "TA": "J2",
     "VI": "VL", "IP": "IS", "PG": "SP", "IS": "SN", "LA": "LA", "PT": "M3", "PL": "CY",
+    "PB": "PB", "FED": "A2", "CTI": "T3", "ISBN": "SN",
 }  # fmt: skip
 _WOS_TO_RIS = {
     "UT": "AN", "TI": "TI", "AB": "AB", "DE": "KW", "ID": "KW", "AU": "AU", "C1": "AD",
     "PY": "PY", "SO": "T2", "JI": "J2", "VL": "VL", "IS": "IS", "BP": "SP", "EP": "EP",
-    "DI": "DO", "SN": "SN", "LA": "LA", "DT": "M3", "PU": "PB",
+    "DI": "DO", "SN": "SN", "LA": "LA", "DT": "M3", "PU": "PB", "CA": "AU", "AR": "C7",
 }  # fmt: skip
 _WOS_TYPES = {"B": "BOOK", "C": "CONF", "P": "PAT", "S": "SER"}
-_WOS_A_LINE_EACH = frozenset({"AU", "AF", "C1", "CR"})
+_WOS_A_LINE_EACH = frozenset({"AU", "AF", "C1", "CR", "CA"})
+_MEDLINE_TAG = re.compile(
+    r"(?=.{4}[-–—](?: |$)|(?:PMID|TI|AB|F?AU|DP|JT|MH|[AL]ID)\s+[-–—] )([A-Z]{2,4})\s*[-–—]"
+)
+# All that an export of no references holds: comments, or Web of Science's frame.
+_NO_RECORD = re.compile(r"\s*(%.*|@[Cc]omment\{.*|(FN|VR) .*|EF|PT\t.*)?\s*")
 
 
 class _MedlineParser(RisParser):  # type: ignore[misc]
     START_TAG = "PMID"
 
     def parse_line(self, line: str) -> tuple[str | None, str]:
-        return (line[:4].strip(), line[5:].strip()) if line[4:5] == "-" else (None, line.strip())
+        tagged = _MEDLINE_TAG.match(line)
+        return (tagged[1], line[tagged.end() :].strip()) if tagged else (None, line.strip())
 
 
 def read_ris(text: TextFile, notes: Notes) -> Source:
     def records() -> Iterator[Record]:
-        for number, typed in _split(text, r"TY\s{1,2}[-–]", r"ER\s{1,2}[-–]", notes):
-            lines = [_in_standard_form(line) for line in typed]
+        for number, lines in ris_records(text, notes):
             yield number, as_row(_parse(RisParser, lines, "ER  - "), lines)
 
-    return references_source(records, "RIS", notes)
+    return references_source(text, records, "RIS", notes)
 
 
 def read_nbib(text: TextFile, notes: Notes) -> Source:
     def records() -> Iterator[Record]:
-        for number, lines in _split(text, "PMID-", None, notes):
+        for number, lines in _split(text, "PMID ?[-–—]", None, notes):
             unwrapped = re.sub(r" *\n {6}", " ", "\n".join(lines)).split("\n")
             fields = _parse(_MedlineParser, unwrapped, "ER  - ")
             fields.setdefault("FAU", fields.pop("AU", []))
-            tags = to_ris(fields, _MEDLINE_TO_RIS)
+            # A book has only a book's title, and a chapter has its own as well.
+            in_book = {"BTI": "T2" if "TI" in fields else "TI"}
+            tags = to_ris(fields, _MEDLINE_TO_RIS | in_book)
+            tags["TY"] = ["JOUR" if "BTI" not in fields else "CHAP" if "TI" in fields else "BOOK"]
+            tags["TI"] = tags["TI"] or tags["TT"]
             identifiers = [*fields.get("AID", ()), *fields.get("LID", ())]
             tags["DO"] = [each[:-6] for each in identifiers if each.endswith(" [doi]")][:1]
             tags["DA"], tags["PY"] = tags["PY"], [date[:4] for date in tags["PY"]]
             yield number, as_row(tags, as_lines(tags))
 
-    return references_source(records, "PubMed's format", notes)
+    return references_source(text, records, "PubMed's format", notes)
 
 
 def read_wos(text: TextFile, notes: Notes) -> Source:
@@ -70,24 +87,18 @@ def read_wos(text: TextFile, notes: Notes) -> Source:
             for tag in fields.keys() & {"AU", "DE", "ID"}:
                 fields[tag] = [part.strip() for each in fields[tag] for part in each.split(";")]
             tags = to_ris(fields, _WOS_TO_RIS)
-            tags["TY"] = [_WOS_TYPES.get("".join(fields.get("PT", ())), "JOUR")]
+            kind = _WOS_TYPES.get("".join(fields.get("PT", ())), "JOUR")
+            tags["TY"] = ["CHAP" if reference_type("".join(tags["M3"]), "") == "CHAP" else kind]
+            early = year_in([fields.get("EY"), fields.get("EA")])  # before it is in print
+            tags["PY"] = tags["PY"] or [early or ""]
             yield number, as_row(tags, as_lines(tags))
 
-    return references_source(records, "an export of Web of Science", notes)
+    return references_source(text, records, "an export of Web of Science", notes)
 
 
-def to_ris(fields: Tags, ris_tags: Mapping[str, str]) -> defaultdict[str, list[str]]:
-    """Fields for which RIS has no tag go under its first user-defined one, so none is lost."""
-    tags = defaultdict[str, list[str]](list)
-    for name, values in fields.items():
-        if name in ris_tags:
-            tags[ris_tags[name]] += values
-        else:
-            tags["U1"] += [f"{name}: {value}" for value in values if value]
-    return tags
-
-
-def references_source(records: Callable[[], Iterable[Record]], format: str, notes: Notes) -> Source:
+def references_source(
+    text: TextFile, records: Callable[[], Iterable[Record]], format: str, notes: Notes
+) -> Source:
     def chunks() -> Iterator[Chunk]:
         some: list[Record] = []
         size = 0
@@ -98,11 +109,13 @@ def references_source(records: Callable[[], Iterable[Record]], format: str, note
                     some, size = [], 0
                 some.append(record)
                 size += sum(map(len, filter(None, record[1].values())))
+        if not some and all(map(_NO_RECORD.fullmatch, text.lines())):
+            raise NoRowsError(EMPTY)
         if not some:
             raise InputError(f"The file holds no reference in {format}. Check it, or set `format`.")
         yield _chunk(some)
 
-    return Source(chunks, notes, unnamed=frozenset(COLUMN_TAGS))
+    return Source(chunks, notes, unnamed=OPTIONAL_COLUMNS)
 
 
 def _chunk(records: list[Record]) -> Chunk:
@@ -120,7 +133,8 @@ def _split(
     unended: list[int] = []
     first = size = 0
     for number, line in enumerate(text.lines(), 1):
-        line = line.lstrip("\ufeff").rstrip()  # files joined end to end keep their marks
+        # Files joined end to end keep their marks, and a web page indents with no-break spaces.
+        line = line.lstrip("\ufeff").rstrip().replace("\xa0", " ")
         if lines and (starts(line) or ends(line)):
             unended += [] if ends(line) else [first]
             yield first, lines
@@ -130,20 +144,14 @@ def _split(
         elif lines and line:
             lines.append(line)
             size += len(line)
-            if size > LINE_CHARACTERS or len(lines) > RECORD_LINES:
-                what = f"Line {first}: the record's"
-                check_limit(size, LINE_CHARACTERS, f"{what} length", "Shorten it.")
-                check_limit(len(lines), RECORD_LINES, f"{what} number of lines", "Shorten it.")
+            check_record(first, size, len(lines))
+        elif re.match(r"(TI|AB|AU) ", line):
+            raise InputError(f"Line {number} is part of a reference that has lost its first line.")
     if lines:
         unended.append(first)
         yield first, lines
     if end:
-        notes.add_for_rows(unended, "Line", "the record has no end (ER), and may be cut short.")
-
-
-def _in_standard_form(line: str) -> str:
-    tagged = TAGGED_LINE.match(line)
-    return f"{tagged[1]}  - {line[tagged.end() :]}" if tagged else line
+        notes.add_for_rows(unended, "Line", NO_END)
 
 
 def _parse(parser: Any, lines: list[str], end: str) -> dict[str, list[str]]:

@@ -1,39 +1,40 @@
 """Writing references as RIS, with the decisions where a reference manager shows them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
-from sparseband.tables.names import OWN_PREFIX, is_own
-from sparseband.tables.references.ris import COLUMN_TAGS, LISTS, TAGGED_LINE, as_lines
-from sparseband.tables.references.roles import RECORD, named_roles
+from sparseband.tables.names import OWN_PREFIX
+from sparseband.tables.references.decisions import LABEL
+from sparseband.tables.references.ris import TAGGED_LINE, as_lines, without_decisions
+from sparseband.tables.references.roles import RECORD, named_parts
+from sparseband.tables.references.table_rows import tags_of
 from sparseband.tables.schema import Cell, Column
 
-_LABEL = OWN_PREFIX + "label"
 _BY_PEOPLE = re.compile(OWN_PREFIX + "(label|annotator|source|notes?)$")  # and no predictions
 
 
 def write_ris(columns: Sequence[Column], batches: Iterable[Batch]) -> Iterator[bytes]:
     """Refuses at once, before any of the export is streamed."""
     names = [column.name for column in columns if column.kind not in ("id", "vector")]
-    roles = named_roles(names)
-    if RECORD not in names and "title" not in roles.values():
+    parts = named_parts(names)
+    if RECORD not in names and "title" not in parts.values():
         raise InputError("Only references can be exported as RIS, and no column is their title.")
     rows = (zip(*(batch.cells[name] for name in names), strict=True) for batch in batches)
     return (
-        "".join(_reference(dict(zip(names, row, strict=True)), roles) for row in some).encode()
+        "".join(_reference(dict(zip(names, row, strict=True)), parts) for row in some).encode()
         for some in rows
     )
 
 
-def _reference(row: Mapping[str, Cell], roles: Mapping[str, str]) -> str:
+def _reference(row: Mapping[str, Cell], parts: Mapping[str, str]) -> str:
     filled = {name: str(cell) for name, cell in row.items() if cell is not None}
     record = filled.pop(RECORD, "")
-    lines = _as_imported(record) or as_lines(_tags(filled, roles))
+    # Rows that an earlier release stored can still hold the decisions of an earlier export.
+    lines = without_decisions(_as_imported(record) or as_lines(tags_of(filled, parts)))
     decisions = {
-        "KW": [f"{name}: {cell}" for name, cell in filled.items() if name == _LABEL],
+        "KW": [f"{name}: {cell}" for name, cell in filled.items() if name == LABEL],
         "N1": [f"{name}: {cell}" for name, cell in filled.items() if _BY_PEOPLE.match(name)],
     }
     return "\r\n".join([*lines, *as_lines({"TY": [], **decisions}), "ER  - ", "", ""])
@@ -45,14 +46,3 @@ def _as_imported(record: str) -> list[str]:
     tags = [tagged[1] for tagged in map(TAGGED_LINE.match, lines) if tagged]
     is_whole = record.startswith("TY") and tags.count("TY") == 1 and "ER" not in tags
     return lines if is_whole else []
-
-
-def _tags(row: Mapping[str, str], roles: Mapping[str, str]) -> dict[str, list[str]]:
-    tags = defaultdict[str, list[str]](list)
-    for name, cell in row.items():
-        field = roles.get(name, name.lower())
-        if field in COLUMN_TAGS:
-            tags[COLUMN_TAGS[field][0]] += cell.split(";") if field in LISTS else [cell]
-        elif not is_own(name):
-            tags["U1"].append(f"{name}: {cell}")
-    return tags
