@@ -8,7 +8,6 @@ from sparseband.service.access import routes as access
 from sparseband.service.audits import routes as audits
 from sparseband.service.context import Context
 from sparseband.service.finding import routes as finding
-from sparseband.service.growth import routes as growth
 from sparseband.service.labeling import routes as labeling
 from sparseband.service.models import routes as models
 from sparseband.service.operation import routes as operation
@@ -17,6 +16,7 @@ from sparseband.service.operation.metrics import Metrics
 from sparseband.service.page import routes as page
 from sparseband.service.pools import routes as pools
 from sparseband.service.processes.pool import Processes
+from sparseband.service.revisions import routes as revisions
 from sparseband.service.sessions import routes as sessions
 from sparseband.service.web import problems
 from sparseband.service.web.dispatch import Dispatcher
@@ -43,7 +43,7 @@ def create_app(context: Context, processes: Processes) -> FastAPI:
         models,
         operation,
         pools,
-        growth,
+        revisions,
         sessions,
         audits,
         finding,

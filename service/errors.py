@@ -21,6 +21,10 @@ class KeyReusedError(InputError):
         return "This Idempotency-Key was used for another request. Use a new one."
 
 
+class MisleadingIdsError(ConflictError):
+    pass
+
+
 class NotJsonError(InputError):
     def __str__(self) -> str:
         return "Send the body as JSON, with `Content-Type: application/json`."

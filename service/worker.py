@@ -16,11 +16,11 @@ from sparseband.service.context import Context
 from sparseband.service.errors import OutOfMemoryError, ProcessDiedError, UnavailableError
 from sparseband.service.fits.job import run_fit
 from sparseband.service.fits.shortlists import run_scan
-from sparseband.service.growth.job import run_growth
 from sparseband.service.jobs import Claim, ClaimLostError, JobKind
 from sparseband.service.pools.job import run_import
 from sparseband.service.pools.uploads import remove_temporary_files
 from sparseband.service.processes.pool import Processes, Watch
+from sparseband.service.revisions.job import run_revision
 from sparseband.service.storage.faults import as_storage_error
 from sparseband.service.storage.sessions import session_by_key
 from sparseband.service.webhooks.job import run_delivery
@@ -37,22 +37,27 @@ class JobType(NamedTuple):
     run: Callable[[Context, Claim], None]
     starting: int = 2  # at once. Each kind has its own room, so a flood of one holds up no other
     most: int = 8  # at once, with the long ones
+    topic: str = "files"  # jobs of one topic share their warm processes
     can_fail: bool = False  # for good, if it has a `fatal_error`. Others are tried again later
 
 
 def job_types(config: Config) -> dict[JobKind, JobType]:
     types: dict[JobKind, JobType] = {
         "fit": JobType(run_fit, config.fit_threads, 4 * config.fit_threads),
-        "scan": JobType(run_scan),
-        "audit": JobType(run_audit),
+        "scan": JobType(run_scan, topic="scans"),
+        "audit": JobType(run_audit, topic="scans"),
         "import": JobType(run_import, can_fail=True),
-        "grow": JobType(run_growth, can_fail=True),
+        "grow": JobType(run_revision, can_fail=True),
         "purge_upload": JobType(purge.purge_upload, most=1),
         "purge_addition": JobType(purge.purge_addition, most=1),
         "purge_pool": JobType(purge.purge_pool, most=1),
         "purge_session": JobType(purge.purge_session, most=1),
     }
-    return types | {"webhook": JobType(run_delivery)} if config.webhook_addresses else types
+    return (
+        types | {"webhook": JobType(run_delivery, topic="webhooks")}
+        if config.webhook_addresses
+        else types
+    )
 
 
 @contextmanager
@@ -84,7 +89,7 @@ class _Worker:
 
     def work(self) -> None:
         with suppress(UnavailableError):  # a lease could run out while the code is first loaded
-            self._others.run(None, id)
+            self._others.run("files", id)
         busy_at, pause = time.monotonic(), 0.0
         while not self.stop.wait(pause):
             busy_at = time.monotonic() if self._running else busy_at
@@ -130,13 +135,14 @@ class _Worker:
                 jobs.quarantine(db, claim)
             log.error("job quarantined")
             return
-        processes, pool_key = self._others, None
+        processes = self._others
+        topic: str | int = job_type.topic
         if claim.kind == "fit":  # it goes where its pool's features are
             with self._database.read() as db:
-                processes, pool_key = self._fits, session_by_key(db, claim.target).pool_key
+                processes, topic = self._fits, session_by_key(db, claim.target).pool_key
         elif claim.kind == "purge_pool":
             self._fits.forget(claim.target)
-        processes.run(pool_key, job_type.run, claim, watch=self._heartbeat(claim))
+        processes.run(topic, job_type.run, claim, watch=self._heartbeat(claim))
         log.info("job done", seconds=round(time.monotonic() - started, 3))
 
     def _heartbeat(self, claim: Claim) -> Watch:

@@ -13,6 +13,7 @@ class RandomCheck:
     positives: int  # in the sample
     negatives: int
     found_outside: int = 0  # positives found since, in the population but not in the sample
+    lost: int = 0  # rows of the population that are gone, any of which may have been positive
 
     @property
     def missed(self) -> Bounds:
@@ -26,7 +27,8 @@ class RandomCheck:
         low = fewest_left(self.positives, self.size, rest)
         high = most_left(self.positives + unlabeled, self.size, rest)
         return Bounds(
-            max(low - self.found_outside, 0), max(high - self.found_outside, 0) + unlabeled
+            max(low - self.found_outside - self.lost, 0),
+            max(high - self.found_outside, 0) + unlabeled,
         )
 
 

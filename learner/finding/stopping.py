@@ -21,6 +21,7 @@ class Standing:
     curve: Curve
     check: RandomCheck | None = None  # the latest one that was finished
     unchecked: int = 0  # undecided and unread rows that are not of that check's population
+    removed: int = 0  # from the pool, since the curve began. They thinned the draws all the same
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class Assessment:
 
 def assess(standing: Standing, recall: float) -> Assessment:
     unlabeled = standing.unread + standing.undecided
-    among_unread = standing.curve.most_left(standing.unread)
+    among_unread = min(
+        standing.curve.most_left(standing.unread + standing.removed), standing.unread
+    )
     remaining = Bounds(0, among_unread + standing.undecided)
     evidence: Evidence = "curve"
     if standing.check:
@@ -51,5 +54,7 @@ def assess(standing: Standing, recall: float) -> Assessment:
         evidence=evidence,
         met=remaining.high <= allowed,
         met_but_for_undecided=remaining.high - standing.undecided <= allowed < remaining.high,
-        p_value=standing.curve.p_value(standing.found, unlabeled, recall),
+        p_value=standing.curve.p_value(
+            standing.found, unlabeled and unlabeled + standing.removed, recall
+        ),
     )

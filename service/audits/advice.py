@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from sparseband.learner.stopping import Audited, Progress, Step, advise
 from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.records import load_audits
-from sparseband.service.audits.views import rows_added_since
+from sparseband.service.audits.views import changes_since
 from sparseband.service.context import Context
 from sparseband.service.finding.status import advise_finding
 from sparseband.service.labeling.state.audit_votes import held_and_waiting
@@ -47,11 +47,11 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
         return Advice(stop=False, reason=reason, target=1 - epsilon)
     audited = None
     if (sample := _last_with_figures(db, session)) and sample.estimates:
-        added = rows_added_since(db, session, sample.audit)
+        added, changed = changes_since(db, session, sample.audit)
         audited = Audited(
             sample.estimates,
             since=[step for epoch, step in steps.items() if epoch > sample.audit.epoch],
-            new_rows=added / (sample.audit.rows + added),
+            new_rows=(added + changed) / (sample.audit.rows + added),
         )
     advice = advise(progress, audited, epsilon)
     caveats = _caveats(session, sample) if advice.stop else []

@@ -75,7 +75,9 @@ def load_answers(
     replies = []
     for draw in draws:
         group = groups[draw.original]
-        if draw.original in waiting:
+        if draw.kept:
+            replies.append(Reply(*draw.kept))
+        elif draw.original in waiting:
             replies.append(Reply(None))
         elif (verdict := verdict_for(draw.row, group)) and verdict.label is not None:
             replies.append(Reply(numbers[verdict.label], verdict.annotator, verdict.source))

@@ -4,7 +4,7 @@ It draws as many rows as an audit can ever have, so enlarging one never scores t
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import sqlalchemy as sa
@@ -19,8 +19,8 @@ from sparseband.service.context import Context
 from sparseband.service.jobs import Claim, Progress
 from sparseband.service.labeling.answers.audit import hold_waiting_rows
 from sparseband.service.models.records import open_model, require_model
-from sparseband.service.pools.items import scan_items, to_batch
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.items import live_rows, scan_items, to_batch
+from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.schema import audit_draws, items
 from sparseband.service.storage.sessions import SessionRecord, learner_settings, session_by_key
 from sparseband.service.storage.statements import insert_many
@@ -31,17 +31,24 @@ from sparseband.wire.audits import MOST_DRAWS
 def run_audit(context: Context, claim: Claim) -> None:
     with context.database.snapshot() as db:
         session = session_by_key(db, claim.target)
+        pool = ready_pool(context, db, session.pool_key)
         found = load_audits(db, session)
     samples = {
-        audit.key: _draw(context, session, audit, number, jobs.progress_of(context.database, claim))
+        audit.key: _draw(
+            context, session, pool, audit, number, jobs.progress_of(context.database, claim)
+        )
         for number, audit in enumerate(found)
         if not audit.strata and not audit.ended
     }
     with context.database.write() as db:
         session = session_by_key(db, session.key, lock=True)
+        if ready_pool(context, db, pool.key).retired_rows != pool.retired_rows:
+            jobs.release(db, claim)  # some of the drawn rows may be gone
+            return
         jobs.finish(db, claim)
         if session.open_audit in samples:
             _store(db, session, session.open_audit, *samples[session.open_audit])
+            update_audit(db, session.open_audit, pool_revision=pool.revision)
             hold_waiting_rows(db, session)
 
 
@@ -64,12 +71,12 @@ def judge_rows(
 def _draw(
     context: Context,
     session: SessionRecord,
+    pool: ReadyPool,
     audit: AuditRecord,
     number: int,
     show_progress: Progress,
 ) -> tuple[Draws, Vector]:
     with context.database.read() as db:
-        pool = ready_pool(context, db, session.pool_key)
         summary = require_model(db, session, audit.model_id)
     model, rule = open_model(context, session, summary), audit.rule(session.classes)
     scan = scan_items(context.database, pool, show_progress=show_progress)
@@ -78,7 +85,7 @@ def _draw(
     predictions, distances, confidences = map(np.concatenate, zip(*blocks, strict=True))
     stream = learner_settings(session.settings).stream("audit", number)
     draws = draw_rows(predictions, distances, MOST_DRAWS, stream)
-    return draws, confidences[draws.rows]
+    return replace(draws, rows=live_rows(context, pool)[draws.rows]), confidences[draws.rows]
 
 
 def _store(

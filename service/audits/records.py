@@ -30,6 +30,7 @@ class AuditRecord:
     trained_on: bool
     kept: dict[str, Any] | None  # see `answers.keep_answers`
     created_at: float
+    pool_revision: int
     labels_used: int
     epoch: int
 
@@ -49,6 +50,7 @@ class DrawRecord(NamedTuple):
     item_id: str
     stratum: int
     confidence: float | None  # the probability that the model gave its prediction
+    kept: list[Any] | None = None  # its `Reply`, once its row has been edited or removed
 
 
 def audits_of(session: SessionRecord) -> sa.Select[*tuple[Any, ...]]:

@@ -18,7 +18,8 @@ from sparseband.service.audits.records import AuditRecord, audits_of, find_audit
 from sparseband.service.audits.size import holdout_warning, suggested_size
 from sparseband.service.context import Context
 from sparseband.service.paging import Paging
-from sparseband.service.storage.schema import audits, models, pools
+from sparseband.service.pools.versions import count_since
+from sparseband.service.storage.schema import audits, models
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire import audits as wire
 
@@ -40,10 +41,11 @@ def list_audits(context: Context, session_id: str, paging: Paging, named: bool) 
     return wire.AuditPage(audits=found, next_cursor=cursor, suggested_size=suggested_size(session))
 
 
-def rows_added_since(db: sa.Connection, session: SessionRecord, audit: AuditRecord) -> int:
-    """Those that came too late to be drawn."""
-    rows = db.execute(sa.select(pools.c.rows).where(pools.c.key == session.pool_key)).scalar_one()
-    return int(rows) - audit.rows if audit.strata else 0
+def changes_since(db: sa.Connection, session: SessionRecord, audit: AuditRecord) -> tuple[int, int]:
+    """The rows that came too late to be drawn, and those that have been edited or removed."""
+    if not audit.strata:
+        return 0, 0
+    return count_since(db, session.pool_key, audit.pool_revision, audit.rows)
 
 
 def _describe(
@@ -57,7 +59,7 @@ def _describe(
         status = "complete"
     elif not sample.draws and not audit.ended:
         status, job = "drawing", jobs.pending(db, "audit", session.key)
-    added = rows_added_since(db, session, audit)
+    added, changed = changes_since(db, session, audit)
     newest = sa.select(sa.func.max(models.c.epoch)).where(
         models.c.session_key == session.key, models.c.sharpens_epoch.is_(None)
     )
@@ -67,7 +69,7 @@ def _describe(
         labels_used=audit.labels_used,
         status=status,
         ended=audit.ended,
-        current=audit.epoch >= db.execute(newest).scalar_one() and not added,
+        current=audit.epoch >= db.execute(newest).scalar_one() and not (added or changed),
         warning=None if audit.ended else holdout_warning(db, session, sample),
         error=job.error if job else None,
         progress=job.progress if job else None,
@@ -75,6 +77,8 @@ def _describe(
         positive=audit.rule(sample.class_names).positive,
         rows=audit.rows,
         rows_added=added,
+        rows_changed=changed,
+        pool_revision=audit.pool_revision,
         size=len(sample.draws) or audit.size,
         remaining=sample.remaining if sample.draws else audit.size,
         strata=_strata(sample),

@@ -17,8 +17,9 @@ from sparseband.service.errors import ConflictError, NotFoundError
 from sparseband.service.finding.state import ScreeningState
 from sparseband.service.pools.items import original_rows
 from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.versions import is_live
 from sparseband.service.storage.schema import check_rows, checks
-from sparseband.service.storage.sessions import find_session, learner_settings, lock_session
+from sparseband.service.storage.sessions import learner_settings, lock_session
 from sparseband.service.storage.statements import insert_many
 from sparseband.wire.finding import MOST_CHECK_ROWS, Check, CountRange
 
@@ -54,9 +55,6 @@ class CheckState:
 
 def start_check(context: Context, session_id: str, size: int | None) -> Check:
     """While one is open, that one is the answer, so a retry or a second tab draws no other."""
-    with context.database.read() as db:
-        pool = ready_pool(context, db, find_session(db, session_id).pool_key)
-    originals = original_rows(context, pool)
     with context.database.write() as db:
         state = ScreeningState.load(db, lock_session(db, session_id))
         earlier = load_checks(db, state)
@@ -64,6 +62,7 @@ def start_check(context: Context, session_id: str, size: int | None) -> Check:
             return earlier[-1].to_wire()
         if reason := state.session.finish_reason:
             raise ConflictError(f"No row can be checked. {reason}")
+        originals = original_rows(context, ready_pool(context, db, state.session.pool_key))
         _draw_check(db, state, len(earlier) + 1, originals, size)
         return load_checks(db, state)[-1].to_wire()
 
@@ -99,7 +98,10 @@ def load_checks(db: sa.Connection, state: ScreeningState) -> list[CheckState]:
         left_out = set(arrays_from_bytes(check.left_out)["rows"].tolist())
         # Rows that came later have higher numbers.
         covered = {row for row in state.labels.keys() - left_out if row <= check.last_row}
-        answered = len(rows & state.answered)
+        covered |= state.labels.keys() & set(check.moved_in)
+        live = is_live(check_rows.c.original, state.session.pool_key, state.session.pool_revision)
+        gone = set(db.scalars(sampled.where(~live)))  # as good as skipped
+        answered = len(rows & state.answered | gone)
         unlabeled = state.session.distinct_rows - len(state.labels)
         sample = RandomCheck(
             population=check.population,
@@ -107,6 +109,7 @@ def load_checks(db: sa.Connection, state: ScreeningState) -> list[CheckState]:
             positives=len(rows & state.positives),
             negatives=len(rows & covered - state.positives),
             found_outside=len(covered & state.positives - rows),
+            lost=check.lost,
         )
         states.append(
             CheckState(
@@ -118,7 +121,7 @@ def load_checks(db: sa.Connection, state: ScreeningState) -> list[CheckState]:
                 else "open",
                 answered=answered,
                 sample=sample,
-                unchecked=unlabeled - (check.population - len(covered)),
+                unchecked=unlabeled - (check.population - check.lost - len(covered)),
                 created_at=check.created_at,
             )
         )

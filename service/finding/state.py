@@ -76,12 +76,24 @@ class ScreeningState:
     def labeled_draws(self) -> list[ScreeningDraw]:
         return [draw for draw in self.draws if draw.original in self.labels]
 
-    def curve(self) -> Curve:
+    @cached_property
+    def _evidence(self) -> list[ScreeningDraw]:
         """Draws from before the pool last grew say nothing of its new rows, and are left out."""
-        rows = self.session.distinct_rows
-        draws = [draw for draw in self.labeled_draws if draw.distinct_rows == rows]
+        since = (draw for draw in self.draws if draw.intake == self.session.intake)
+        return [draw for draw in since if draw.lost_positive or draw.original in self.labels]
+
+    @property
+    def removed(self) -> int:
+        """Rows that are gone, but that were among those from which the evidence was drawn."""
+        then = max((draw.distinct_rows for draw in self._evidence), default=0)
+        return max(0, then - self.session.distinct_rows)
+
+    def curve(self) -> Curve:
+        draws = self._evidence
         return Curve(
-            positive=np.array([draw.original in self.positives for draw in draws], bool),
+            positive=np.array(
+                [d.lost_positive or d.original in self.positives for d in draws], bool
+            ),
             ranked=np.array([draw.ranked for draw in draws], bool),
         )
 

@@ -35,6 +35,7 @@ class Status:
             undecided=len(state.undecided),
             unread=state.unread,
             curve=state.curve(),
+            removed=state.removed,
             check=done.sample if done else None,
             unchecked=done.unchecked if done else 0,
         )

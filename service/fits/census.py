@@ -10,6 +10,7 @@ from sparseband.learner.decision import Decision
 from sparseband.service.context import Context
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.records import ReadyPool
+from sparseband.service.pools.versions import is_live
 from sparseband.service.storage.schema import items
 
 MOST_REPEATED_ROWS = 5000
@@ -38,7 +39,7 @@ def take_census(context: Context, pool: ReadyPool, stored: StoredPool, labels: i
     if pool.rows == pool.distinct_rows:
         return Census(window, stored.size, window[:0], np.empty(0))
     rows, repeats = context.cache.get(
-        ("repeats", pool.key), pool.rows, lambda: _count_repeats(context, pool)
+        ("repeats", pool.key), pool.revision, lambda: _count_repeats(context, pool)
     )
     repeated = stored.part("repeated", stored.numbers_of(rows.tolist())).features
     return Census(window, stored.size, repeated, repeats)
@@ -46,7 +47,10 @@ def take_census(context: Context, pool: ReadyPool, stored: StoredPool, labels: i
 
 def _count_repeats(context: Context, pool: ReadyPool) -> tuple[tuple[Indices, Vector], int]:
     query = sa.select(items.c.original).where(
-        items.c.pool_key == pool.key, items.c.row != items.c.original, items.c.row < pool.rows
+        items.c.pool_key == pool.key,
+        items.c.row != items.c.original,
+        items.c.row < pool.end,
+        is_live(items.c.row, pool.key, pool.revision),
     )
     with context.database.read() as db:
         originals = np.sort(np.fromiter(db.scalars(query), np.intp))

@@ -58,6 +58,7 @@ def run_fit(context: Context, claim: Claim) -> None:
             "class_revision": len(session.class_changes),
             "featurizer": session.featurizer,
             "dropped_columns": session.dropped_columns,
+            "pool_revision": session.pool_revision,
             "labeled": session.labeled,
             "fit_seconds": time.perf_counter() - started,
         }
@@ -70,6 +71,8 @@ def run_fit(context: Context, claim: Claim) -> None:
         if renumbered or (corrected_meanwhile and not schedule.CAN_REFIT):
             jobs.end(db, claim, again=True)
             return
+        if schedule.CAN_REFIT and session.pool_revision != ready.revision:
+            packed_state = arrays_to_bytes({})  # its rows may be numbered otherwise by now
         if model:
             session = update_session(db, session, giveaway=giveaway and giveaway.model_dump())
         session = _publish(db, session, outcome, packed_state, model, pool, inputs)

@@ -46,7 +46,11 @@ def run_scan(context: Context, claim: Claim) -> None:
         ready = ready_pool(context, db, session.pool_key)
         earlier = _stored_rows(db, session)
     pool = StoredPool(context, ready, session.feature_space)
-    scan = Scan(pool, min(SHORTLIST_ROWS, ready.window_rows), earlier)
+    scan = Scan(
+        pool,
+        min(SHORTLIST_ROWS, ready.window_rows),
+        pool.numbers_among([] if earlier is None else earlier),
+    )
     while not scan.done:
         with context.database.snapshot() as db:
             ranker = _present_ranker(db, session)
@@ -56,11 +60,11 @@ def run_scan(context: Context, claim: Claim) -> None:
             _abandon(context, claim)
             return
         is_first = not len(scan.shortlist)
-        scan.advance(ranker, pool.numbers_of(answered))
+        scan.advance(ranker, pool.numbers_among(answered))
         with context.database.write() as db:
             session_by_key(db, session.key, lock=True)
             (jobs.finish if scan.done else jobs.renew)(db, claim)
-            _store_rows(db, session, scan.shortlist)
+            _store_rows(db, session, pool.originals[scan.shortlist])
             if is_first or scan.done:  # in between, the fits that labels call for will do
                 jobs.request(db, "fit", session.key)
 
@@ -68,7 +72,8 @@ def run_scan(context: Context, claim: Claim) -> None:
 def load_shortlist(context: Context, session: SessionRecord, pool: StoredPool) -> Window | None:
     with context.database.read() as db:
         rows = _stored_rows(db, session)
-    return None if rows is None else pool.part(("shortlist", session.key), rows)
+    numbers = pool.numbers_among([] if rows is None else rows)
+    return pool.part(("shortlist", session.key), numbers) if len(numbers) else None
 
 
 def _present_ranker(db: sa.Connection, at_start: SessionRecord) -> Halfspace | None:

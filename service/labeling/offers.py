@@ -92,7 +92,7 @@ def _lease(
     elif ask.review:
         rows = rows_for_review(db, session, annotator, most)
     else:
-        asker = Asker(annotator, most, pool.rows)
+        asker = Asker(annotator, most, pool.end)
         rows, live = schedule_of(session).rows_to_ask(db, session, asker, live)
     out_for_the_other = {lease.original for lease in every if lease.audit != ask.audit}
     if out_for_the_other:
@@ -195,4 +195,4 @@ def _abstained_on_the_rest(
 ) -> bool:
     if session.abstained < session.rows_left:
         return False
-    return not any(from_queue(db, session, Asker(annotator, 1, pool.rows)))
+    return not any(from_queue(db, session, Asker(annotator, 1, pool.end)))

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Header, Query
 
 from sparseband.service.labeling import offers
 from sparseband.service.labeling.answers import submissions, withdrawals
-from sparseband.service.labeling.review import agreement, history, labels, notes
+from sparseband.service.labeling.review import agreement, edited, history, labels, notes
 from sparseband.service.labeling.review.filters import Filter
 from sparseband.service.labeling.state.votes import ANONYMOUS
 from sparseband.service.web.dependencies import (
@@ -25,6 +25,7 @@ from sparseband.wire.labeling import (
     Ask,
     Correction,
     DisagreementPage,
+    EditedItemPage,
     EventPage,
     LabelPage,
     NewLabels,
@@ -204,6 +205,14 @@ def list_answered_items(
 ) -> AnsweredItemPage:
     """Search the pool, or fetch items by id, and see how each is labeled."""
     return labels.search_with_labels(context, session_id, caller.view(annotator), q, ids, paging)
+
+
+@router.get("/edited")
+def list_edited(
+    session_id: str, caller: Labeler, context: Service, paging: Pages
+) -> EditedItemPage:
+    """Labeled items that have since changed much. A person's answer takes one off the list."""
+    return edited.list_edited(context, session_id, caller.view(None), paging)
 
 
 @router.get("/disagreements")

@@ -12,7 +12,7 @@ from sparseband.model.effects.summary import measure_effects, typical_rows
 from sparseband.service.context import Context
 from sparseband.service.models.records import ModelRow, feature_space_of
 from sparseband.service.pools.features import bytes_of
-from sparseband.service.pools.items import block_rows, fetch_batches
+from sparseband.service.pools.items import block_rows, fetch_batches, live_rows
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.tables.batch import Batch
@@ -48,7 +48,7 @@ def effects_on_pool(
     def measure() -> tuple[PoolEffects, int]:
         sample = context.cache.get(
             ("sample", pool.key),
-            (feature_space_of(session, summary), pool.rows),
+            (feature_space_of(session, summary), pool.revision),
             take_sample,
             kept=2,
         )
@@ -57,11 +57,13 @@ def effects_on_pool(
         return PoolEffects(effects, typical_rows(model.decision, classes, sample)), size
 
     return context.cache.get(
-        ("effects", session.key), (summary.id, pool.rows, *classes), measure, kept=2
+        ("effects", session.key), (summary.id, pool.revision, *classes), measure, kept=2
     )
 
 
 def sample_batches(context: Context, pool: ReadyPool, most: int) -> Iterator[Batch]:
     """In a random order, which is always the same."""
-    rows = np.random.default_rng(0).choice(pool.rows, min(pool.rows, most), replace=False)
+    rows = np.random.default_rng(0).choice(
+        live_rows(context, pool), min(pool.rows, most), replace=False
+    )
     return fetch_batches(context.database, pool, rows.tolist())

@@ -44,7 +44,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
     names = {column.name for column in theirs}
 
     def batches() -> Iterator[Batch]:
-        for stored in scan_items(context.database, pool):
+        for stored in scan_items(context.database, pool, in_file_order=True):
             batch = to_batch(pool, stored)
             cells = {name: cells for name, cells in batch.cells.items() if name in names}
             cells |= _labels(stored, groups, people)

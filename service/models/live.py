@@ -39,7 +39,7 @@ class Served:
             session.name,
             session.class_changes,
             session.classes,
-            session.distinct_rows,
+            session.pool_revision,
             variant,
         )
         return f'"{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}"'

@@ -26,6 +26,7 @@ class ModelRow(NamedTuple):
     epoch: int
     featurizer: int
     dropped_columns: list[str]
+    pool_revision: int
     labels_used: int
     size: int
     movement: float | None

@@ -30,7 +30,7 @@ def find_threshold(context: Context, session_id: str, request: ThresholdRequest)
     classes = model.classes_.tolist()
     positive = positive_class(classes, request.positive)
     scores = context.cache.get(
-        ("scores", session.key), (summary.id, pool.rows), lambda: _score(context, pool, model)
+        ("scores", session.key), (summary.id, pool.revision), lambda: _score(context, pool, model)
     )
     tradeoff = trade_off(judge(scores, classes, model.calibration, Rule()).probabilities[positive])
 

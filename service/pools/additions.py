@@ -1,4 +1,4 @@
-"""Additions, which are files of further rows, as the API shows them."""
+"""Additions, which are the changes to a pool, as the API shows them."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -10,6 +10,8 @@ from sparseband.service.errors import NotFoundError
 from sparseband.service.paging import Paging
 from sparseband.service.storage.schema import additions
 from sparseband.wire.pools import Addition, AdditionPage
+
+StoredAddition = sa.Row[*tuple[Any, ...]]
 
 
 def additions_of(pool_key: int) -> sa.Select[*tuple[Any, ...]]:
@@ -32,11 +34,12 @@ def page_of_additions(db: sa.Connection, pool_key: int, paging: Paging) -> Addit
     return AdditionPage(additions=[_describe(db, found) for found in page], next_cursor=cursor)
 
 
-def _describe(db: sa.Connection, stored: sa.Row[*tuple[Any, ...]]) -> Addition:
+def _describe(db: sa.Connection, stored: StoredAddition) -> Addition:
     created_at = datetime.fromtimestamp(stored.created_at, UTC)
     addition = Addition(
         id=stored.id,
         name=stored.name,
+        kind=stored.kind,
         status=stored.status,
         created_at=created_at,
         **stored.outcome,

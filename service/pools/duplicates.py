@@ -1,27 +1,58 @@
-"""Which rows were merged into one item, and why."""
+"""Which rows were merged into one item and why, and which references perhaps should be."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from sparseband.service.context import Context
 from sparseband.service.paging import Paging
-from sparseband.service.pools.items import fetch_rows, to_batch, to_items
-from sparseband.service.pools.records import find_ready_pool
-from sparseband.service.storage.schema import items
-from sparseband.tables.references.duplicates import Reference, references_in
+from sparseband.service.pools.items import fetch_rows, scan_items, to_batch, to_items
+from sparseband.service.pools.records import ReadyPool, find_ready_pool
+from sparseband.service.pools.versions import Place, is_live
+from sparseband.service.storage.database import Database
+from sparseband.service.storage.schema import additions, items
+from sparseband.tables.references.duplicates import Reference, doubtful_pairs, references_in
 from sparseband.wire.pools import Duplicate, DuplicatePage, MergeReason
 
 
-def list_duplicates(context: Context, pool_id: str, paging: Paging) -> DuplicatePage:
+class References(NamedTuple):
+    places: list[Place]  # in the file's order
+    references: list[Reference]
+    decided: dict[tuple[int, int], bool]  # whether two of those are one study, as people said
+
+
+def load_references(database: Database, pool: ReadyPool, pending: int | None = None) -> References:
+    """`pending` is an addition whose decision counts already."""
+    found = References([], [], {})
+    for block in scan_items(database, pool, in_file_order=True):
+        found.places.extend(Place(item.item_id, item.row, item.original) for item in block)
+        found.references.extend(references_in(to_batch(pool, block), pool.columns))
+    numbers = {place.item_id: number for number, place in enumerate(found.places)}
+    decisions = sa.select(additions.c.options).where(
+        additions.c.pool_key == pool.key,
+        additions.c.kind == "decision",
+        (additions.c.status == "ready") | (additions.c.key == pending),
+    )
+    with database.read() as db:
+        for decision in db.scalars(decisions.order_by(additions.c.key)):
+            if all(item_id in numbers for item_id in decision["item_ids"]):
+                one, other = sorted(numbers[item_id] for item_id in decision["item_ids"])
+                found.decided.pop((one, other), None)  # the latest stands last
+                found.decided[one, other] = decision["same"]
+    return found
+
+
+def list_duplicates(
+    context: Context, pool_id: str, doubtful: bool, paging: Paging
+) -> DuplicatePage:
     with context.database.read() as db:
         pool = find_ready_pool(context, db, pool_id)
-        repeats = sa.select(items.c.row, items.c.original).where(
-            items.c.pool_key == pool.key, items.c.row != items.c.original, items.c.row < pool.rows
-        )
-        pairs, cursor = paging.fetch(db, repeats, items.c.row)
-        rows = sorted({row for pair in pairs for row in pair})
-        stored = fetch_rows(db, pool.key, rows) if rows else []
-    if not stored:
+    pairs, cursor = (_doubtful if doubtful else _merged)(context, pool, paging)
+    if not (rows := sorted({row for pair in pairs for row in pair})):
         return DuplicatePage(duplicates=[], next_cursor=cursor)
+    with context.database.read() as db:
+        stored = fetch_rows(db, pool.key, rows)
     shown = dict(zip(rows, to_items(pool, stored), strict=True))
     cited = dict(zip(rows, references_in(to_batch(pool, stored), pool.columns), strict=True))
     duplicates = [
@@ -29,6 +60,32 @@ def list_duplicates(context: Context, pool_id: str, paging: Paging) -> Duplicate
         for row, kept in pairs
     ]
     return DuplicatePage(duplicates=duplicates, next_cursor=cursor)
+
+
+_Page = tuple[Sequence[tuple[int, int]], str | None]
+
+
+def _merged(context: Context, pool: ReadyPool, paging: Paging) -> _Page:
+    repeats = sa.select(items.c.row, items.c.original).where(
+        items.c.pool_key == pool.key,
+        items.c.row != items.c.original,
+        items.c.row < pool.end,
+        is_live(items.c.row, pool.key, pool.revision),
+    )
+    with context.database.read() as db:
+        pairs, cursor = paging.fetch(db, repeats, items.c.row)
+    return [(row, kept) for row, kept in pairs], cursor
+
+
+def _doubtful(context: Context, pool: ReadyPool, paging: Paging) -> _Page:
+    if not pool.merges_references:
+        return [], None
+    places, references, decided = load_references(context.database, pool)
+    pairs = [(places[max(pair)], places[min(pair)]) for pair in doubtful_pairs(references, decided)]
+    apart = [(one.row, other.row) for one, other in pairs if one.original != other.original]
+    start = paging.after or 0
+    stop = start + paging.limit
+    return apart[start:stop], str(stop) if stop < len(apart) else None
 
 
 def _reason(one: Reference, other: Reference) -> MergeReason:

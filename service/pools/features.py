@@ -47,7 +47,7 @@ def affordable_window_rows(featurizer: Featurizer, sample: Batch) -> int:
 
 
 class StoredPool:
-    """Satisfies `learner.pool.Pool`. The learner's row i is the file's row `originals[i]`."""
+    """Satisfies `learner.pool.Pool`. The learner's row i is the stored row `originals[i]`."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class StoredPool:
         self._context = context
         self._pool = pool
         self._featurizer = load_featurizer(context, space)
-        self._slot, self._version = (pool.key, space.dropped), (space.revision, pool.rows)
+        self._slot, self._version = (pool.key, space.dropped), (space.revision, pool.revision)
         self._show_progress = show_progress
         self.originals = original_rows(context, pool)
         self.size = pool.distinct_rows
@@ -68,6 +68,10 @@ class StoredPool:
 
     def numbers_of(self, originals: Sequence[int]) -> Indices:
         return np.searchsorted(self.originals, originals)
+
+    def numbers_among(self, rows: Sequence[int] | Indices) -> Indices:
+        """Of those rows, which may be of another revision, that are originals in this one."""
+        return np.flatnonzero(np.isin(self.originals, rows))
 
     def take(self, rows: Indices) -> Matrix:
         if self.size <= self._pool.window_rows or not len(rows):

@@ -1,6 +1,7 @@
 """Reading a pool's rows back."""
 
 from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from sparseband.service.context import Context
 from sparseband.service.jobs import Progress
 from sparseband.service.paging import Paging
 from sparseband.service.pools.records import ReadyPool, find_ready_pool
+from sparseband.service.pools.versions import Place, RemovedPlace, is_live, removed_by, retired_by
 from sparseband.service.storage.database import Database
-from sparseband.service.storage.schema import items, pools
+from sparseband.service.storage.schema import items, pools, retirements, versions
 from sparseband.service.storage.statements import among, select_fields
 from sparseband.tables.batch import Batch
 from sparseband.tables.folding import fold
@@ -35,33 +37,39 @@ class StoredItem(NamedTuple):
     vectors: bytes | None
 
 
-class Place(NamedTuple):
-    item_id: str
-    row: int
-    original: int
-
-
 _IN_POOL = items.c.pool_key == sa.bindparam("pool")
 _ITEMS = select_fields(items, StoredItem).where(_IN_POOL)
 _AT_ROWS = _ITEMS.where(among(items.c.row, "rows"))
 _BETWEEN = _ITEMS.where(items.c.row.between(sa.bindparam("first"), sa.bindparam("last"))).order_by(
     items.c.row
 )
-_POOL_ROWS = sa.select(pools.c.rows).where(pools.c.key == sa.bindparam("pool")).scalar_subquery()
+_END, _REVISION = (
+    sa.select(column).where(pools.c.key == sa.bindparam("pool")).scalar_subquery()
+    for column in (pools.c.rows, pools.c.revision)
+)
 _IN_PLACE = select_fields(items, Place).where(_IN_POOL)
 _PLACES_AT_ROWS = _IN_PLACE.where(among(items.c.row, "rows"))
 # Without "+ 0", SQLite would walk the index of rows and not look the ids up.
-_PLACES = _IN_PLACE.where(among(items.c.item_id, "ids"), items.c.row + 0 < _POOL_ROWS)
+_VERSIONS = _IN_PLACE.where(among(items.c.item_id, "ids"), items.c.row + 0 < _END).add_columns(
+    is_live(items.c.row, sa.bindparam("pool"), _REVISION)
+)
 
 
-def places_of(db: sa.Connection, pool_key: int, item_ids: Collection[str]) -> dict[str, Place]:
-    """Where these items are. Unknown ids are left out."""
-    found = db.execute(_PLACES, {"pool": pool_key, "ids": item_ids})
-    return {place.item_id: place for place in map(Place._make, found)}
+def places_of(
+    db: sa.Connection, pool_key: int, item_ids: Collection[str], removed: bool = False
+) -> dict[str, Place]:
+    """Where these items are now. Unknown ids are left out, and by default removed ones too."""
+    found = sorted(db.execute(_VERSIONS, {"pool": pool_key, "ids": item_ids}), key=itemgetter(1))
+    return {
+        item_id: Place(item_id, row, original) if live else RemovedPlace(item_id, row, row)
+        for item_id, row, original, live in found
+        if live or removed
+    }
 
 
 def locate(db: sa.Connection, pool_key: int, item_ids: Sequence[str]) -> list[Place]:
-    places = places_of(db, pool_key, item_ids)
+    """Of removed items too, since an answer may have been on its way."""
+    places = places_of(db, pool_key, item_ids, removed=True)
     for item_id in item_ids:
         if item_id not in places:
             raise InputError(f"The pool has no item {item_id[:200]!r}. Ids are kept as typed.")
@@ -94,20 +102,49 @@ def fetch_batches(database: Database, pool: ReadyPool, rows: Sequence[int]) -> I
 
 
 def scan_items(
-    database: Database, pool: ReadyPool, first: int = 0, show_progress: Progress | None = None
+    database: Database,
+    pool: ReadyPool,
+    first: int = 0,
+    show_progress: Progress | None = None,
+    in_file_order: bool = False,
 ) -> Iterator[Sequence[StoredItem]]:
-    """All items in file order. No connection is held between blocks, however slow the reader."""
+    """The live items, by row. No connection is held between blocks, however slow the reader."""
     step = block_rows(pool)
-    for start in range(first, pool.rows, step):
+    for start in range(first, pool.end, step):
         if show_progress:
-            show_progress(start / pool.rows)
-        stop = min(start + step, pool.rows)
+            show_progress(start / pool.end)
+        rows = range(start, min(start + step, pool.end))
         with database.read() as db:
-            block = db.execute(_BETWEEN, {"pool": pool.key, "first": start, "last": stop - 1})
+            block = db.execute(_BETWEEN, {"pool": pool.key, "first": start, "last": rows[-1]})
             stored = list(map(StoredItem._make, block.all()))
-        if len(stored) < stop - start:
-            raise LookupError("the pool was deleted while it was being read")
-        yield stored
+            if len(stored) < len(rows):
+                raise LookupError("the pool was deleted while it was being read")
+            if pool.retired_rows:
+                stored = _live_among(db, pool, stored, in_file_order)
+        if stored:
+            yield stored
+
+
+def _live_among(
+    db: sa.Connection, pool: ReadyPool, stored: Sequence[StoredItem], in_file_order: bool
+) -> list[StoredItem]:
+    """In the file's order, each item's latest version stands where its first one did."""
+    ends = stored[0].row, stored[-1].row
+    gone = set(
+        db.scalars(retired_by(pool.key, pool.revision).where(retirements.c.row.between(*ends)))
+    )
+    if not in_file_order:
+        return [item for item in stored if item.row not in gone]
+    ours = (versions.c.pool_key == pool.key) & (versions.c.row < pool.end)
+    gone.update(db.scalars(sa.select(versions.c.row).where(ours, versions.c.row.between(*ends))))
+    latest = sa.select(versions.c.row, versions.c.first_row).where(
+        ours, versions.c.first_row.between(*ends), is_live(versions.c.row, pool.key, pool.revision)
+    )
+    first_rows = dict(db.execute(latest).all())
+    live = [item for item in stored if item.row not in gone] + fetch_rows(
+        db, pool.key, [*first_rows]
+    )
+    return sorted(live, key=lambda item: first_rows.get(item.row, item.row))
 
 
 def containing(words: str) -> list[sa.ColumnElement[bool]]:
@@ -117,7 +154,7 @@ def containing(words: str) -> list[sa.ColumnElement[bool]]:
 def fetch_blocks(
     database: Database, pool: ReadyPool, rows: Collection[int]
 ) -> Iterator[Sequence[StoredItem]]:
-    """The items at any number of rows, in file order."""
+    """The items at any number of rows, by row."""
     return _blocks_at(database, pool, sorted(rows))
 
 
@@ -131,23 +168,37 @@ def _blocks_at(
 
 
 def search_items(
-    db: sa.Connection, pool: ReadyPool, words: str, item_ids: Sequence[str], paging: Paging
+    db: sa.Connection,
+    pool: ReadyPool,
+    words: str,
+    item_ids: Sequence[str],
+    paging: Paging,
+    removed: bool = False,
 ) -> tuple[Sequence[StoredItem], str | None]:
     """Items that contain all of the words, in any case, and have one of the ids if any is given."""
-    query = _ITEMS.params(pool=pool.key).where(items.c.row < pool.rows).where(*containing(words))
+    query = _ITEMS.params(pool=pool.key).where(items.c.row < pool.end).where(*containing(words))
+    if removed:
+        query = query.where(items.c.row.in_(removed_by(pool.key, pool.revision)))
+    elif pool.retired_rows:
+        query = query.where(is_live(items.c.row, pool.key, pool.revision))
     if item_ids:
-        places = places_of(db, pool.key, item_ids).values()
+        places = places_of(db, pool.key, item_ids, removed).values()
         query = query.where(items.c.row.in_([place.row for place in places]))
     page, cursor = paging.fetch(db, query, items.c.row)
     return [StoredItem(*item) for item in page], cursor
 
 
 def list_items(
-    context: Context, pool_id: str, words: str, item_ids: Sequence[str], paging: Paging
+    context: Context,
+    pool_id: str,
+    words: str,
+    item_ids: Sequence[str],
+    paging: Paging,
+    removed: bool,
 ) -> ItemPage:
     with context.database.read() as db:
         pool = find_ready_pool(context, db, pool_id)
-        stored, cursor = search_items(db, pool, words, item_ids, paging)
+        stored, cursor = search_items(db, pool, words, item_ids, paging, removed)
     return ItemPage(items=to_items(pool, stored), next_cursor=cursor)
 
 
@@ -184,15 +235,25 @@ def shown_data(
     return dict(zip(batch.ids, records, strict=True))
 
 
-def original_rows(context: Context, pool: ReadyPool) -> Indices:
-    """The rows that repeat no earlier one, ascending."""
+def live_rows(context: Context, pool: ReadyPool) -> Indices:
+    """Ascending."""
+    return _rows_but(context, pool, "live", retired_by(pool.key, pool.revision))
 
+
+def original_rows(context: Context, pool: ReadyPool) -> Indices:
+    """The live rows that are nobody's duplicate, ascending. Only those are asked about."""
+    repeats = sa.select(items.c.row).where(
+        items.c.pool_key == pool.key, items.c.row != items.c.original, items.c.row < pool.end
+    )
+    return _rows_but(
+        context, pool, "originals", repeats.union_all(retired_by(pool.key, pool.revision))
+    )
+
+
+def _rows_but(context: Context, pool: ReadyPool, slot: str, others: sa.Executable) -> Indices:
     def load() -> tuple[Indices, int]:
-        repeats = sa.select(items.c.row).where(
-            items.c.pool_key == pool.key, items.c.row != items.c.original, items.c.row < pool.rows
-        )
         with context.database.read() as db:
-            rows = np.delete(np.arange(pool.rows), np.fromiter(db.scalars(repeats), np.intp))
+            rows = np.delete(np.arange(pool.end), np.fromiter(db.scalars(others), np.intp))
         return rows, rows.nbytes
 
-    return context.cache.get(("originals", pool.key), pool.rows, load)
+    return context.cache.get((slot, pool.key), pool.revision, load)

@@ -18,6 +18,7 @@ from sparseband.service.context import Context
 from sparseband.service.jobs import Claim, Progress
 from sparseband.service.pools.features import affordable_window_rows
 from sparseband.service.pools.new_items import clear_rows, in_commits, store_rows
+from sparseband.service.pools.records import Source
 from sparseband.service.pools.summary import ImportSummary
 from sparseband.service.pools.uploads import ImportOptions, read_upload
 from sparseband.service.storage.schema import featurizers, items, pools, uploads
@@ -50,9 +51,9 @@ def run_import(context: Context, claim: Claim) -> None:
     def read(path: Path) -> None:
         _import(context, claim, path, pool.name, ImportOptions(**pool.options))
 
-    if cause := read_upload(context, claim, uploads, pool.key, pool.id, read):
+    if error := read_upload(context, claim, uploads, pool.key, pool.id, read):
         clear_rows(context, claim)
-        _conclude(context, claim, {"status": "failed", "error": cause})
+        _conclude(context, claim, {"status": "failed", "error": str(error)})
 
 
 def _import(context: Context, claim: Claim, path: Path, name: str, options: ImportOptions) -> None:
@@ -75,6 +76,7 @@ def _import(context: Context, claim: Claim, path: Path, name: str, options: Impo
         "status": "ready",
         "progress": 1,
         "rows": table.rows,
+        "sources": _sources(table),
         "distinct_rows": distinct_rows,
         "dimension": featurizer.dimension,
         "window_rows": affordable_window_rows(featurizer, sample),
@@ -84,6 +86,12 @@ def _import(context: Context, claim: Claim, path: Path, name: str, options: Impo
         "warnings": [*table.warnings, *featurizer.warnings, *summary.warnings(sample)],
     }
     _conclude(context, claim, ready, featurizer.to_bytes())
+
+
+def _sources(table: Table) -> list[Source]:
+    names, counts = zip(*table.files(), strict=True)
+    spans = itertools.pairwise(itertools.accumulate(counts, initial=0))
+    return [Source(name, *span) for name, span in zip(names, spans, strict=True)]
 
 
 def _merged_references(table: Table) -> dict[int, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -18,22 +18,39 @@ from sparseband.wire.pools import Pool, PoolPage
 
 PoolRow = sa.Row[*tuple[Any, ...]]
 _BYTES_PER_COLUMN = 600
-_ROWS = sa.select(pools.c.rows).where(pools.c.key == sa.bindparam("pool"))
+_REVISION = sa.select(pools.c.revision).where(pools.c.key == sa.bindparam("pool"))
+
+
+class Source(NamedTuple):
+    """A run of rows that came from one of the pool's own files. Other rows were sent to it."""
+
+    name: str
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
 class ReadyPool:
-    """An imported pool at one size. It grows only at its end, so what is said here stays true."""
+    """An imported pool at one revision. Stored rows never change, so all this stays true."""
 
     key: int
     name: str
-    rows: int
+    revision: int
+    end: int  # of its stored rows
+    retired_rows: int
     distinct_rows: int
     dimension: int
     window_rows: int
     featurizer: int  # its newest revision
     columns: list[Column]
     derived_columns: list[Column]  # stored with each row, but not the user's
+    sources: list[Source]
+    renumbered: bool
+    merges_references: bool
+
+    @property
+    def rows(self) -> int:
+        return self.end - self.retired_rows
 
     @property
     def stored_columns(self) -> list[Column]:
@@ -68,17 +85,23 @@ def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
         ready = ReadyPool(
             key=key,
             name=pool.name,
-            rows=pool.rows,
+            revision=pool.revision,
+            end=pool.rows,
+            retired_rows=pool.retired_rows,
             distinct_rows=pool.distinct_rows,
             dimension=pool.dimension,
             window_rows=pool.window_rows,
             featurizer=pool.featurizer,
             columns=[Column(**column) for column in pool.columns],
             derived_columns=[Column(**column) for column in pool.derived_columns],
+            sources=[Source(*source) for source in pool.sources],
+            renumbered=pool.renumbered,
+            merges_references=pool.options.get("merge_references", True)
+            and any(column.get("role") in ("doi", "year") for column in pool.columns),
         )
         return ready, _BYTES_PER_COLUMN * len(ready.columns)
 
-    return context.cache.get(("pool", key), db.scalar(_ROWS, {"pool": key}), load)
+    return context.cache.get(("pool", key), db.scalar(_REVISION, {"pool": key}), load)
 
 
 def check_pool_access(context: Context, pool_id: str, allowed: Collection[str] | None) -> None:
@@ -129,8 +152,10 @@ def _describe(db: sa.Connection, pool: PoolRow) -> Pool:
         status=pool.status,
         error=pool.error,
         progress=(job.progress or 0) if job else pool.progress,
-        rows=pool.rows,
-        duplicates=pool.rows - pool.distinct_rows,
+        revision=pool.revision,
+        rows=pool.rows - pool.retired_rows,
+        duplicates=pool.rows - pool.retired_rows - pool.distinct_rows,
+        renumbered=pool.renumbered,
         features=pool.dimension,
         columns=pool.columns,
         answers=pool.answers,

@@ -2,7 +2,7 @@ from contextlib import suppress
 from typing import Annotated
 
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Form, UploadFile
+from fastapi import APIRouter, Form, Query, UploadFile
 from pydantic import Field, Json
 
 from sparseband.errors import InputError
@@ -12,6 +12,7 @@ from sparseband.service.pools import duplicates, items, records
 from sparseband.service.pools.uploads import ImportOptions, as_one_file, receive_upload
 from sparseband.service.web.dependencies import (
     Admin,
+    Dispatch,
     IdempotencyKey,
     ItemIds,
     Labeler,
@@ -92,16 +93,29 @@ def delete_pool(pool_id: str, _: Admin, context: Service) -> None:
 
 @router.get("/{pool_id}/items")
 def list_items(
-    pool_id: str, caller: Labeler, context: Service, paging: Pages, ids: ItemIds, q: Words = ""
+    pool_id: str,
+    caller: Labeler,
+    context: Service,
+    paging: Pages,
+    ids: ItemIds,
+    q: Words = "",
+    removed: Annotated[bool, Query(description="Those that were removed, instead.")] = False,
 ) -> ItemPage:
     records.check_pool_access(context, pool_id, caller.sessions)
-    return items.list_items(context, pool_id, q, ids, paging)
+    return items.list_items(context, pool_id, q, ids, paging, removed)
 
 
 @router.get("/{pool_id}/duplicates")
-def list_duplicates(
-    pool_id: str, caller: Labeler, context: Service, paging: Pages
+async def list_duplicates(
+    pool_id: str,
+    caller: Labeler,
+    context: Service,
+    dispatch: Dispatch,
+    paging: Pages,
+    doubtful: Annotated[
+        bool, Query(description="Pairs that were not merged, but may be one.")
+    ] = False,
 ) -> DuplicatePage:
     """Each row that is not asked about, beside the one that is asked in its place."""
-    records.check_pool_access(context, pool_id, caller.sessions)
-    return duplicates.list_duplicates(context, pool_id, paging)
+    await run_sync(records.check_pool_access, context, pool_id, caller.sessions)
+    return await dispatch.compute(duplicates.list_duplicates, pool_id, doubtful, paging)

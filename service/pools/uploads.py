@@ -59,7 +59,9 @@ def receive_upload(
     context: Context, name: str, file: BinaryIO, options: ImportOptions, idempotency_key: str | None
 ) -> str:
     """Store the file and ask for its import. Returns the pool's id."""
-    require_content(file)
+    if not file.read(1):
+        raise InputError("The file is empty. Upload one that has at least one row.")
+    file.seek(0)
     pool_id = new_id(idempotency_key)
     digest = digest_of(file, options) if idempotency_key else None
     with context.database.write() as db:
@@ -84,12 +86,6 @@ def digest_of(file: BinaryIO, options: ReadOptions) -> bytes:
     return digest.digest()
 
 
-def require_content(file: BinaryIO) -> None:
-    if not file.read(1):
-        raise InputError("The file is empty. Upload one that has at least one row.")
-    file.seek(0)
-
-
 def store_file(context: Context, chunks: sa.Table, key: int, file: BinaryIO) -> None:
     owner = chunks.primary_key.columns[0]
     for position, content in enumerate(iter(partial(file.read, CHUNK_BYTES), b"")):
@@ -104,10 +100,10 @@ def read_upload(
     key: int,
     public_id: str,
     read: Callable[[Path], None],
-) -> str | None:
+) -> Exception | None:
     """Give `read` what `store_file` took in. Returns why it failed, if trying again is no use."""
     if claim.fatal_error:
-        return claim.fatal_error
+        return SparsebandError(claim.fatal_error)
     remove_temporary_files(f"{public_id}-*")  # of a worker that was killed
     try:
         with tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{public_id}-{claim.token}") as folder:
@@ -117,13 +113,14 @@ def read_upload(
         fault = as_storage_error(error)
         if isinstance(fault, DiskFullError):
             context.database.make_room()
-            return str(fault)
+            return fault
         if fault or isinstance(error, ClaimLostError | MemoryError):
             raise
         if isinstance(error, SparsebandError):
-            return str(error).replace("\0", "")
+            return type(error)(str(error).replace("\0", ""))
         log.exception("import failed", exc_info=error)
-        return f"The file could not be read ({type(error).__name__}: {error}).".replace("\0", "")
+        cause = f"{type(error).__name__}: {error}".replace("\0", "")
+        return InputError(f"The file could not be read ({cause}).")
     return None
 
 

@@ -5,7 +5,7 @@ import io
 
 from sparseband.service.context import Context
 from sparseband.service.pools.uploads import ImportOptions
-from sparseband.service.quickstart.local_file import LocalFile
+from sparseband.service.quickstart.local_file import LocalFile, copy_of
 from sparseband.service.quickstart.sessions import open_session
 
 NAME = "Demo: Wisconsin breast cancer"
@@ -26,7 +26,8 @@ def open_demo(context: Context) -> str:
     for row, (cells, target) in enumerate(zip(data.data.tolist(), data.target, strict=True)):
         writer.writerow([*cells, "" if row % LABEL_EVERY else data.target_names[target]])
     file = io.BytesIO(text.getvalue().encode())
-    source = LocalFile(context, "breast_cancer.csv", file, ImportOptions())
-    return open_session(
-        source, ["benign", "malignant"], name=NAME, labels_column="label"
-    ).session_id
+    with copy_of([("breast_cancer.csv", file)]) as (name, path):
+        source = LocalFile(context, name, path, ImportOptions())
+        return open_session(
+            source, ["benign", "malignant"], name=NAME, labels_column="label"
+        ).session_id

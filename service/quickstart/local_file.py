@@ -1,78 +1,111 @@
-"""A file on this machine, imported once however often it is opened."""
+"""Files on this machine, and the pools that they have been read into."""
 
-import hashlib
+import shutil
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import BinaryIO
 
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
-from sparseband.service.growth.uploads import addition_id_for, receive_rows, show_addition
-from sparseband.service.pools.records import delete_pool, show_pool
-from sparseband.service.pools.uploads import CHUNK_BYTES, ImportOptions, receive_upload
+from sparseband.service.pools.additions import additions_of
+from sparseband.service.pools.records import ReadyPool, delete_pool, show_pool
+from sparseband.service.pools.uploads import ImportOptions, as_one_file, digest_of, receive_upload
+from sparseband.service.revisions.layout import Layout
+from sparseband.service.revisions.mirror import Mirror, mirror_files
+from sparseband.service.revisions.requests import options_for, receive_rows, show_addition
+from sparseband.service.storage.ids import new_id
 from sparseband.service.storage.schema import additions, pools
+from sparseband.tables.names import name_key
+from sparseband.tables.reading import open_table
 from sparseband.tables.schema import ReadOptions
-from sparseband.wire.pools import Addition, Pool
+from sparseband.wire.pools import Addition, IdMeaning, Pool
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.05
 
 
 @dataclass
 class LocalFile:
+    """Several files are one here, as they are to the reader."""
+
     context: Context
     name: str
-    file: BinaryIO
+    path: Path
     options: ImportOptions
+    ids: IdMeaning = "auto"
     on_progress: Callable[[float], object] = lambda _: None
 
-    def open_pool(self) -> Pool:
-        context = self.context
-        pool_id = self._grown_pool() or receive_upload(
-            context, self.name, self._rewound(), self.options, self._key
-        )
-        while (pool := show_pool(context, pool_id)).status == "processing":
+    def import_anew(self) -> Pool:
+        with self.path.open("rb") as file:  # a key makes the pool keep the file's digest
+            pool_id = receive_upload(self.context, self.name, file, self.options, new_id())
+        while (pool := show_pool(self.context, pool_id)).status == "processing":
             self.on_progress(pool.progress)
             time.sleep(POLL_SECONDS)
         if pool.status == "failed":
-            delete_pool(context, pool_id)
+            delete_pool(self.context, pool_id)
             raise InputError(pool.error)
         return pool
 
-    def grow(self, pool_id: str) -> Addition | None:
-        """Add its rows to a pool. None unless the pool then holds just what the file does."""
-        key = self._key
-        options = ReadOptions(**self.options.model_dump(include=set(ReadOptions.model_fields)))
-        new_id = receive_rows(self.context, pool_id, self.name, self._rewound(), options, key)
-        while (addition := show_addition(self.context, pool_id, new_id)).status == "processing":
+    def update(self, pool_id: str) -> Addition:
+        """Make the pool's rows that came from this file what the file now says."""
+        with self.path.open("rb") as file:
+            new = receive_rows(
+                self.context, pool_id, self.name, file, self.options, self.ids, kind="file"
+            )
+        while (addition := show_addition(self.context, pool_id, new)).status == "processing":
             time.sleep(POLL_SECONDS)
-        return addition if _is_whole(addition) else None
+        if addition.status == "failed":
+            raise InputError(str(addition.error).replace("set `ids` to `new`", "add `--ids new`"))
+        return addition
 
-    def _grown_pool(self) -> str | None:
-        query = sa.select(pools.c.id, additions.c.id).join(additions).where(pools.c.id.is_not(None))
+    def is_in(self, pool: ReadyPool) -> bool:
+        """Whether this very file is the last that the pool read as its own."""
+        read = additions_of(pool.key).where(
+            additions.c.kind == "file", additions.c.status != "failed"
+        )
         with self.context.database.read() as db:
-            found = db.execute(query).all()
-        for pool_id, addition_id in found:
-            ours = addition_id == addition_id_for(pool_id, self._key)
-            if ours and _is_whole(show_addition(self.context, pool_id, addition_id)):
-                return str(pool_id)
-        return None
+            last = db.execute(read.order_by(additions.c.key.desc()).limit(1)).first()
+            first = db.scalar(sa.select(pools.c.digest).where(pools.c.key == pool.key))
+        return (last.digest if last else first or b"").startswith(self._digest)
+
+    def is_read_like(self, pool: ReadyPool) -> bool:
+        """Other kinds of column, or embeddings, make another pool of the same file."""
+        kinds = {name_key(column.name): column.kind for column in pool.columns}
+        asked = self.options.columns.items()
+        same_kinds = all(kinds.get(name_key(name), kind) == kind for name, kind in asked)
+        return same_kinds and (bool(pool.derived_columns) or not self.options.embeddings)
+
+    def beside(self, pool: ReadyPool) -> Mirror | None:
+        """None if it lacks the pool's columns."""
+        with self.context.database.read() as db:
+            stored = db.execute(sa.select(pools).where(pools.c.key == pool.key)).one()
+        options = ReadOptions(**options_for(stored, self.name, self.options))
+        try:
+            table = open_table(self.path, self.name, options, pool.columns)
+            layout = Layout(self.context.database, pool, table, self.ids)
+        except InputError:
+            return None
+        return mirror_files(self.context.database, pool, layout, table.files())
 
     @cached_property
-    def _key(self) -> str:
-        digest, file = hashlib.sha256(), self._rewound()
-        while chunk := file.read(CHUNK_BYTES):
-            digest.update(chunk)
-        file.seek(0)
-        return digest.hexdigest() + self.options.model_dump_json(exclude_defaults=True)
-
-    def _rewound(self) -> BinaryIO:
-        self.file.seek(0)
-        return self.file
+    def _digest(self) -> bytes:
+        with self.path.open("rb") as file:
+            return digest_of(file, self.options)
 
 
-def _is_whole(addition: Addition) -> bool:
-    return addition.status == "ready" and addition.known + addition.added == addition.rows
+@contextmanager
+def copy_of(files: Sequence[tuple[str, BinaryIO]]) -> Iterator[tuple[str, Path]]:
+    """As one file, which stays the same while it is read several times."""
+    with (
+        as_one_file(files) as (name, content),
+        tempfile.TemporaryDirectory(prefix="sparseband-") as folder,
+    ):
+        with (path := Path(folder, "upload")).open("wb") as copy:
+            shutil.copyfileobj(content, copy)
+        yield name, path

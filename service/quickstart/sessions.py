@@ -1,35 +1,28 @@
 """Starting or resuming a session on a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from sparseband.errors import InputError
+from sparseband.errors import InputError, SparsebandError
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.pools.records import delete_pool
-from sparseband.service.quickstart import versions
+from sparseband.service.pools.records import ReadyPool, delete_pool, ready_pool, show_pool
+from sparseband.service.quickstart.earlier import Earlier, all_sessions, asks
 from sparseband.service.quickstart.local_file import LocalFile
-from sparseband.service.quickstart.versions import Earlier
+from sparseband.service.revisions.mirror import Mirror
 from sparseband.service.sessions.creation import create_session
 from sparseband.service.sessions.management import change_session, show_session
-from sparseband.service.storage.sessions import SessionRecord
+from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.tables.names import NameIndex
-from sparseband.tables.schema import FEATURE_KINDS
 from sparseband.wire.common import without_nones
-from sparseband.wire.pools import Pool
-from sparseband.wire.sessions import LearnerSettings, NewSession, SessionChange, SessionInfo
+from sparseband.wire.pools import Addition
+from sparseband.wire.sessions import NewSession, SessionChange, SessionInfo
 
-CARRIED_OVER = {
-    *LearnerSettings.model_fields,
-    "name",
-    "descriptions",
-    "instructions",
-    "budget",
-    "votes",
-}
+MOST_NAMED = 3
 
 
 class Opened(NamedTuple):
@@ -37,78 +30,130 @@ class Opened(NamedTuple):
     notes: list[str]
 
 
-def open_session(source: LocalFile, classes: list[str], **settings: Any) -> Opened:
-    """Resume the session on this file, or on an earlier version of it, or else start one."""
-    context, given, pool = source.context, without_nones(settings), source.open_pool()
-    everything = versions.sessions_on_versions_of(context, pool.id)
-    alike = [each for each in everything if versions.asks(each.session, classes, given.get("goal"))]
-    reused = given.get("labels_session")
+def open_session(
+    source: LocalFile, classes: list[str], session: str | None = None, **settings: Any
+) -> Opened:
+    """Resume the session on this file, whatever has been done to the file, or else start one."""
+    given, everything = without_nones(settings), all_sessions(source.context)
+    if session:
+        return _resume(source, session, given)
+    alike = [each for each in everything if asks(each.session, classes, given.get("goal"))]
     # The same command is run to resume, and must not start over from those labels each time.
-    if not reused or any(reused in (each.session.id, _reused(each.session)) for each in alike):
-        for earlier in alike:
-            if opened := _go_on(source, pool, earlier, given):
-                return Opened(opened.session_id, [*pool.warnings, *opened.notes])
+    if reused := given.get("labels_session"):
+        alike = [each for each in alike if each.started_from == reused]
+    fitting = [
+        each
+        for each in alike
+        if source.is_read_like(each.pool)
+        and (each.session.last_event or "labels_column" not in given or each.session.labels_column)
+    ]
+    mirrors: dict[int, Mirror | None] = {}
 
-    session_id, notes = _start(context, pool.id, classes, given)
-    if not reused and (other := next((s for s, _ in everything if s.labeled), None)):
-        notes.append(
-            f"A file of this name has {other.labeled:,} labels, but for another question or mostly "
-            f"on other rows. To start from those that fit, add --labels-session {other.id}."
+    def mirror(pool: ReadyPool) -> Mirror | None:
+        return (
+            mirrors[pool.key]
+            if pool.key in mirrors
+            else mirrors.setdefault(pool.key, source.beside(pool))
         )
-    return Opened(session_id, [*pool.warnings, *notes])
 
+    unchanged = (each for each in fitting if source.is_in(each.pool))
+    changed = (each for each in fitting if (found := mirror(each.pool)) and found.names)
+    if earlier := next(chain(unchanged, changed), None):
+        return _resume(source, earlier.session.id, given)
 
-def _go_on(source: LocalFile, pool: Pool, earlier: Earlier, given: dict[str, Any]) -> Opened | None:
-    context, session = source.context, earlier.session
-    if "labels_column" in given and not session.last_event:
-        return None
-    info = show_session(context, str(session.id))
-    added = versions.rows_added(context, earlier.pool, pool.id)
-    if added == 0 or (added and source.grow(info.pool_id)):
-        with suppress(ConflictError):  # it is in use, as when it is the session's own
-            delete_pool(context, pool.id)
-        rows_were = "row was" if added == 1 else "rows were"
-        grown = [f"{added:,} new {rows_were} added.", *_lost_evidence(info)] if added else []
-        if added and "labels_column" in given:
-            grown.append("Their labels are not taken from the column, so they may be asked about.")
-        return Opened(info.id, [*grown, *_unheeded(info, given)])
-    if not versions.shares_labels(context, earlier, pool.id):
-        return None
-    # A pool's rows never change, since labels, models and audits speak for them.
-    settings = given | info.model_dump(include=CARRIED_OVER) | {"labels_session": info.id}
-    features = {column.name for column in pool.columns if column.kind in FEATURE_KINDS}
-    settings["dropped_columns"] = [name for name in info.dropped_columns if name in features]
-    session_id, notes = _start(context, pool.id, info.classes, settings)
-    edited = (
-        "The file's rows or the way to read them have changed, so labeling goes on at a new "
-        f"address. The earlier version stays in session {info.id}."
+    def may_be(each: Earlier) -> bool:
+        has_its_name = any(name == source.name for name, _, _ in each.pool.sources)
+        if has_its_name or each.pool.name == source.name or source.is_in(each.pool):
+            return True
+        return each in alike and bool((found := mirror(each.pool)) and found.shared)
+
+    others = [
+        each for each in everything if each.session.last_event and not reused and may_be(each)
+    ]
+    session_id, notes = _start(source, everything, classes, given)
+    return Opened(
+        session_id,
+        notes
+        + [
+            _hint(each.session, each in fitting and bool(mirror(each.pool)))
+            for each in others[:MOST_NAMED]
+        ],
     )
-    return Opened(session_id, [edited, *notes, *_lost_evidence(info)])
 
 
-def _lost_evidence(info: SessionInfo) -> Iterator[str]:
-    if info.goal == "find" and info.labeled:
-        yield "The labels are kept, but the evidence for stopping starts afresh with these rows."
+def _hint(other: SessionRecord, can_resume: bool) -> str:
+    go_on = f"To go on there, add --session {other.id}. " if can_resume else ""
+    return (
+        f"This is a new session. {other.name!r} has {other.labeled:,} labels and may be the same "
+        f"work, but differs in its question, columns or rows. {go_on}"
+        f"To start from its labels that fit, add --labels-session {other.id}."
+    )
+
+
+def _resume(source: LocalFile, session_id: str, given: dict[str, Any]) -> Opened:
+    context = source.context
+    with context.database.read() as db:
+        before = find_session(db, session_id)
+        pool = ready_pool(context, db, before.pool_key)
+    info, notes = show_session(context, session_id), []
+    if not source.is_in(pool):
+        addition = source.update(info.pool_id)
+        info = show_session(context, session_id)
+        notes += [*addition.warnings, *_news(addition, info)]
+        with context.database.read() as db:
+            if (
+                before.finds
+                and before.labeled
+                and find_session(db, session_id).intake != before.intake
+            ):
+                notes.append("The labels are kept, but the evidence for stopping starts afresh.")
+    return Opened(session_id, [*notes, *_unheeded(info, given)])
+
+
+def _news(addition: Addition, info: SessionInfo) -> Iterator[str]:
+    counts = {
+        "added": addition.added,
+        "edited": addition.changed,
+        "removed": addition.removed,
+        "back again": addition.restored,
+        "labeled from its column": addition.labeled,
+    }
+    if told := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
+        yield f"The file has changed. Rows: {told}."
+    if addition.removed:
+        yield "Removed rows keep their answers, which come back if the rows do."
+    if addition.changed and info.edited:
+        yield f"Labeled rows that changed much, and wait under Review: {info.edited:,}."
 
 
 def _unheeded(info: SessionInfo, given: dict[str, Any]) -> Iterator[str]:
-    if "labels_column" in given and not info.seeding:
+    if "labels_column" in given and not info.labels_column:
         yield "The session has labels of its own already, so none are taken from the column."
     if given.get("recall", info.recall) != info.recall:
         yield f"The session keeps the target recall that it started with, {info.recall}."
 
 
-def _start(context: Context, pool_id: str, classes: list[str], settings: dict[str, Any]) -> Opened:
-    with _as_input_error():
-        request = NewSession(pool_id=pool_id, classes=classes, **settings)
-    session_id = create_session(context, pool_id, request, None)
+def _start(
+    source: LocalFile, everything: Sequence[Earlier], classes: list[str], settings: dict[str, Any]
+) -> Opened:
+    context = source.context
+    same = (
+        each.session.id for each in everything if source.is_in(each.pool) and not each.pool.revision
+    )
+    if other := next(same, None):
+        pool = show_pool(context, show_session(context, other).pool_id)
+    else:
+        pool = source.import_anew()
+    try:
+        with _as_input_error():
+            request = NewSession(pool_id=pool.id, classes=classes, **settings)
+        session_id = create_session(context, pool.id, request, None)
+    except SparsebandError:
+        with suppress(ConflictError):  # it is another session's
+            delete_pool(context, pool.id)
+        raise
     seeding = show_session(context, session_id).seeding
-    return Opened(session_id, [seeding.summary] if seeding else [])
-
-
-def _reused(session: SessionRecord) -> str | None:
-    reuse = (session.seeding or {}).get("reuse")
-    return reuse["session_id"] if reuse else None
+    return Opened(session_id, [*pool.warnings, *([seeding.summary] if seeding else [])])
 
 
 def explain(

@@ -25,7 +25,7 @@ from sparseband.service.storage.sessions import (
     lock_session,
     update_session,
 )
-from sparseband.wire.common import composed
+from sparseband.wire.common import look_of
 from sparseband.wire.sessions import MOST_CLASSES, ClassMerger, ClassRenaming, NewClass
 
 
@@ -55,7 +55,7 @@ def add_class(context: Context, session_id: str, new: NewClass, key: str | None)
 def rename_class(context: Context, session_id: str, wish: ClassRenaming, key: str | None) -> None:
     def rename(db: sa.Connection, session: SessionRecord) -> dict[str, Any]:
         _require_present(session, wish.name)
-        _require_free(session, wish.to)
+        _require_free(session, wish.to, but_for=wish.name)
 
         def renamed(name: str) -> str:
             return wish.to if name == wish.name else name
@@ -118,6 +118,9 @@ def _require_present(session: SessionRecord, name: str) -> None:
         raise ConflictError(f"The class {name!r} is now {present!r}.")
 
 
-def _require_free(session: SessionRecord, name: str) -> None:
-    if composed(name) in map(composed, session.classes):
-        raise ConflictError(f"There is a class {name!r} already.")
+def _require_free(session: SessionRecord, name: str, but_for: str | None = None) -> None:
+    """A class may be renamed to another case, but no other may differ from it only so."""
+    for known in session.classes:
+        alike = look_of(known).casefold() == look_of(name).casefold()
+        if known == name or (alike and known != but_for):
+            raise ConflictError(f"There is a class {known!r} already.")

@@ -6,7 +6,7 @@ from sparseband.learner.strategies import strategy_for
 from sparseband.service import staging
 from sparseband.service.access.people import copy_people
 from sparseband.service.context import Context
-from sparseband.service.growth.sessions import follow
+from sparseband.service.labeling.answers.imports import import_later_labels
 from sparseband.service.labeling.review.notes import store_notes
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import ledger
@@ -15,7 +15,8 @@ from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP
 from sparseband.service.labeling.state.queue import install_band
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.items import original_rows
-from sparseband.service.pools.records import find_pool, find_ready_pool
+from sparseband.service.pools.records import find_pool, find_ready_pool, ready_pool
+from sparseband.service.revisions.sessions import follow
 from sparseband.service.sessions.columns import space_without
 from sparseband.service.sessions.known_labels import known_labels
 from sparseband.service.storage.ids import new_id
@@ -56,6 +57,8 @@ def create_session(
             settings=stored_settings,
             plan=plan,
             seeding=report and report.model_dump(exclude={"summary"}),
+            labels_column=known.column,
+            pool_revision=pool.revision,
             seats=request.votes,
             budget=request.budget,
             distinct_rows=pool.distinct_rows,
@@ -72,10 +75,11 @@ def create_session(
         with context.database.write_step() as db:
             session = ledger.record(db, session, seeds[start : start + ANSWERS_PER_STEP]).session
     with context.database.write() as db:
-        now = find_pool(db, pool_id, lock=True)  # it may have grown meanwhile, or gone
+        now = ready_pool(context, db, find_pool(db, pool_id, lock=True).key)  # it may have changed
         if staging.SESSIONS.publish(db, key, session_id):
             schedule_fit(db, unseeded, session)
-            follow(db, key, now.distinct_rows, now.featurizer)
+            follow(db, key, now, has_new_rows=False)
             if session.descriptions:  # so that they choose the first questions
                 schedule_refit(db, session)
+    import_later_labels(context, key, now, pool.end)
     return session_id

@@ -1,24 +1,22 @@
 """Labels that a new session starts with: from a column of the pool, or from an earlier session."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
 from dataclasses import dataclass, field
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
+from sparseband.service.labeling.answers.imports import EXPORTED_LABELS, Classes, labels_in
 from sparseband.service.labeling.review.notes import StoredNote, load_notes
 from sparseband.service.labeling.state.ledger import Answer
 from sparseband.service.labeling.state.votes import load_votes
-from sparseband.service.pools.items import Place, scan_items, to_batch
-from sparseband.service.pools.matching import match_rows
+from sparseband.service.pools.identity import match_rows
+from sparseband.service.pools.items import scan_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import find_session
-from sparseband.tables.cells.answers import stated_labels
+from sparseband.tables.names import name_key
 from sparseband.tables.schema import FEATURE_KINDS, Column
-from sparseband.wire.common import Source, composed
 from sparseband.wire.sessions import NewSession, Reuse, Seeding
 
-EXPORTED_LABELS = "sparseband_label"
 MOST_ODD_VALUES = 20
 
 
@@ -26,6 +24,7 @@ MOST_ODD_VALUES = 20
 class Seeds:
     answers: list[Answer] = field(default_factory=list)
     odd_values: Counter[str] = field(default_factory=Counter)  # each with its number of rows
+    column: str | None = None
     reuse: Reuse | None = None
     notes: list[StoredNote] = field(default_factory=list)
 
@@ -45,34 +44,17 @@ class Seeds:
         )
 
 
-class _Classes:
-    """Knows a class however a file spells it."""
-
-    def __init__(self, classes: Sequence[str]) -> None:
-        spellings = Counter(map(_plain, classes))
-        self._exact = {composed(name): name for name in classes}
-        self._loose = {_plain(name): name for name in classes if spellings[_plain(name)] == 1}
-
-    def named(self, text: str) -> str | None:
-        return self._exact.get(composed(text)) or self._loose.get(_plain(text))
-
-    def stated_in(self, cell: object) -> tuple[str | None, str | None]:
-        """The cell's class, or else its odd value; neither if it is empty."""
-        if cell is not None and (label := self.named(str(cell))):
-            return label, None
-        stated = stated_labels(cell)
-        if len(stated) == 1 and (label := self.named(stated[0])):
-            return label, None
-        return None, (", ".join(stated) or str(cell or "").strip())[:200].replace("\0", "") or None
-
-
 def known_labels(context: Context, pool: ReadyPool, request: NewSession) -> Seeds:
-    classes, seeds = _Classes(request.classes), Seeds()
+    classes, seeds = Classes(request.classes), Seeds()
     if not request.model_fields_set & {"labels_column", "labels_session"}:
         if any(column.name == EXPORTED_LABELS for column in pool.columns):
             _add_column(seeds, context, pool, EXPORTED_LABELS, classes)
         # Or the export answered another question.
-        return seeds if len(seeds.answers) > seeds.odd_values.total() else Seeds()
+        return (
+            seeds
+            if len(seeds.answers) > seeds.odd_values.total() or not seeds.odd_values
+            else Seeds()
+        )
     if request.labels_column is not None:
         _add_column(seeds, context, pool, _answer_column(pool, request.labels_column).name, classes)
     if request.labels_session is not None:
@@ -87,7 +69,7 @@ def known_labels(context: Context, pool: ReadyPool, request: NewSession) -> Seed
 
 
 def _answer_column(pool: ReadyPool, name: str) -> Column:
-    named = [column for column in pool.columns if _plain(column.name) == _plain(name)]
+    named = [column for column in pool.columns if name_key(column.name) == name_key(name)]
     if not named:
         answers = ", ".join(repr(column.name) for column in pool.columns if column.kind == "answer")
         raise InputError(
@@ -102,38 +84,15 @@ def _answer_column(pool: ReadyPool, name: str) -> Column:
 
 
 def _add_column(
-    seeds: Seeds, context: Context, pool: ReadyPool, name: str, classes: _Classes
+    seeds: Seeds, context: Context, pool: ReadyPool, name: str, classes: Classes
 ) -> None:
-    groups = defaultdict(list)
-    for place, cell, annotator, source in _cells(context, pool, name):
-        label, odd_value = classes.stated_in(cell)
-        if label:
-            answer = Answer("label", place, annotator, source, label, imported=True)
-            groups[place.original if name == EXPORTED_LABELS else place.row].append(answer)
-        elif odd_value:
-            seeds.odd_values[odd_value] += 1
-    # An export copies a label to all duplicates of its row, but it was given only once.
-    for group in groups.values():
-        seeds.answers += group if len({(a.label, a.annotator) for a in group}) > 1 else group[:1]
-
-
-def _cells(
-    context: Context, pool: ReadyPool, name: str
-) -> Iterator[tuple[Place, object, str, Source]]:
-    """Each row's cell of the column, and who is to be credited with it."""
-    for stored in scan_items(context.database, pool):
-        cells = to_batch(pool, stored).cells
-        credits = cells if name == EXPORTED_LABELS else {}
-        annotators = credits.get("sparseband_annotator") or [None] * len(stored)
-        sources = credits.get("sparseband_source") or [None] * len(stored)
-        for item, cell, annotator, by in zip(stored, cells[name], annotators, sources, strict=True):
-            signature = str(annotator or f"column {name}").replace("\0", "")[:200]
-            place = Place(item.item_id, item.row, item.original)
-            yield place, cell, signature, "automated" if by == "automated" else "human"
+    blocks = scan_items(context.database, pool, in_file_order=True)
+    seeds.column = name
+    seeds.answers, seeds.odd_values = labels_in(pool, blocks, name, classes)
 
 
 def _add_session(
-    seeds: Seeds, context: Context, pool: ReadyPool, session_id: str, classes: _Classes
+    seeds: Seeds, context: Context, pool: ReadyPool, session_id: str, classes: Classes
 ) -> None:
     with context.database.read() as db:
         earlier = find_session(db, session_id)
@@ -174,12 +133,3 @@ def _add_session(
         not_found=len(rows) - matched - changed,
         held_out=len(held_out),
     )
-
-
-def _plain(name: str) -> str | float:
-    """Equal for `Spam ` and `spam`, and for `1.0` and `1`, which spreadsheets mix freely."""
-    text = composed(name.strip().casefold())
-    try:
-        return text if text.isalpha() else float(text)
-    except ValueError:
-        return text

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sparseband.service import jobs, staging
 from sparseband.service.access.invitations import withdraw_invitations
 from sparseband.service.context import Context
+from sparseband.service.labeling.review.edited import count_edited
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.paging import Paging
 from sparseband.service.sessions.columns import check_dropping, drop_columns
@@ -99,6 +100,9 @@ def _describe(db: sa.Connection, session: SessionRecord) -> SessionInfo:
         skipped=session.skipped,
         abstained=session.abstained,
         distinct_rows=session.distinct_rows,
+        pool_revision=session.pool_revision,
+        edited=count_edited(db, session),
+        labels_column=session.labels_column,
         plan=Plan(epochs=len(quotas), quotas=quotas, labels=sum(quotas)) if quotas else None,
         seeding=Seeding(**session.seeding) if session.seeding else None,
         fit_due=fit is not None,

@@ -1,7 +1,7 @@
 """The schema. It comes to exist only through `sparseband.migrations`, and a test compares them.
 
 Times are seconds since 1970. `key` is internal and never reused; `id` is what the API shows.
-`row` is a position in the file, and `original` is the first row with the same features.
+`row` numbers a pool's stored rows, and `original` is the row that is asked about in its place.
 """
 
 from typing import Any
@@ -44,7 +44,11 @@ pools = sa.Table(
     _required("status", Text),
     sa.Column("error", Text),
     _required("progress", Double, default=0),
-    _required("rows", Integer, default=0),
+    _required("rows", Integer, default=0),  # stored, retired ones too
+    _required("retired_rows", Integer, default=0),
+    _required("revision", Integer, default=0),
+    _required("sources", JSON, default=[]),  # see `pools.records.Source`
+    _required("renumbered", Boolean, default=False),
     _required("distinct_rows", Integer, default=0),
     _required("dimension", Integer, default=0),
     _required("window_rows", Integer, default=0),
@@ -81,7 +85,7 @@ fingerprints = sa.Table(
     _required("content", LargeBinary),
 )
 
-# Files of further rows. While one is imported, its items lie past `pools.rows` and so are hidden.
+# Changes to a pool. While one is drafted, its items lie past `pools.rows` and so are hidden.
 additions = sa.Table(
     "additions",
     metadata,
@@ -92,6 +96,8 @@ additions = sa.Table(
     _required("digest", LargeBinary),
     _required("options", JSON),
     _required("status", Text),
+    _required("kind", Text, default="rows"),
+    sa.Column("first_row", Integer),  # of those that it appended; null until it is published
     _required("outcome", JSON, default={}),
     _required("created_at", Double),
     sa.Index(None, "pool_key"),
@@ -116,7 +122,7 @@ items = sa.Table(
     _required("search_text", Text),
     _required("cells", Text),
     sa.Column("vectors", LargeBinary),
-    sa.UniqueConstraint("pool_key", "item_id"),
+    sa.Index(None, "pool_key", "item_id"),
     sa.Index(
         "ix_items_duplicates",
         "pool_key",
@@ -125,6 +131,31 @@ items = sa.Table(
         sqlite_where=sa.text('"row" != original'),
         postgresql_where=sa.text('"row" != original'),
     ),
+)
+
+# Rows that were edited or removed, and those that took their place. See `pools.versions`.
+retirements = sa.Table(
+    "retirements",
+    metadata,
+    _owner("pool"),
+    _key_part("row"),
+    _required("revision", Integer),
+    _required("change", Text),
+    _required("by_file", Boolean),  # as the pool's own file changed
+    sa.Index(None, "pool_key", "revision"),
+)
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    _owner("pool"),
+    _key_part("row"),
+    _required("revision", Integer),
+    _required("predecessor", Integer),
+    _required("first_row", Integer),  # of its item, and so its place in the file's order
+    _required("change", Text),
+    sa.Index(None, "pool_key", "revision"),
+    sa.Index(None, "pool_key", "first_row"),
 )
 
 sessions = sa.Table(
@@ -148,6 +179,9 @@ sessions = sa.Table(
     _required("dropped_columns", JSON, default=[]),
     sa.Column("giveaway", JSON),
     sa.Column("seeding", JSON),
+    sa.Column("labels_column", Text),
+    _required("pool_revision", Integer, default=0),
+    _required("intake", Integer, default=0),
     _required("created_at", Double),
     # The band in force.
     _required("epoch", Integer, default=0),
@@ -216,6 +250,7 @@ events = sa.Table(
     _required("imported", Boolean),
     _required("audit", Boolean),
     sa.Column("withdrawn_by", Text),
+    sa.Column("row", Integer),  # the version that an edit made
     _required("at", Double),
     sqlite_with_rowid=False,
 )
@@ -237,6 +272,25 @@ votes = sa.Table(
     _required("audit", Boolean),
     _required("event", Integer),
     sqlite_with_rowid=False,
+)
+
+# Votes on rows that were removed, until those come back.
+removed_votes = sa.Table(
+    "removed_votes",
+    metadata,
+    _owner("session"),
+    _key_part("row"),
+    _key_part("annotator", Text),
+    _key_part("final", Boolean),
+    *(_required(name, Integer) for name in ("original", "event")),
+    *(_required(name, Text) for name in ("item_id", "source")),
+    sa.Column("label", Text),
+    *(_required(name, Boolean) for name in ("imported", "confirmed", "audit")),
+)
+
+# Rows that were rewritten since they were labeled, until a person answers them again.
+second_looks = sa.Table(
+    "second_looks", metadata, _owner("session"), _key_part("row"), _required("labeled_row", Integer)
 )
 
 # Votes that were withdrawn all at once, until they are restored.
@@ -314,6 +368,7 @@ models = sa.Table(
     _required("id", Text, unique=True),
     _required("featurizer", Integer, default=0),
     _required("dropped_columns", JSON, default=[]),
+    _required("pool_revision", Integer, default=0),
     _required("labels_used", Integer),
     _required("size", Integer),
     sa.Column("movement", Double),
@@ -351,6 +406,7 @@ audits = sa.Table(
     _required("model_id", Text),
     _required("size", Integer),
     sa.Column("strata", JSON),  # null until the sample is drawn
+    _required("pool_revision", Integer, default=0),  # of the pool that it was drawn from
     _required("classes", Integer, default=2),
     sa.Column("threshold", Double),
     sa.Column("positive", Integer),
@@ -374,6 +430,7 @@ audit_draws = sa.Table(
     _required("item_id", Text),
     _required("stratum", Integer),
     sa.Column("confidence", Double),
+    sa.Column("kept", JSON(none_as_null=True)),  # its answer, once the row has changed
     sqlite_with_rowid=False,
 )
 
@@ -397,6 +454,8 @@ draws = sa.Table(
     _required("ranked", Boolean),
     _required("after_event", Integer),
     _required("distinct_rows", Integer),
+    _required("intake", Integer),
+    _required("lost_positive", Boolean),
     sa.UniqueConstraint("session_key", "original"),
     sqlite_with_rowid=False,
 )
@@ -410,6 +469,8 @@ checks = sa.Table(
     _required("population", Integer),
     _required("last_row", Integer),
     _required("left_out", LargeBinary),
+    _required("moved_in", JSON, default=[]),  # later versions of its rows
+    _required("lost", Integer, default=0),  # its rows that have no such version
     _required("cancelled", Boolean, default=False),
     _required("created_at", Double),
 )

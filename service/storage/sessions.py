@@ -41,6 +41,9 @@ class SessionRecord(NamedTuple):
     dropped_columns: list[str]
     giveaway: dict[str, str] | None  # see `wire.sessions.Giveaway`
     seeding: dict[str, Any] | None  # see `wire.sessions.Seeding`
+    labels_column: str | None  # whose labels are taken in, of later rows too
+    pool_revision: int
+    intake: int  # the revision that last brought rows which could not have been drawn before
     created_at: float
     epoch: int
     half_width: float | None

@@ -30,7 +30,7 @@ def searches(http):
 def test_two_searches_make_one_pool_that_shows_what_was_merged(http, searches):
     pool = searches()
     assert (pool["name"], pool["rows"], pool["duplicates"]) == ("found.ris and 1 more", 5, 2)
-    assert {c["role"] for c in pool["columns"]} == {"title", "abstract", "year", "doi", None}
+    assert {c["role"] for c in pool["columns"]} >= {"title", "abstract", "year", "doi", None}
     path = f"/v1/pools/{pool['id']}/duplicates"
     first = http.get(path, params={"limit": 1}).json()
     last = http.get(path, params={"cursor": first["next_cursor"]}).json()
@@ -57,3 +57,51 @@ def test_a_reference_is_asked_once_and_exported_with_its_decision(client, http, 
 def test_rows_that_are_no_references_are_not_exported_as_ris(http, session):
     refusal = http.get(f"/v1/sessions/{session.id}/export", params={"format": "ris"})
     assert (refusal.status_code, "Only references" in refusal.text) == (422, True)
+
+
+def study(title="Naps and memory in older adults, a randomised trial", **fields):
+    tags = {"TI": title, "AU": "Okafor, N.", "PY": "2019", "DO": "10.1000/nap", **fields}
+    return "TY  - JOUR\n" + "".join(f"{t}  - {v}\n" for t, v in tags.items() if v) + "ER  - \n"
+
+
+OTHERS = "".join(study(f"On subject {n}", DO=f"10.1000/{n}", AB=f"Findings {n}") for n in range(3))
+ABSTRACT = "We gave older adults a nap after lunch and tested what they remembered."
+
+
+def test_a_later_copy_with_an_abstract_is_the_one_shown(client, upload, tmp_path):
+    pool = upload((study() + OTHERS).encode(), "first.ris")
+    session = client.create_session(pool.id, ["no", "yes"])
+    (tmp_path / "second.ris").write_text(study(AB=ABSTRACT))
+    client.add_rows(pool.id, tmp_path / "second.ris")
+    abstracts = [item.data["abstract"] for item in session.next(10).items]
+    assert (len(abstracts), ABSTRACT in abstracts) == (4, True)
+
+
+def test_people_split_and_merge_references_and_later_rows_change_neither(client, upload, tmp_path):
+    copies = (
+        study(AB=ABSTRACT) + study(AB=ABSTRACT, KW="sleep") + study(AB=ABSTRACT, DO="10.1000/x")
+    )
+    pool = upload((copies + OTHERS).encode(), "search.ris")
+    session = client.create_session(pool.id, ["no", "yes"])
+    session.label({0: "no"})
+
+    def pairs(**which):
+        return [{each.item.id, each.original.id} for each in client.duplicates(pool.id, **which)]
+
+    assert (pairs(), pairs(doubtful=True)) == ([{"0", "1"}], [{"0", "2"}])
+    client.decide_pair(pool.id, 0, 1, same=False)
+    client.decide_pair(pool.id, 0, 2, same=True)
+    (tmp_path / "more.ris").write_text(study("On naps", DO="10.1000/9", AB="New"))
+    client.add_rows(pool.id, tmp_path / "more.ris")
+    assert (pairs(), pairs(doubtful=True)) == ([{"0", "2"}], [])
+    assert {"0", "1", "2"} & {item.id for item in session.next(10).items} == {"1"}
+
+
+def test_a_label_follows_its_reference_into_a_later_search(client, upload):
+    first = client.create_session(
+        upload((study(AB=ABSTRACT, KW="naps") + OTHERS).encode(), "a.ris").id, ["no", "yes"]
+    )
+    first.label({0: "yes"})
+    again = upload((OTHERS + study(AB=ABSTRACT, KW="naps\nKW  - sleep")).encode(), "b.ris")
+    session = client.create_session(again.id, ["no", "yes"], labels_session=first.id)
+    assert [(label.item_id, label.label) for label in session.labels()] == [("3", "yes")]

@@ -23,9 +23,11 @@ from sparseband.service.labeling.state.votes import (
     Vote,
     free_seats,
     label_in_force,
+    load_removed_votes,
     load_votes,
 )
-from sparseband.service.pools.items import Place, locate
+from sparseband.service.pools.items import locate
+from sparseband.service.pools.versions import Place, RemovedPlace
 from sparseband.service.storage.schema import receipts
 from sparseband.service.storage.sessions import SessionRecord, lock_session
 from sparseband.service.storage.statements import insert_many, select_fields
@@ -83,7 +85,14 @@ def correct_label(
         own = _vote_meant([vote for vote in group if not vote.imported], place, fix.annotator)
         if own and (fix.annotator or own.source == fix.source):
             return [
-                Answer("correction", own.place, own.annotator, fix.source, fix.label, own.final)
+                Answer(
+                    "correction",
+                    _place_of(own, place),
+                    own.annotator,
+                    fix.source,
+                    fix.label,
+                    own.final,
+                )
             ]
         annotator = fix.annotator or ANONYMOUS
         return [Answer("correction", place, annotator, fix.source, fix.label, fix.final)]
@@ -107,7 +116,7 @@ def undo_answer(
         [place] = locate(db, session.pool_key, [item_id])
         group = _within_reach(db, session, place, caller)
         if own := _vote_meant([v for v in group if final in (None, v.final)], place, annotator):
-            return [withdrawal(own, caller.name)]
+            return [withdrawal(own, caller.name)._replace(place=_place_of(own, place))]
         return [Answer("undo", place, annotator or ANONYMOUS, "human", final=bool(final))]
 
     return _commit(
@@ -167,8 +176,13 @@ def _within_reach(
     db: sa.Connection, session: SessionRecord, place: Place, caller: Caller
 ) -> list[Vote]:
     """Only an admin touches a ruling, whatever name a labeler goes by."""
-    group = load_votes(db, session.key, [place.original])
+    load = load_removed_votes if isinstance(place, RemovedPlace) else load_votes
+    group = load(db, session.key, [place.original])
     return [vote for vote in group if caller.role == "admin" or not vote.final]
+
+
+def _place_of(vote: Vote, named: Place) -> Place:
+    return named if vote.row == named.row else vote.place
 
 
 def _vote_meant(group: Sequence[Vote], place: Place, annotator: str | None) -> Vote | None:
@@ -187,6 +201,8 @@ def _vote_meant(group: Sequence[Vote], place: Place, annotator: str | None) -> V
 
 def hand_back(db: sa.Connection, session: SessionRecord, undo: Answer, seconds: float) -> None:
     """Lease an undone row to the one who undid it, as the next thing that they are asked."""
+    if isinstance(undo.place, RemovedPlace):
+        return
     now, row = time.time(), undo.place.original
     live = leases.live_leases(db, session, now)
     others = [lease for lease in live if lease.original == row]

@@ -10,9 +10,16 @@ from sparseband.service.labeling.answers.submissions import hand_back, withdrawa
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import ledger
 from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP, Answer
-from sparseband.service.labeling.state.votes import VOTES, Vote, load_votes
+from sparseband.service.labeling.state.votes import (
+    REMOVED_VOTES,
+    VOTES,
+    Vote,
+    load_removed_votes,
+    load_votes,
+)
 from sparseband.service.pools.items import locate
-from sparseband.service.storage.schema import votes, withdrawn_votes
+from sparseband.service.pools.versions import RemovedPlace
+from sparseband.service.storage.schema import removed_votes, votes, withdrawn_votes
 from sparseband.service.storage.sessions import SessionRecord, lock_session
 from sparseband.service.storage.statements import insert_many
 from sparseband.wire.common import Source
@@ -58,18 +65,25 @@ def reopen_skips(
 def withdraw_all(context: Context, session_id: str, annotator: str, by: str | None) -> Receipt:
     """Withdraw an annotator's labels, skips and rulings, and keep them for `restore_all`."""
     theirs = VOTES.where(votes.c.annotator == annotator)
+    on_removed_rows = REMOVED_VOTES.where(removed_votes.c.annotator == annotator).limit(
+        ANSWERS_PER_STEP
+    )
     withdrawn = start = 0
     while True:
         with context.database.write_step() as db:
             session = lock_session(db, session_id)
             cast = _next_step(db, session, theirs, start)
+            undos = [withdrawal(vote, by) for vote in cast]
+            if not cast:  # or they would come back with their rows
+                cast = list(map(Vote._make, db.execute(on_removed_rows, {"session": session.key})))
+                undos = [withdrawal(v, by)._replace(place=RemovedPlace(*v.place)) for v in cast]
             if not cast:
                 return Receipt(recorded=withdrawn, labeled=session.labeled)
             kept = [_Kept(*(getattr(vote, name) for name in _Kept._fields)) for vote in cast]
             revision = len(session.class_changes)
             insert_many(db, withdrawn_votes, kept, session_key=session.key, class_revision=revision)
-            _record(db, session, [withdrawal(vote, by) for vote in cast])
-        withdrawn, start = withdrawn + len(cast), cast[-1].original
+            _record(db, session, undos)
+        withdrawn, start = withdrawn + len(cast), max(start, cast[-1].original)
 
 
 def restore_all(context: Context, session_id: str, annotator: str) -> Receipt:
@@ -112,7 +126,10 @@ def _answers_again(
     db: sa.Connection, session: SessionRecord, kept: Sequence[sa.Row[*tuple[Any, ...]]]
 ) -> list[Answer]:
     places = locate(db, session.pool_key, [vote.item_id for vote in kept])
-    standing = load_votes(db, session.key, {place.original for place in places})
+    originals = {place.original for place in places}
+    standing = load_votes(db, session.key, originals) + load_removed_votes(
+        db, session.key, originals
+    )
     taken = {(vote.row, vote.annotator, vote.final) for vote in standing}
     answers = []
     for place, vote in zip(places, kept, strict=True):

@@ -26,7 +26,7 @@ def open_doubts(db: sa.Connection, session: SessionRecord, doubts: Sequence[Doub
             return False
         return not _is_confirmed(verdict, groups[original])
 
-    return [doubt for doubt in doubts if is_open(doubt)]
+    return [doubt for doubt in doubts if doubt.item_id in places and is_open(doubt)]
 
 
 def _is_confirmed(verdict: Vote, group: Sequence[Vote]) -> bool:
@@ -52,7 +52,7 @@ def _doubted(db: sa.Connection, session: SessionRecord, annotator: str) -> Itera
     newest = sa.select(models.c.report["doubts"]).where(models.c.session_key == session.key)
     doubts = db.scalar(newest.order_by(models.c.epoch.desc()).limit(1)) or []
     places = places_of(db, session.pool_key, [doubt["item_id"] for doubt in doubts])
-    rows = [places[doubt["item_id"]].original for doubt in doubts]
+    rows = [places[doubt["item_id"]].original for doubt in doubts if doubt["item_id"] in places]
     groups = by_original(load_votes(db, session.key, rows))
     for row in rows:
         seen = (v.by_a_person or v.final or v.annotator == annotator for v in groups[row])

@@ -10,13 +10,17 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sparseband.service.labeling.candidates.training import Candidate, absent_from
+from sparseband.service.labeling.candidates.training import (
+    Candidate,
+    absent_from,
+    is_askable,
+    parameters_of,
+)
 from sparseband.service.labeling.state.queue import this_epoch
 from sparseband.service.storage.schema import (
     check_rows,
     checks,
     draws,
-    held_out,
     leases,
     queue,
     votes,
@@ -33,6 +37,8 @@ class ScreeningDraw(NamedTuple):
     ranked: bool  # or else drawn at random
     after_event: int
     distinct_rows: int  # of the pool, at the time
+    intake: int  # of the session, at the time
+    lost_positive: bool = False  # its row was positive, and has been removed or rewritten
 
 
 def from_checks(db: sa.Connection, session: SessionRecord) -> Iterator[Candidate]:
@@ -44,11 +50,11 @@ def from_checks(db: sa.Connection, session: SessionRecord) -> Iterator[Candidate
         waiting = (
             sa.select(check_rows.c.position, check_rows.c.original)
             .where(check_rows.c.session_key == session.key, check_rows.c.number == number)
-            .where(*(absent_from(table, check_rows.c.original) for table in (votes, held_out)))
+            .where(absent_from(votes, check_rows.c.original), is_askable(check_rows.c.original))
             .order_by(check_rows.c.position)
             .limit(_ROWS_PER_QUERY)
         )
-        last, ours = -1, {"session": session.key}
+        last, ours = -1, parameters_of(session)
         while rows := db.execute(waiting.where(check_rows.c.position > last), ours).all():
             yield from (Candidate(row.original, False) for row in rows)
             last = rows[-1].position
@@ -73,7 +79,9 @@ def record_draws(db: sa.Connection, session: SessionRecord, offered: Sequence[Ca
     db.execute(draws.delete().where(ours, draws.c.original.in_(new)))
     last = db.scalar(sa.select(sa.func.max(draws.c.position)).where(ours)) or 0
     records = [
-        ScreeningDraw(position, row, fresh[row], session.last_event, session.distinct_rows)
+        ScreeningDraw(
+            position, row, fresh[row], session.last_event, session.distinct_rows, session.intake
+        )
         for position, row in enumerate((row for row in fresh if row in new), last + 1)
     ]
     insert_many(db, draws, records, session_key=session.key)

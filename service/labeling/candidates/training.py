@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sparseband.service.labeling.state.open_rows import open_to
 from sparseband.service.labeling.state.queue import IN_EPOCH, Queued, this_epoch
 from sparseband.service.labeling.state.votes import ABSTENTION, Vote, by_original, load_votes
+from sparseband.service.pools.versions import is_live
 from sparseband.service.storage.schema import held_out, items, queue, votes
 from sparseband.service.storage.sessions import SessionRecord, learner_settings
 from sparseband.service.storage.statements import select_fields
@@ -24,7 +25,7 @@ class Candidate(NamedTuple):
 class Asker(NamedTuple):
     annotator: str
     most: int  # candidates that it can take to fill the offer, since some are out with others
-    pool_rows: int
+    pool_end: int
 
 
 def absent_from(
@@ -38,6 +39,16 @@ def absent_from(
     return ~found.offset(0).exists()
 
 
+def is_askable(row: sa.Column[int]) -> sa.ColumnElement[bool]:
+    """Neither held out nor retired. The query must be given `parameters_of` the session."""
+    live = is_live(row, sa.bindparam("pool"), sa.bindparam("revision", type_=sa.Integer))
+    return absent_from(held_out, row) & live
+
+
+def parameters_of(session: SessionRecord) -> dict[str, object]:
+    return {"session": session.key, "pool": session.pool_key, "revision": session.pool_revision}
+
+
 def _open_to_annotator(row: sa.Column[int]) -> sa.ColumnElement[bool]:
     """No answer but other programs' abstentions."""
     return absent_from(votes, row, ~ABSTENTION | (votes.c.annotator == sa.bindparam("annotator")))
@@ -48,7 +59,7 @@ _MOST = sa.bindparam("most", type_=sa.Integer)
 _QUEUED = (
     select_fields(queue, Queued)
     .where(IN_EPOCH)
-    .where(_open_to_annotator(queue.c.original), absent_from(held_out, queue.c.original))
+    .where(_open_to_annotator(queue.c.original), is_askable(queue.c.original))
     .order_by(queue.c.position)
     .limit(_MOST)
 )
@@ -58,7 +69,7 @@ _UNANSWERED = (
     sa.select(items.c.row)
     .where(items.c.pool_key == sa.bindparam("pool"), _IS_ORIGINAL)
     .where(items.c.row >= sa.bindparam("start"), items.c.row < sa.bindparam("stop"))
-    .where(_open_to_annotator(items.c.row), absent_from(held_out, items.c.row))
+    .where(_open_to_annotator(items.c.row), is_askable(items.c.row))
     .order_by(items.c.row)
     .limit(_MOST)
 )
@@ -76,15 +87,15 @@ def half_voted(db: sa.Connection, session: SessionRecord, asker: Asker) -> Itera
 
 def from_queue(db: sa.Connection, session: SessionRecord, asker: Asker) -> Iterator[Candidate]:
     """The last fit's band and reserve and then, so that nobody waits, any unanswered rows."""
-    query = {"session": session.key, "annotator": asker.annotator, "most": asker.most}
+    query = parameters_of(session) | {"annotator": asker.annotator, "most": asker.most}
     queued = db.execute(_QUEUED, query | {"epoch": session.epoch}).all()
     # Or a quick program would pass over thousands of answered rows at every request.
     if queued and queued[0].position > LONG_PREFIX and not session.abstained:
         db.execute(queue.delete().where(this_epoch(session), queue.c.position < queued[0].position))
     yield from (Candidate(row.original, row.in_band) for row in queued)
     stream = learner_settings(session.settings).stream("last resort", session.last_event)
-    middle = int(stream.integers(asker.pool_rows))
-    for start, stop in ((middle, asker.pool_rows), (0, middle)):
-        stretch = {"pool": session.pool_key, "start": start, "stop": stop}
+    middle = int(stream.integers(asker.pool_end))
+    for start, stop in ((middle, asker.pool_end), (0, middle)):
+        stretch = {"start": start, "stop": stop}
         for row in db.scalars(_UNANSWERED, query | stretch).all():
             yield Candidate(row, False)

@@ -1,5 +1,6 @@
 """The history of a session's answers, whole or filtered."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -7,9 +8,11 @@ import sqlalchemy as sa
 from sparseband.service.context import Context
 from sparseband.service.labeling.review.filters import Filter
 from sparseband.service.paging import Paging
-from sparseband.service.storage.schema import events
+from sparseband.service.pools.items import fetch_rows, to_items
+from sparseband.service.pools.records import ready_pool
+from sparseband.service.storage.schema import events, versions
 from sparseband.service.storage.sessions import SessionRecord, find_session
-from sparseband.wire.labeling import Event, EventPage
+from sparseband.wire.labeling import CellEdit, Event, EventPage
 
 
 def list_history(
@@ -24,8 +27,34 @@ def list_history(
             query = query.where(_of_class(session, session.class_named(wanted.label)))
         query = query.where(wanted.has_words(session, events.c.item_id))
         page, cursor = paging.fetch(db, query, events.c.number, newest_first)
-    found = [Event(**{**e._asdict(), "at": datetime.fromtimestamp(e.at, UTC)}) for e in page]
+        edits = _edits(context, db, session, [e.row for e in page if e.row is not None])
+    found = [
+        Event(**e._asdict() | {"at": datetime.fromtimestamp(e.at, UTC), "edits": edits.get(e.row)})
+        for e in page
+    ]
     return EventPage(events=found, next_cursor=cursor)
+
+
+def _edits(
+    context: Context, db: sa.Connection, session: SessionRecord, rows: Sequence[int]
+) -> dict[int, list[CellEdit]]:
+    """What each of these versions changed, of what the session shows."""
+    if not rows:
+        return {}
+    pool = ready_pool(context, db, session.pool_key)
+    ours = (versions.c.pool_key == pool.key) & versions.c.row.in_(rows)
+    edits = {}
+    for row, predecessor in db.execute(
+        sa.select(versions.c.row, versions.c.predecessor).where(ours)
+    ).all():
+        old, new = (
+            to_items(pool, [item], session.dropped_columns)[0].data
+            for item in fetch_rows(db, pool.key, [predecessor, row])
+        )
+        edits[row] = [
+            CellEdit(column=c, before=old[c], after=new[c]) for c in new if old[c] != new[c]
+        ]
+    return edits
 
 
 def _of_class(session: SessionRecord, name: str) -> sa.ColumnElement[bool]:

@@ -20,8 +20,8 @@ from sparseband.service.labeling.state.votes import (
     verdicts,
 )
 from sparseband.service.paging import Paging
-from sparseband.service.pools.items import search_items, to_items
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.items import StoredItem, search_items, to_items
+from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.schema import votes
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.common import MOST_ITEMS
@@ -111,10 +111,22 @@ def search_with_labels(
         session = find_session(db, session_id)
         pool = ready_pool(context, db, session.pool_key)
         stored, cursor = search_items(db, pool, words, item_ids, paging)
-        cast = load_votes(db, session.key, {hit.original for hit in stored})
-        notes = load_notes(db, session, [hit.row for hit in stored], annotator)
+        return AnsweredItemPage(
+            items=with_answers(db, session, pool, stored, annotator), next_cursor=cursor
+        )
+
+
+def with_answers(
+    db: sa.Connection,
+    session: SessionRecord,
+    pool: ReadyPool,
+    stored: Sequence[StoredItem],
+    annotator: str | None,
+) -> list[AnsweredItem]:
+    cast = load_votes(db, session.key, {hit.original for hit in stored})
+    notes = load_notes(db, session, [hit.row for hit in stored], annotator)
     groups = by_original(_of(annotator, cast))
-    items = [
+    return [
         AnsweredItem(
             id=item.id,
             data=item.data,
@@ -124,7 +136,6 @@ def search_with_labels(
         )
         for item, hit in zip(to_items(pool, stored, session.dropped_columns), stored, strict=True)
     ]
-    return AnsweredItemPage(items=items, next_cursor=cursor)
 
 
 def _voted_rows(session: SessionRecord) -> sa.Select[*tuple[Any, ...]]:

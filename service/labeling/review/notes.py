@@ -12,6 +12,7 @@ from sparseband.service.context import Context
 from sparseband.service.labeling.review.filters import Filter
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import locate, places_of
+from sparseband.service.pools.versions import is_live
 from sparseband.service.storage.schema import notes, votes
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session
 from sparseband.service.storage.statements import insert_many, select_fields
@@ -85,5 +86,6 @@ def list_notes(
 
 
 def _visible(session: SessionRecord, annotator: str | None) -> sa.ColumnElement[bool]:
-    ours = notes.c.session_key == session.key
+    live = is_live(notes.c.row, session.pool_key, session.pool_revision)
+    ours = (notes.c.session_key == session.key) & live
     return ours if annotator is None else ours & (notes.c.annotator == annotator)

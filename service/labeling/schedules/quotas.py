@@ -11,11 +11,11 @@ from sparseband.service.jobs import Claim
 from sparseband.service.labeling.candidates.training import (
     Asker,
     Candidate,
-    absent_from,
     half_voted,
+    is_askable,
+    parameters_of,
 )
 from sparseband.service.labeling.state import leases
-from sparseband.service.labeling.state.holdout import held_among
 from sparseband.service.labeling.state.leases import Lease
 from sparseband.service.labeling.state.queue import IN_EPOCH, replace_queue, this_epoch
 from sparseband.service.labeling.state.votes import (
@@ -26,7 +26,7 @@ from sparseband.service.labeling.state.votes import (
     free_seats,
     load_votes,
 )
-from sparseband.service.storage.schema import held_out, models, queue, votes
+from sparseband.service.storage.schema import models, queue, votes
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.common import MOST_BATCH
 
@@ -58,7 +58,7 @@ _SEAT_FOR_ANNOTATOR = ~(
 _WAITING = (
     sa.select(queue.c.original)
     .where(IN_EPOCH, queue.c.position < sa.bindparam("quota"))
-    .where(_SEAT_FOR_ANNOTATOR, absent_from(held_out, queue.c.original))
+    .where(_SEAT_FOR_ANNOTATOR, is_askable(queue.c.original))
     .limit(sa.bindparam("most", type_=sa.Integer))
 )
 _FIRST_WAITING = _WAITING.order_by(queue.c.position)
@@ -133,7 +133,7 @@ def _in_head(
     db: sa.Connection, session: SessionRecord, query: sa.Executable, who: str, most: int
 ) -> list[int]:
     """Rows that wait for a vote, and that this annotator has not answered."""
-    head = {"session": session.key, "epoch": session.epoch, "quota": session.quota}
+    head = parameters_of(session) | {"epoch": session.epoch, "quota": session.quota}
     return list(db.scalars(query, head | {"seats": session.seats, "who": who, "most": most}))
 
 
@@ -149,16 +149,17 @@ def _quota(db: sa.Connection, session: SessionRecord) -> _Quota:
     assert session.quota is not None
     quota, start = _Quota([], {}), 0
     while missing := min(session.quota - len(quota.labeled) - len(quota.waiting), MOST_BATCH):
-        following = sa.select(queue.c.original).where(
+        following = sa.select(queue.c.original, is_askable(queue.c.original)).where(
             this_epoch(session), queue.c.position.between(start, start + missing - 1)
         )
-        rows = db.scalars(following.order_by(queue.c.position)).all()
-        if not rows:
+        if not (
+            queued := db.execute(following.order_by(queue.c.position), parameters_of(session)).all()
+        ):
             break
+        rows = [row for row, askable in queued if askable]
         start += missing
         groups = by_original(load_votes(db, session.key, rows))
-        held = held_among(db, session, rows)
-        for row in (row for row in rows if row not in held):
+        for row in rows:
             # A program that labels alone must be able to fill the quota, though it abstains.
             asked = len({vote.annotator for vote in groups[row]})
             if asked < session.seats and free_seats(groups[row], session.seats):

@@ -34,7 +34,7 @@ _DRAWN = (
         & (votes.c.original == audit_draws.c.original)
         & _ANSWERS_AUDIT,
     )
-    .where(audit_draws.c.audit_key == _AUDIT)
+    .where(audit_draws.c.audit_key == _AUDIT, audit_draws.c.kept.is_(None))
     .where(
         audit_draws.c.position
         < sa.func.coalesce(sa.bindparam("count", type_=sa.Integer), audits.c.size)

@@ -1,7 +1,7 @@
 """The one place where answers are written: the history, the votes and the session's counts."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
@@ -20,13 +20,14 @@ from sparseband.service.labeling.state.votes import (
     Vote,
     by_original,
     for_training,
+    load_removed_votes,
     load_votes,
     verdicts,
 )
-from sparseband.service.pools.items import Place
-from sparseband.service.storage.schema import events, votes
+from sparseband.service.pools.versions import Move, Place, RemovedPlace
+from sparseband.service.storage.schema import events, removed_votes, second_looks, votes
 from sparseband.service.storage.sessions import SessionRecord, update_session
-from sparseband.service.storage.statements import insert_many
+from sparseband.service.storage.statements import among, insert_many
 from sparseband.wire.common import Source
 from sparseband.wire.labeling import EventKind
 
@@ -65,19 +66,25 @@ class _Event(NamedTuple):
     imported: bool
     audit: bool
     withdrawn_by: str | None
+    row: int | None = None
 
 
 _DELETE_VOTE = votes.delete().where(
     *(column == sa.bindparam(column.name) for column in votes.primary_key.columns)
+)
+_LOOKED_AT = second_looks.delete().where(
+    second_looks.c.session_key == sa.bindparam("session"), among(second_looks.c.row, "rows")
 )
 
 
 def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer]) -> Recorded:
     """Apply the answers in order, all or none. The caller holds the session's lock."""
     originals = {answer.place.original for answer in answers}
+    removed = {answer.place.row for answer in answers if isinstance(answer.place, RemovedPlace)}
+    shelved = by_original(load_removed_votes(db, session.key, removed) if removed else ())
     held = held_among(db, session, originals)
     before = by_original(load_votes(db, session.key, originals))
-    after = {original: list(before.get(original, ())) for original in originals}
+    after = {original: list(before.get(original, ())) for original in originals - removed}
     history: list[_Event] = []
     for answer in answers:
         if answer.label is not None and answer.label not in session.classes:
@@ -85,11 +92,17 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
         if answer.place.original in held:
             answer = answer._replace(audit=True)
         number = session.last_event + len(history) + 1
-        if event := _apply(session, after[answer.place.original], answer, number):
+        groups = shelved if answer.place.row in removed else after
+        if event := _apply(session, groups[answer.place.original], answer, number):
             history.append(event)
+    if removed:
+        _shelve(db, session, removed, [*chain.from_iterable(shelved.values())])
+    if session.pool_revision:
+        seen = {a.place.row for a in answers if a.source == "human" and a.label and not a.imported}
+        db.execute(_LOOKED_AT, {"session": session.key, "rows": seen})
     rows, counts = _store_votes(db, session, before, after)
     if not history:
-        return Recorded(session, 0, set(), after)
+        return Recorded(session, 0, set(), after | shelved)
 
     insert_many(db, events, history, session_key=session.key, at=time.time())
     session = _free_rows(db, session, after, {n for n, row in rows.items() if row.full}, held)
@@ -103,7 +116,54 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
     given = {event.label for event in history if event.label and not event.audit}
     if new_classes := given.difference(session.classes_met):
         changes["classes_met"] = session.classes_met + sorted(new_classes)
-    return Recorded(update_session(db, session, **changes), len(history), corrected, after)
+    return Recorded(
+        update_session(db, session, **changes), len(history), corrected, after | shelved
+    )
+
+
+def move(
+    db: sa.Connection, session: SessionRecord, moves: Sequence[Move]
+) -> tuple[SessionRecord, set[int]]:
+    """Votes go to their row's new version, or aside until it returns. Says which had a label."""
+    of_row = {move.old.row: move for move in moves}
+    originals = {at.original for move in moves for at in (move.old, move.new) if at}
+    returning = {move.old.row for move in moves if isinstance(move.old, RemovedPlace)}
+    before = by_original(load_votes(db, session.key, originals))
+    moving = load_removed_votes(db, session.key, returning)
+    moving += (vote for group in before.values() for vote in group if vote.row in of_row)
+    moving = [vote for vote in moving if of_row[vote.row].change != "unrelated"]
+    after = by_original(v for group in before.values() for v in group if v.row not in of_row)
+    for vote in moving:
+        if new := of_row[vote.row].new:
+            after[new.original].append(vote._replace(row=new.row, original=new.original))
+    aside = [vote._replace(original=vote.row) for vote in moving if of_row[vote.row].new is None]
+    _shelve(db, session, returning, aside)
+    rows, counts = _store_votes(db, session, before, after)
+    session = give_back(db, session, held_among(db, session, originals))
+    session = add_held(db, session, {n for n, row in rows.items() if row.audit_alone})
+    entries = (entry for row in sorted({v.row for v in moving}) for entry in _entries(of_row[row]))
+    history = [entry._replace(number=n) for n, entry in enumerate(entries, session.last_event + 1)]
+    insert_many(db, events, history, session_key=session.key, at=time.time())
+    session = update_session(db, session, last_event=session.last_event + len(history), **counts)
+    return session, {vote.row for vote in moving if vote.label}
+
+
+def _entries(move: Move) -> Iterator[_Event]:
+    def entry(kind: EventKind, row: int | None = None) -> _Event:
+        return _Event(0, kind, move.old.item_id, None, "", "human", False, True, False, None, row)
+
+    if isinstance(move.old, RemovedPlace):
+        yield entry("return")
+    if move.change != "none":
+        yield entry("edit", move.new.row) if move.new else entry("removal")
+
+
+def _shelve(
+    db: sa.Connection, session: SessionRecord, replaced: set[int], kept: Sequence[Vote]
+) -> None:
+    ours = (removed_votes.c.session_key == session.key) & among(removed_votes.c.row, "rows")
+    db.execute(removed_votes.delete().where(ours), {"rows": replaced})
+    insert_many(db, removed_votes, kept, session_key=session.key)
 
 
 def release_to_training(
@@ -118,8 +178,9 @@ def release_to_training(
 
 def rename_label(db: sa.Connection, session: SessionRecord, old: str, new: str) -> None:
     """Move all votes for one class to another name. No count of the session depends on names."""
-    theirs = votes.update().where(votes.c.session_key == session.key, votes.c.label == old)
-    db.execute(theirs.values(label=new))
+    for table in (votes, removed_votes):
+        theirs = table.update().where(table.c.session_key == session.key, table.c.label == old)
+        db.execute(theirs.values(label=new))
 
 
 def _free_rows(

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sparseband.service.pools.items import Place
+from sparseband.service.pools.versions import Place
+from sparseband.service.storage.schema import removed_votes
 from sparseband.service.storage.schema import votes as vote_table
 from sparseband.service.storage.statements import among, select_fields
 from sparseband.wire.common import Source
@@ -47,6 +48,10 @@ ABSTENTION = (
 )
 VOTES = select_fields(vote_table, Vote).where(vote_table.c.session_key == sa.bindparam("session"))
 _ON_ROWS = VOTES.where(among(vote_table.c.original, "originals"))
+REMOVED_VOTES = select_fields(removed_votes, Vote).where(
+    removed_votes.c.session_key == sa.bindparam("session")
+)
+_REMOVED = REMOVED_VOTES.where(among(removed_votes.c.row, "rows"))
 
 
 def load_votes(
@@ -56,6 +61,11 @@ def load_votes(
     query = VOTES if originals is None else _ON_ROWS
     found = db.execute(query, {"session": session_key, "originals": originals})
     return list(map(Vote._make, found.all()))
+
+
+def load_removed_votes(db: sa.Connection, session_key: int, rows: Collection[int]) -> list[Vote]:
+    found = db.execute(_REMOVED, {"session": session_key, "rows": rows})
+    return list(map(Vote._make, found))
 
 
 def by_original(votes: Iterable[Vote]) -> defaultdict[int, list[Vote]]:

@@ -3,7 +3,7 @@
 import csv
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option, echo
 
@@ -44,6 +44,13 @@ def label(
     labels_session: Annotated[
         str | None, Option(help="Start from an earlier session's labels, matched by content.")
     ] = None,
+    session: Annotated[
+        str | None, Option(help="Go on in this session, however much the file has changed.")
+    ] = None,
+    ids: Annotated[
+        Literal["new", "edit"] | None,
+        Option(help="For known ids on other content: `new` goes by content, `edit` by the ids."),
+    ] = None,
     embeddings: Annotated[
         bool, Option("--embeddings", help="Add sentence embeddings of the texts.")
     ] = False,
@@ -63,9 +70,9 @@ def label(
     from sparseband.service import server
     from sparseband.service.config import load_config
     from sparseband.service.pools.records import show_pool
-    from sparseband.service.pools.uploads import ImportOptions, as_one_file
+    from sparseband.service.pools.uploads import ImportOptions
     from sparseband.service.quickstart import sessions
-    from sparseband.service.quickstart.local_file import LocalFile
+    from sparseband.service.quickstart.local_file import LocalFile, copy_of
     from sparseband.service.sessions.management import show_session
 
     options = ImportOptions(**read_options.model_dump(), embeddings=embeddings)
@@ -81,19 +88,22 @@ def label(
 
         with Progress(transient=True) as progress, ExitStack() as opened:
             named = [(file.name, opened.enter_context(file.open("rb"))) for file in files]
-            name, content = opened.enter_context(as_one_file(named))
+            name, path = opened.enter_context(copy_of(named))
             task = progress.add_task("Importing", total=1)
             source = LocalFile(
-                context, name, content, options, lambda done: progress.update(task, completed=done)
+                context,
+                name,
+                path,
+                options,
+                ids or "auto",
+                lambda done: progress.update(task, completed=done),
             )
-            session_id, notes = sessions.open_session(source, names, **settings)
+            session_id, notes = sessions.open_session(source, names, session, **settings)
         sessions.explain(context, session_id, descriptions, instructions)
-        session = show_session(context, session_id)
-        echo(f"{show_pool(context, session.pool_id).rows:,} rows, {session.labeled:,} labeled.")
-        if len(session.classes) == 2 and NameIndex(names[:1]).get(session.classes[1]):
-            notes.append(
-                f"The session keeps its order, in which {session.classes[1]!r} is positive."
-            )
+        info = show_session(context, session_id)
+        echo(f"{show_pool(context, info.pool_id).rows:,} rows, {info.labeled:,} labeled.")
+        if len(info.classes) == 2 and NameIndex(names[:1]).get(info.classes[1]):
+            notes.append(f"The session keeps its order, in which {info.classes[1]!r} is positive.")
         for note in notes:
             echo(f"Note: {note}")
         page = f"{url}/#/sessions/{session_id}"

@@ -17,7 +17,16 @@ from sparseband.errors import InputError
 from sparseband.local import local_server
 from sparseband.wire.access import Identity
 from sparseband.wire.common import without_nones
-from sparseband.wire.pools import Addition, Duplicate, DuplicatePage, Item, ItemPage, Pool, PoolPage
+from sparseband.wire.pools import (
+    Addition,
+    Duplicate,
+    DuplicatePage,
+    IdMeaning,
+    Item,
+    ItemPage,
+    Pool,
+    PoolPage,
+)
 from sparseband.wire.sessions import SessionInfo, SessionPage
 
 
@@ -94,16 +103,43 @@ class Client:
             raise InputError(pool.error)
         return pool
 
-    def add_rows(self, pool_id: str, rows: Any, **options: Any) -> Addition:
-        """Grow a pool by what `upload` takes, and wait until the rows are in.
+    def add_rows(
+        self, pool_id: str, rows: Any, ids: IdMeaning = "auto", **options: Any
+    ) -> Addition:
+        """Give a pool what `upload` takes, and wait until the rows are in.
 
-        Rows that it has already are passed over. `options` say how to read a file.
+        Rows that it has already are passed over, and one with a known id and other cells is an
+        edit. With `ids="new"`, rows go by their content instead. `options` say how to read a file.
         """
-        path = _pool_path(pool_id)
         id_column = next((c.name for c in self.pool(pool_id).columns if c.kind == "id"), None)
         with upload_form(rows, None, options, id_column) as form:
-            pool = self._transport.call(Pool, "POST", f"{path}/rows", params={"wait": 0}, **form)
-        addition = pool.addition
+            return self._change(pool_id, "POST", "rows", {"ids": ids}, **form)
+
+    def remove_rows(self, pool_id: str, item_ids: Iterable[Any]) -> Addition:
+        """Their answers are kept, and come back if the rows do."""
+        return self._change(pool_id, "POST", "removals", json=_naming(item_ids))
+
+    def restore_rows(self, pool_id: str, item_ids: Iterable[Any]) -> Addition:
+        return self._change(pool_id, "POST", "restorations", json=_naming(item_ids))
+
+    def decide_pair(self, pool_id: str, one: Any, other: Any, *, same: bool) -> Addition:
+        """Merge two references, or keep them apart."""
+        return self._change(
+            pool_id, "PUT", "duplicates", json=_naming([one, other]) | {"same": same}
+        )
+
+    def _change(
+        self,
+        pool_id: str,
+        method: str,
+        route: str,
+        query: dict[str, Any] | None = None,
+        **body: Any,
+    ) -> Addition:
+        path, params = _pool_path(pool_id), {"wait": 0, **(query or {})}
+        addition = self._transport.call(
+            Pool, method, f"{path}/{route}", params=params, **body
+        ).addition
         assert addition is not None
         while addition.status == "processing":
             route = f"{path}/additions/{addition.id}"
@@ -119,14 +155,21 @@ class Client:
         for page in self._transport.pages(PoolPage, "/v1/pools"):
             yield from page.pools
 
-    def items(self, pool_id: str, search: str = "") -> Iterator[Item]:
+    def items(self, pool_id: str, search: str = "", *, removed: bool = False) -> Iterator[Item]:
         """The pool's items, or those that contain all the words of `search`."""
-        for page in self._transport.pages(ItemPage, f"{_pool_path(pool_id)}/items", q=search):
+        for page in self._transport.pages(
+            ItemPage, f"{_pool_path(pool_id)}/items", q=search, removed=removed
+        ):
             yield from page.items
 
-    def duplicates(self, pool_id: str) -> Iterator[Duplicate]:
-        """Each item that is not asked about, with the one that is asked in its place."""
-        for page in self._transport.pages(DuplicatePage, f"{_pool_path(pool_id)}/duplicates"):
+    def duplicates(self, pool_id: str, *, doubtful: bool = False) -> Iterator[Duplicate]:
+        """Each item that is not asked about, with the one that is asked in its place.
+
+        With `doubtful`, the pairs of references that were not merged but may be one study.
+        """
+        for page in self._transport.pages(
+            DuplicatePage, f"{_pool_path(pool_id)}/duplicates", doubtful=doubtful
+        ):
             yield from page.duplicates
 
     def delete_pool(self, pool_id: str) -> None:
@@ -145,6 +188,10 @@ class Client:
     def sessions(self) -> Iterator[SessionInfo]:
         for page in self._transport.pages(SessionPage, "/v1/sessions"):
             yield from page.sessions
+
+
+def _naming(item_ids: Iterable[Any]) -> dict[str, Any]:
+    return {"item_ids": list(map(as_name, [item_ids] if isinstance(item_ids, str) else item_ids))}
 
 
 def _pool_path(pool_id: str) -> str:

@@ -117,7 +117,9 @@ class Audit(BaseModel):
     warning: str | None = None
     threshold: float | None = None
     positive: str | None = None
-    rows: int = Field(0, description="It speaks for this many rows, from the start of the pool.")
+    rows: int = Field(0, description="It speaks for the pool as it was at the draw, with these.")
+    pool_revision: int = 0
+    rows_changed: int = Field(0, description="Of those, how many were edited or removed since.")
     rows_added: int = Field(0, description="To the pool since, for which it does not speak.")
     error: str | None = Field(description="Why the draw keeps failing.")
     progress: float | None = Field(None, description="Of a long draw, from 0 to 1.")

@@ -23,6 +23,12 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def look_of(name: str) -> str:
+    """Equal for names that differ only in spacing, or in characters that nobody can see."""
+    visible = "".join(c for c in composed(name) if unicodedata.category(c) != "Cf")
+    return " ".join(visible.split())
+
+
 class Request(BaseModel):
     # A misspelt field would otherwise be dropped without a word.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)

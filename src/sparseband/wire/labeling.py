@@ -1,14 +1,14 @@
 """Asking for items, answering them, and reading the answers back."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from sparseband.wire.common import MOST_BATCH, MOST_ITEMS, Id, Name, Page, Request, Source, Wait
 from sparseband.wire.pools import Item
 
-EventKind = Literal["label", "correction", "undo", "skip"]
+EventKind = Literal["label", "correction", "undo", "skip", "edit", "removal", "return"]
 
 
 class Signed(Request):
@@ -95,7 +95,15 @@ class LabelPage(Page):
     labels: list[Label]
 
 
+class CellEdit(BaseModel):
+    column: str
+    before: Any
+    after: Any
+
+
 class Event(BaseModel):
+    """An answer, or what became of an answered row. The latter has no `annotator`."""
+
     number: int
     kind: EventKind
     item_id: str
@@ -106,6 +114,7 @@ class Event(BaseModel):
     final: bool = False
     imported: bool = False
     withdrawn_by: str | None = Field(None, description="The admin who undid another's answer.")
+    edits: list[CellEdit] | None = None
     at: datetime
 
 
@@ -138,6 +147,14 @@ class AnsweredItem(Item):
 
 class AnsweredItemPage(Page):
     items: list[AnsweredItem]
+
+
+class EditedItem(AnsweredItem):
+    before: dict[str, Any] = Field(description="Its `data` when it was labeled.")
+
+
+class EditedItemPage(Page):
+    items: list[EditedItem]
 
 
 class Disagreement(BaseModel):

@@ -75,6 +75,7 @@ class Histogram(BaseModel):
 class ModelSummary(BaseModel):
     id: str | None = Field(None, description="null before the first fit.")
     epoch: int | None = Field(None, description="The epoch that produced it.")
+    pool_revision: int = Field(0, description="Of the pool that it was fitted on.")
     labels_used: int = 0
     size: int = Field(0, description="Its weights or, with a kernel, its support vectors.")
     movement: float | None = Field(None, description="Share of rows that it newly calls otherwise.")

@@ -6,22 +6,38 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from sparseband.tables.schema import Column
-from sparseband.wire.common import Page
+from sparseband.wire.common import MOST_BATCH, Id, Page, Request
+
+IdMeaning = Literal["auto", "edit", "new"]
+# `file` is a new state of the pool's own files, as `sparseband label` found them.
+AdditionKind = Literal["rows", "file", "removal", "restoration", "decision"]
+
+
+class ItemChoice(Request):
+    item_ids: list[Id] = Field(min_length=1, max_length=MOST_BATCH)
+
+
+class PairDecision(Request):
+    item_ids: list[Id] = Field(min_length=2, max_length=2)
+    same: bool = Field(description="Whether the two references are one study.")
 
 
 class Addition(BaseModel):
-    """A file of further rows. Its counts are final once it is `ready`."""
+    """A change to a pool's rows. Its counts are final once it is `ready`."""
 
     id: str
     name: str
+    kind: AdditionKind = "rows"
     status: Literal["processing", "ready", "failed"]
-    error: str | None = Field(None, description="Why it failed, and so added nothing.")
+    error: str | None = Field(None, description="Why it failed, and so changed nothing.")
+    misleading_ids: bool = Field(False, description="Whether it failed only for want of `ids`.")
     added: int = 0
     known: int = Field(0, description="Rows that were in the pool already.")
-    changed: int = Field(
-        0, description="Rows with a known id and other cells. The pool kept its own."
-    )
+    changed: int = Field(0, description="Known rows with other cells, which replaced the old ones.")
     changed_ids: list[str] = Field([], description="The first hundred of those.")
+    removed: int = 0
+    restored: int = Field(0, description="Rows that had been removed, and are back.")
+    labeled: int = Field(0, description="Rows whose label a session took in from its column.")
     rows: int | None = Field(None, description="The pool's rows after it.")
     new_features: bool = Field(
         False, description="Whether new words or categories became features."
@@ -40,13 +56,17 @@ class Pool(BaseModel):
     status: Literal["processing", "ready", "failed"]
     error: str | None
     progress: float = Field(description="From 0 to 1.")
+    revision: int = Field(0, description="It rises with each change to the rows.")
     rows: int
+    renumbered: bool = Field(
+        False, description="Whether added rows were given ids of the pool's own."
+    )
     duplicates: int = Field(description="Rows that repeat another one, and so are not asked.")
     features: int
     columns: list[Column]
     answers: dict[str, list[str]] = Field(description="The commonest values in each answer column.")
     warnings: list[str]
-    addition: Addition | None = Field(None, description="The latest file of further rows.")
+    addition: Addition | None = Field(None, description="The latest change to its rows.")
     created_at: datetime
 
 

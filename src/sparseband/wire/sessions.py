@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, StringConstraints, computed_field, model_
 
 from sparseband.learner.settings import Options, Sparsity
 from sparseband.learner.strategies import DEFAULT_RECALL
-from sparseband.wire.common import Id, Name, Page, Request, composed
+from sparseband.wire.common import Id, Name, Page, Request, composed, look_of
 
 MOST_CLASSES = 1000
 
@@ -52,8 +52,8 @@ class NewSession(Request, LearnerSettings):
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
         names = {composed(name): name for name in self.classes}
-        if len(names) < len(self.classes):
-            raise ValueError("the classes must differ")
+        if len(set(map(look_of, self.classes))) < len(self.classes):
+            raise ValueError("the classes must differ, by more than spaces")
         for name in self.descriptions:
             if composed(name) not in names:
                 raise ValueError(f"{name!r} has a description, but is not one of the classes")
@@ -165,6 +165,13 @@ class SessionInfo(LearnerSettings):
     skipped: int = Field(0, description="Rows that people skipped, and that are no longer asked.")
     abstained: int = Field(0, description="Rows that programs skipped, and that wait for people.")
     distinct_rows: int
+    pool_revision: int = 0
+    edited: int = Field(
+        0, description="Labeled items that were since edited, and want another look."
+    )
+    labels_column: str | None = Field(
+        None, description="Its labels are taken in, of added rows too."
+    )
     plan: Plan | None = Field(description="The fixed schedule of zhang2018.")
     seeding: Seeding | None = Field(None, description="null if it started from no labels.")
     dropped_columns: list[str] = Field([])

@@ -9,6 +9,8 @@ from sparseband.wire.access import Names
 from sparseband.wire.common import Source
 from sparseband.wire.labeling import (
     Agreement,
+    EditedItem,
+    EditedItemPage,
     Event,
     EventPage,
     Label,
@@ -104,6 +106,11 @@ class Labeling(Routes):
         """The labels in force."""
         for page in self._pages(LabelPage, "/labels"):
             yield from page.labels
+
+    def edited(self) -> Iterator[EditedItem]:
+        """Labeled items that have since changed so much that they deserve another look."""
+        for page in self._pages(EditedItemPage, "/edited"):
+            yield from page.items
 
     def history(self) -> Iterator[Event]:
         for page in self._pages(EventPage, "/history"):

@@ -1,1 +1,0 @@
-"""Adding rows to a pool while its sessions run."""

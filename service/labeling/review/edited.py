@@ -1,0 +1,43 @@
+"""Labeled rows that have since been edited so much that they deserve another look."""
+
+import sqlalchemy as sa
+
+from sparseband.service.context import Context
+from sparseband.service.labeling.review.labels import with_answers
+from sparseband.service.paging import Paging
+from sparseband.service.pools.items import fetch_rows, to_items
+from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.versions import is_live
+from sparseband.service.storage.schema import second_looks
+from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.wire.labeling import EditedItem, EditedItemPage
+
+
+def count_edited(db: sa.Connection, session: SessionRecord) -> int:
+    counted = sa.select(sa.func.count()).where(_waiting(session))
+    return db.execute(counted).scalar_one() if session.pool_revision else 0
+
+
+def list_edited(
+    context: Context, session_id: str, annotator: str | None, paging: Paging
+) -> EditedItemPage:
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        pool = ready_pool(context, db, session.pool_key)
+        page, cursor = paging.fetch(
+            db, sa.select(second_looks).where(_waiting(session)), second_looks.c.row
+        )
+        now = with_answers(
+            db, session, pool, fetch_rows(db, pool.key, [look.row for look in page]), annotator
+        )
+        then = fetch_rows(db, pool.key, [look.labeled_row for look in page])
+    items = [
+        EditedItem(**dict(item), before=before.data)
+        for item, before in zip(now, to_items(pool, then, session.dropped_columns), strict=True)
+    ]
+    return EditedItemPage(items=items, next_cursor=cursor)
+
+
+def _waiting(session: SessionRecord) -> sa.ColumnElement[bool]:
+    live = is_live(second_looks.c.row, session.pool_key, session.pool_revision)
+    return (second_looks.c.session_key == session.key) & live

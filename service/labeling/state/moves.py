@@ -1,0 +1,144 @@
+"""Carrying a session's answers and notes to the new versions of their rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+import sqlalchemy as sa
+
+from sparseband.service.labeling.state import ledger
+from sparseband.service.labeling.state.ledger import Answer
+from sparseband.service.labeling.state.votes import Vote, by_original, load_votes
+from sparseband.service.pools.items import ids_at
+from sparseband.service.pools.versions import Move, Place, RemovedPlace
+from sparseband.service.storage.schema import notes, second_looks, withdrawn_votes
+from sparseband.service.storage.sessions import SessionRecord
+from sparseband.service.storage.statements import among, upsert
+
+Heirs = Mapping[int, int | None]
+
+MOVES_AT_A_TIME = 2000  # PostgreSQL ends a transaction that computes for long between statements
+
+
+def heirs_of(moves: Sequence[Move]) -> Heirs:
+    """For each original that was retired, the new original that stands for the same row, if any."""
+    heirs: dict[int, int | None] = {}
+    appended, taken = {move.new.row for move in moves if move.new}, set()
+    for original, group in groupby(moves, lambda move: move.old.original):
+        members = [move for move in group if not isinstance(move.old, RemovedPlace)]
+        if any(move.old.row == original for move in members):
+            same = (m.new.original for m in members if m.new and m.change != "rewrite")
+            heirs[original] = heir = next(
+                (o for o in same if o in appended and o not in taken), None
+            )
+            taken.add(heir)
+    return heirs
+
+
+def repoint(
+    db: sa.Connection,
+    session: SessionRecord,
+    table: sa.Table,
+    heirs: Heirs,
+    drop_the_rest: bool = False,
+) -> None:
+    ours = table.c.session_key == session.key
+    moved = sa.select(table.c.original).where(ours, among(table.c.original, "rows")).distinct()
+    found = db.scalars(moved, {"rows": heirs}).all()
+    if changes := [{"old": row, "original": heirs[row]} for row in found if heirs[row] is not None]:
+        db.execute(table.update().where(ours, table.c.original == sa.bindparam("old")), changes)
+    if drop_the_rest and len(changes) < len(found):
+        db.execute(table.delete().where(ours, among(table.c.original, "rows")), {"rows": found})
+
+
+def move_answers(
+    db: sa.Connection, session: SessionRecord, moves: Sequence[Move], are_references: bool
+) -> SessionRecord:
+    inherited: list[Answer] = []
+    for part in _in_parts(moves):
+        carried = [move for move in part if move.new and move.change != "unrelated"]
+        _move_rows(db, session, notes, carried)
+        _move_rows(db, session, second_looks, carried)
+        if strangers := [move.old.item_id for move in part if move.change == "unrelated"]:
+            theirs = among(withdrawn_votes.c.item_id, "ids")
+            forget = withdrawn_votes.delete().where(
+                withdrawn_votes.c.session_key == session.key, theirs
+            )
+            db.execute(forget, {"ids": strangers})
+        before = by_original(load_votes(db, session.key, {move.old.original for move in part}))
+        session, labeled = ledger.move(db, session, part)
+        if rewritten := [m for m in part if m.change == "rewrite" and m.old.row in labeled]:
+            looks = [{"row": m.new.row, "labeled_row": m.old.row} for m in rewritten if m.new]
+            db.execute(
+                upsert(db, second_looks).values(session_key=session.key).on_conflict_do_nothing(),
+                looks,
+            )
+        inherited += _inheritance(db, session, part, before, are_references)
+    answered = {
+        vote.original for vote in load_votes(db, session.key, {a.place.original for a in inherited})
+    }
+    firsts: dict[int, Place] = {}
+    left_bare = [
+        answer
+        for answer in inherited
+        if answer.place.original not in answered
+        and firsts.setdefault(answer.place.original, answer.place) is answer.place
+    ]
+    return ledger.record(db, session, left_bare).session if left_bare else session
+
+
+def _in_parts(moves: Sequence[Move]) -> Iterator[list[Move]]:
+    """Duplicates stay together."""
+    part: list[Move] = []
+    for _, group in groupby(moves, lambda move: move.old.original):
+        part += group
+        if len(part) >= MOVES_AT_A_TIME:
+            yield part
+            part = []
+    yield part
+
+
+def _move_rows(
+    db: sa.Connection, session: SessionRecord, table: sa.Table, moves: Sequence[Move]
+) -> None:
+    ours, new_rows = (
+        table.c.session_key == session.key,
+        {m.old.row: m.new.row for m in moves if m.new},
+    )
+    found = sa.select(table.c.row).where(ours, among(table.c.row, "rows")).distinct()
+    if changes := [
+        {"old": row, "row": new_rows[row]} for row in db.scalars(found, {"rows": new_rows})
+    ]:
+        db.execute(table.update().where(ours, table.c.row == sa.bindparam("old")), changes)
+
+
+def _inheritance(
+    db: sa.Connection,
+    session: SessionRecord,
+    moves: Sequence[Move],
+    before: Mapping[int, Sequence[Vote]],
+    are_references: bool,
+) -> Iterator[Answer]:
+    """A duplicate has its label from the row that was answered, and keeps it when the two part.
+
+    References that part may be different studies, so there only a removed row leaves its answers.
+    """
+    for original, group in groupby(moves, lambda move: move.old.original):
+        members = list(group)
+        gone = {move.old.row for move in members if move.new is None}
+        votes = [
+            vote for vote in before.get(original, ()) if vote.row in gone or not are_references
+        ]
+        places = [move.new for move in members if move.new and move.change != "rewrite"]
+        if votes and all(move.old.row != original for move in members):
+            places.append(Place(ids_at(db, session.pool_key, [original])[0], original, original))
+        for place in places:
+            for vote in (vote for vote in votes if vote.row == votes[0].row):
+                signed = (
+                    vote.annotator,
+                    vote.source,
+                    vote.label,
+                    vote.final,
+                    vote.imported,
+                    vote.audit,
+                )
+                yield Answer("label" if vote.label else "skip", place, *signed)

@@ -1,0 +1,1 @@
+"""Adding, editing and removing a pool's rows while its sessions run."""

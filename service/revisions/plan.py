@@ -1,0 +1,120 @@
+"""What a file means for a pool: which of its rows are known, which are edits, and which are new."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from itertools import count, takewhile
+
+from sparseband.service.pools import identity
+from sparseband.service.pools.fingerprints import Fingerprints
+from sparseband.service.pools.identity import Key, keys_of, stored_keys
+from sparseband.service.pools.items import fetch_blocks, ids_at, places_of
+from sparseband.service.pools.records import ReadyPool
+from sparseband.service.pools.versions import Change, RemovedPlace
+from sparseband.service.revisions.layout import Layout
+from sparseband.service.storage.database import Database
+from sparseband.tables.identity import SAME_LABEL, SAME_ROW, likeness, pair, values_of
+from sparseband.tables.packing import pack_rows
+from sparseband.wire.common import MOST_BATCH
+
+FEWEST_STRANGERS = 5  # known ids on other content, which then are no edits
+
+
+@dataclass
+class Plan:
+    """Rows of the file go by their place in it. One that is in none of these is new."""
+
+    given: list[Key]
+    pairs: dict[int, Key]  # with the pool's version of it
+    returning: set[int] = field(default_factory=set)  # rows of the pool that had been removed
+    changes: dict[int, Change] = field(default_factory=dict)  # of those that need a new version
+    strangers: set[int] = field(default_factory=set)  # paired, but with nothing in common
+
+    def why_ids_mislead(self) -> str | None:
+        changed = {n: self.pairs[n] for n, c in self.changes.items() if c in ("edit", "rewrite")}
+        contents = {old.features for old in changed.values()} - {None}
+        moved = sum(self.given[n].features in contents for n in changed)
+        if moved > max(1, len(changed) / 2):
+            return f"{moved:,} rows have the id that the pool gives to another of them."
+        strangers = self.strangers & changed.keys()
+        from_the_top = len(
+            list(takewhile(lambda n: n in strangers and changed[n].row == n, count()))
+        )
+        if 2 * len(strangers) > len(self.pairs) and (
+            len(strangers) >= FEWEST_STRANGERS or from_the_top > 1
+        ):
+            return f"{len(strangers):,} rows have an id that the pool gives to something else."
+        return None
+
+
+def plan_rows(database: Database, pool: ReadyPool, layout: Layout) -> Plan:
+    """For rows that are sent. It costs what they do, however large the pool."""
+    given: list[Key] = []
+    prints: list[bytes] = []
+    for _, batch in layout.batches():
+        given += keys_of(batch, layout.compared)
+        prints += (
+            () if layout.by_id else (row.fingerprint for row in pack_rows(batch, pool.columns))
+        )
+    ids = [key.item_id for key in given]
+    if not layout.by_id:
+        alike = {
+            row for rows in Fingerprints(database, pool).rows_with(prints).values() for row in rows
+        }
+        with database.read() as db:
+            ids = ids_at(db, pool.key, sorted(alike))
+    live, removed = _latest_rows(database, pool, ids)
+    known = [
+        key
+        for rows in (live, removed)
+        for key in stored_keys(pool, fetch_blocks(database, pool, rows), layout.compared)
+    ]
+    pairs = pair(known, given, [identity.by_id if layout.by_id else identity.by_cells])
+    return compare(pool, layout, Plan(given, pairs, removed & {key.row for key in pairs.values()}))
+
+
+def compare(pool: ReadyPool, layout: Layout, plan: Plan, settled: Container[int] = ()) -> Plan:
+    """Fill in how much each paired row differs, but for those that are `settled`."""
+    differing = {
+        place
+        for place, old in plan.pairs.items()
+        if place not in settled
+        and (old[1:4] != plan.given[place][1:4] or old.row in plan.returning)
+    }
+    columns = [column for column in pool.columns if column.name in layout.compared.features]
+    for places, batch in layout.batches() if differing else ():
+        if not (chosen := [place for place in places if place in differing]):
+            continue
+        rows = [plan.pairs[place].row for place in chosen]
+        both = layout.over(batch.take([place - places.start for place in chosen]), rows)
+        keys = (keys_of(each, layout.compared) for each in both)
+        values = (values_of(each, layout.compared.features) for each in both)
+        for place, row, old, new, before, after in zip(chosen, rows, *keys, *values, strict=True):
+            alike = likeness(before, after, columns) if old.features != new.features else 1
+            if alike < SAME_ROW:
+                plan.strangers.add(place)
+            if change := _change(old, new, alike, row in plan.returning):
+                plan.changes[place] = change
+    return plan
+
+
+def _change(old: Key, new: Key, alike: float, is_returning: bool) -> Change | None:
+    if is_returning and alike < SAME_ROW:
+        return "unrelated"
+    if old.features != new.features:
+        return "rewrite" if alike < SAME_LABEL else "edit"
+    if old.details != new.details:
+        return "details"
+    return "none" if is_returning or old.answers != new.answers else None
+
+
+def _latest_rows(
+    database: Database, pool: ReadyPool, ids: Sequence[str]
+) -> tuple[set[int], set[int]]:
+    """Of those that are live, and of those that have been removed."""
+    live, removed = set[int](), set[int]()
+    for start in range(0, len(ids), MOST_BATCH):
+        with database.read() as db:
+            places = places_of(db, pool.key, ids[start : start + MOST_BATCH], removed=True)
+        for place in places.values():
+            (removed if isinstance(place, RemovedPlace) else live).add(place.row)
+    return live, removed

@@ -1,0 +1,59 @@
+"""Bringing a session up to its pool's revision: all that it keeps by row follows the rows."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from sparseband.service.audits.moves import move_draws
+from sparseband.service.finding.moves import move_evidence
+from sparseband.service.labeling.answers.audit import announce_if_audited
+from sparseband.service.labeling.schedules import schedule_fit, schedule_of, schedule_refit
+from sparseband.service.labeling.state.audit_votes import waiting_rows
+from sparseband.service.labeling.state.holdout import hold_out
+from sparseband.service.labeling.state.moves import heirs_of, move_answers, repoint
+from sparseband.service.pools.records import ReadyPool
+from sparseband.service.pools.versions import Move, moves_of
+from sparseband.service.storage.schema import learner_states, leases, queue, sessions
+from sparseband.service.storage.sessions import SessionRecord, session_by_key, update_session
+
+
+def sessions_on(db: sa.Connection, pool_key: int) -> Sequence[int]:
+    visible = sa.select(sessions.c.key).where(
+        sessions.c.pool_key == pool_key, sessions.c.id.is_not(None)
+    )
+    return db.scalars(visible.order_by(sessions.c.key)).all()
+
+
+def follow(db: sa.Connection, session_key: int, pool: ReadyPool, has_new_rows: bool) -> None:
+    """The caller holds the pool's lock. A session that had run out of rows goes on."""
+    before = session = session_by_key(db, session_key, lock=True)
+    if session.pool_revision == pool.revision:
+        return
+    session = update_session(db, session, distinct_rows=pool.distinct_rows)
+    starts_afresh = pool.featurizer != session.featurizer
+    for revision in range(session.pool_revision + 1, pool.revision + 1):
+        session = update_session(db, session, pool_revision=revision)
+        if moves := moves_of(db, pool.key, revision):
+            session, starts_afresh = _move(db, session, pool, moves), True
+    if has_new_rows:
+        session = update_session(db, session, intake=pool.revision)
+    # Epochs that are never refitted build on each other's weights, so they keep their features.
+    if starts_afresh and schedule_of(session).CAN_REFIT:  # warm starts go by rows and by features
+        session = update_session(db, session, featurizer=pool.featurizer)
+        db.execute(learner_states.delete().where(learner_states.c.session_key == session.key))
+    schedule_fit(db, before, session)
+    schedule_refit(db, session)
+
+
+def _move(
+    db: sa.Connection, session: SessionRecord, pool: ReadyPool, moves: Sequence[Move]
+) -> SessionRecord:
+    heirs = heirs_of(moves)
+    move_draws(db, session, moves, heirs)  # these two keep answers as they stand now
+    session = move_evidence(db, session, moves, heirs)
+    repoint(db, session, queue, heirs)
+    repoint(db, session, leases, heirs, drop_the_rest=True)
+    session = move_answers(db, session, moves, pool.merges_references)
+    session = hold_out(db, session, waiting_rows(db, session, session.open_audit))
+    announce_if_audited(db, session)
+    return session
