@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -164,6 +165,29 @@ def growth(settings: Settings) -> None:
             )
 
 
+def edits(settings: Settings) -> None:
+    """Changing rows in a large pool beside the same in a small one, each with a session."""
+    with local_server(**settings) as server, Client(server.url) as client:
+        for rows in (10_000, 1_000_000):
+            table = [{"id": n, "text": text} for n, text in enumerate(make_texts(rows))]
+            pool_id = client.upload(table).id
+            session = client.create_session(pool_id, CLASSES)
+            session.label({row: CLASSES[row % 2] for row in range(300)})
+            found = []
+            for count in (10, 1000):
+                times = []
+                for start in range(0, 3 * count, count):
+                    session.model()
+                    table[start : start + count] = changed = [
+                        row | {"text": f"{row['text']}!"} for row in table[start : start + count]
+                    ]
+                    times.append(_seconds(partial(client.add_rows, pool_id, changed)))
+                found.append(f"editing {count:,} takes {median(times):.2f} s")
+            session.model()
+            removing = _seconds(partial(client.remove_rows, pool_id, range(10)))
+            print(f"{rows:,} texts: {', '.join(found)}, and removing 10 takes {removing:.2f} s")
+
+
 def fairness(settings: Settings) -> None:
     with local_server(**settings) as server, Client(server.url) as client:
         small, large = Workload(client, 5000), Workload(client, 60_000, 1000)
@@ -259,7 +283,18 @@ def _seconds(action: Callable[[], object]) -> float:
 if __name__ == "__main__":
     sections = {
         f.__name__: f
-        for f in (cycle, predict, importing, throughput, sessions, growth, fairness, refit, start)
+        for f in (
+            cycle,
+            predict,
+            importing,
+            throughput,
+            sessions,
+            growth,
+            edits,
+            fairness,
+            refit,
+            start,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}; by default, all")

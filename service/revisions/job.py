@@ -31,31 +31,28 @@ from sparseband.service.storage.statements import among
 
 
 def run_revision(context: Context, claim: Claim) -> None:
-    pool, addition = _next_waiting(context, claim.target)
-    if addition and addition.first_row is None:  # or else it was published, and then interrupted
+    in_order = _waiting(claim.target).order_by(additions.c.first_row.is_(None), additions.c.key)
+    with context.database.snapshot() as db:
+        pool = ready_pool(context, db, claim.target)
+        addition = db.execute(in_order.limit(1)).first()
+    if addition is None:
+        with context.database.write() as db:
+            jobs.finish(db, claim)
+        return
+    error = None
+    if addition.first_row is None:  # or else it was published, and then interrupted
         discard_draft(context, claim, pool)
         revise = partial(_revise, context, claim, pool, addition)
-        if error := read_upload(
-            context, claim, addition_uploads, addition.key, addition.id, revise
-        ):
-            discard_draft(context, claim, pool)
-            outcome = {"error": str(error), "misleading_ids": isinstance(error, MisleadingIdsError)}
-            return _conclude(context, claim, addition, "failed", outcome)
-        pool, addition = _next_waiting(context, claim.target, addition.key)
-    if addition:
-        outcome = _take_in_labels(context, pool, addition)
-        return _conclude(context, claim, addition, "ready", outcome)
-    with context.database.write() as db:
-        return jobs.finish(db, claim)
-
-
-def _next_waiting(
-    context: Context, pool_key: int, key: int | None = None
-) -> tuple[ReadyPool, StoredAddition | None]:
-    waiting = _waiting(pool_key).where(sa.true() if key is None else additions.c.key == key)
-    in_order = waiting.order_by(additions.c.first_row.is_(None), additions.c.key)
+        error = read_upload(context, claim, addition_uploads, addition.key, addition.id, revise)
     with context.database.snapshot() as db:
-        return ready_pool(context, db, pool_key), db.execute(in_order.limit(1)).first()
+        pool = ready_pool(context, db, pool.key)
+        addition = db.execute(sa.select(additions).where(additions.c.key == addition.key)).one()
+    if addition.first_row is None:
+        discard_draft(context, claim, pool)
+        outcome = {"error": str(error), "misleading_ids": isinstance(error, MisleadingIdsError)}
+        _conclude(context, claim, addition, "failed", outcome)
+    else:
+        _conclude(context, claim, addition, "ready", _take_in_labels(context, pool, addition))
 
 
 def _waiting(pool_key: int) -> sa.Select[*tuple[Any, ...]]:

@@ -91,7 +91,9 @@ def _vote_patterns(db: sa.Connection, session: SessionRecord) -> list[tuple[list
 def _answer_times(db: sa.Connection, session: SessionRecord) -> defaultdict[str, list[float]]:
     """When each annotator answered, the oldest first. A batch counts once."""
     answers = sa.select(events.c.annotator, events.c.at).where(
-        events.c.session_key == session.key, events.c.kind != "undo", ~events.c.imported
+        events.c.session_key == session.key,
+        events.c.kind.in_(["label", "correction", "skip"]),
+        ~events.c.imported,
     )
     times = defaultdict(list)
     for annotator, at in db.execute(answers.distinct().order_by(events.c.at)):

@@ -150,7 +150,7 @@ def move(
 
 def _entries(move: Move) -> Iterator[_Event]:
     def entry(kind: EventKind, row: int | None = None) -> _Event:
-        return _Event(0, kind, move.old.item_id, None, "", "human", False, True, False, None, row)
+        return _Event(0, kind, move.old.item_id, None, "", "human", False, False, False, None, row)
 
     if isinstance(move.old, RemovedPlace):
         yield entry("return")

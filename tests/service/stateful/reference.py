@@ -22,6 +22,7 @@ class Audit:
     ended: str | None = None
     trained_on: bool = False
     frozen: list | None = None  # its answers, once classes have merged
+    kept: dict = field(default_factory=dict)  # the answers of rows that have changed since
 
 
 @dataclass
@@ -31,6 +32,9 @@ class Reference:
     seats: int
     finds: bool
     quotas: list[int] | None
+    order: list[str]  # of all ids that there have been
+    removed: dict[str, str] = field(default_factory=dict)
+    second_looks: set[str] = field(default_factory=set)
     budget: int | None = None
     former_names: dict[str, str] = field(default_factory=dict)  # each with today's
     class_changes: list[tuple] = field(default_factory=list)
@@ -51,7 +55,7 @@ class Reference:
     just_answered: set[str] = field(default_factory=set)
 
     def original(self, item):
-        return next(first for first, text in self.rows.items() if text == self.rows[item])
+        return next((i for i, text in self.rows.items() if text == self.rows.get(item)), item)
 
     @property
     def items(self):
@@ -63,6 +67,29 @@ class Reference:
 
     def all_votes(self):
         return [(item, vote) for item in self.items for vote in self.votes[item]]
+
+    def stored_votes(self):
+        return self.all_votes() + [
+            (item, vote) for item in self.removed for vote in self.votes[item]
+        ]
+
+    def retire(self, item, kind, for_good=False):
+        """An audit keeps the answer that it had. Only a small edit keeps a row's other places."""
+        for audit in self.audits:
+            audit.kept.setdefault(
+                item, self._audit_answer(audit, item).replace("waiting", "skipped")
+            )
+        for check in self.checks if for_good else ():
+            check.lost.add(item)
+        self.end_leases(lambda lease: lease.item == item and (for_good or lease.audit))
+        self.note_change(item, kind)
+
+    def note_change(self, item, kind):
+        if self.votes[item]:
+            signed = {"label": None, "annotator": "", "source": "human"}
+            marks = dict.fromkeys(["final", "imported", "audit"], False)
+            self.history.append({"kind": kind, "item_id": item, **signed, **marks})
+        self.hold_waiting_rows()
 
     def vote_of(self, item, annotator, final=False):
         theirs = (v for v in self.votes[item] if (v.annotator, v.final) == (annotator, final))
@@ -122,6 +149,8 @@ class Reference:
 
     def cast(self, item, vote):
         self.just_answered.add(item)
+        if vote.by_a_person and vote.label:
+            self.second_looks.discard(item)
         own = self.vote_of(item, vote.annotator, vote.final)
         if own and own.label == vote.label and not self._adds_weight(item, own, vote):
             return
@@ -145,7 +174,9 @@ class Reference:
         was_labeled = any(each.label for each in self.teaching(item))
         taught = label_in_force(self.teaching(item))
         self.votes[item] = votes
-        self.fit_owed |= was_labeled and taught != label_in_force(self.teaching(item))
+        self.fit_owed |= (
+            item in self.rows and was_labeled and taught != label_in_force(self.teaching(item))
+        )
         self.history.append(
             {
                 "kind": kind,
@@ -180,16 +211,18 @@ class Reference:
         return not settled and len({vote.annotator for vote in answers}) < self.seats
 
     def waiting(self, audit):
-        draws = audit.draws if audit else []
+        draws = [item for item in audit.draws if item not in audit.kept] if audit else []
         return [item for item in draws if self.lacks_answers(self.audit_answers(audit, item))]
 
     def audit_sheet(self, audit):
         """Each draw's label, or else whether it is waiting or skipped."""
-        waiting = self.waiting(audit)
         return audit.frozen or [
-            "waiting" if i in waiting else label_in_force(self.audit_answers(audit, i)) or "skipped"
-            for i in audit.draws
+            audit.kept.get(i) or self._audit_answer(audit, i) for i in audit.draws
         ]
+
+    def _audit_answer(self, audit, item):
+        answers = self.audit_answers(audit, item)
+        return "waiting" if self.lacks_answers(answers) else label_in_force(answers) or "skipped"
 
     def end_audit(self, why):
         if self.open_audit:
@@ -203,5 +236,5 @@ class Reference:
         self._hold(answered + self.waiting(self.open_audit))
 
     def _hold(self, items):
-        self.held_out |= {item for item in items if not self.teaching(item)}
+        self.held_out |= {item for item in items if item in self.rows and not self.teaching(item)}
         self.end_leases(lambda lease: not lease.audit and lease.item in self.held_out)

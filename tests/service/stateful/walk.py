@@ -62,6 +62,7 @@ class Walk:
         self.api.session_id = self.hasty_api.session_id = info["id"]
         self.ref = Reference(
             rows=rows,
+            order=list(rows),
             classes=classes,
             seats=self.settings["votes"],
             finds=self.settings.get("goal") == "find",

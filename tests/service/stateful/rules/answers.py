@@ -124,7 +124,7 @@ def put_label(walk, item, annotator, asks_final, is_final):
 
 
 def last_word(ref, item, annotator):
-    return [vote for vote in ref.votes[item] if vote.annotator == annotator][-1]
+    return max((v for v in ref.votes[item] if v.annotator == annotator), key=lambda v: v.given_at)
 
 
 @rule(cards=2)
@@ -155,7 +155,9 @@ def undo_and_retry(walk, ref):
 @invariant(every=2)
 def labels_in_force_agree(walk, ref):
     labels = walk.api.list("/labels", "labels")
-    assert [(each["item_id"], each["label"]) for each in labels] == list(ref.in_force().items())
+    assert sorted((each["item_id"], each["label"]) for each in labels) == sorted(
+        ref.in_force().items()
+    )
     for label in labels:
         credit = (label["annotator"], label["final"], label["imported"], label["audit"])
         votes = deciding(ref.votes[label["item_id"]])

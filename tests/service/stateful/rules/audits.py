@@ -65,7 +65,7 @@ def lease_audit_rows(walk, annotator, count):
         free = has_seat(ref, item, annotator, seated, audit=True)
         return unanswered and free and ref.lacks_answers(seated)
 
-    askable = set(filter(is_askable, audit.draws))
+    askable = set(filter(is_askable, audit.draws)) - set(audit.kept)
     assert set(new) == askable if len(items) < count else set(new) <= askable
     ref.leases += [Lease(item, annotator, True) for item in new]
     return items

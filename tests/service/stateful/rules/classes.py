@@ -14,8 +14,10 @@ def follow(ref, kind, old, new):
     ref.fit_owed = True
     if new is None:
         return
-    for _, vote in ref.all_votes() + ref.withdrawn:
+    for _, vote in ref.stored_votes() + ref.withdrawn:
         vote.label = new if vote.label == old else vote.label
+    for audit in ref.audits:
+        audit.kept = {item: new if was == old else was for item, was in audit.kept.items()}
     former = ref.former_names | {old: old}
     ref.former_names = {name: new if now == old else now for name, now in former.items()}
 

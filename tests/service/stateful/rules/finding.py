@@ -1,6 +1,6 @@
 """The goal `find`: its counts and its random checks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tests.service.stateful.rules.answers import label_all
 from tests.service.stateful.rules.leases import ask, give_back
@@ -14,10 +14,11 @@ class Check:
     items: list[str]
     population: int
     cancelled: bool = False
+    lost: set = field(default_factory=set)  # rows that have been removed or rewritten
 
 
 def unanswered(ref, check):
-    return [] if check.cancelled else [item for item in check.items if not ref.votes[item]]
+    return [i for i in check.items if not (check.cancelled or ref.votes[i] or i in check.lost)]
 
 
 def open_check(ref):
@@ -74,5 +75,8 @@ def finding_agrees(walk, ref):
     else:
         left = len(unanswered(ref, check))
         expected["status"] = "open" if left else "done"
-        expected |= {"answered": len(check.items) - left, "found": len(found & set(check.items))}
+        expected |= {
+            "answered": len(check.items) - left,
+            "found": len(found & set(check.items) - check.lost),
+        }
     assert {name: shown["check"][name] for name in expected} == expected

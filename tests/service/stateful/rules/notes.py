@@ -22,5 +22,6 @@ def remove_a_note(walk, ref):
 
 @invariant(every=6)
 def notes_agree(walk, ref):
+    shown = {(item, by): text for (item, by), text in ref.notes.items() if item in ref.rows}
     notes = walk.api.list("/notes", "notes")
-    assert {(note["item_id"], note["annotator"]): note["text"] for note in notes} == ref.notes
+    assert {(note["item_id"], note["annotator"]): note["text"] for note in notes} == shown

@@ -7,7 +7,7 @@ from tests.service.stateful.walk import rule
 @rule()
 def withdraw_an_annotator(walk, ref):
     annotator = walk.choose(ref.all_votes())[1].annotator
-    theirs = [(item, vote) for item, vote in ref.all_votes() if vote.annotator == annotator]
+    theirs = [(item, vote) for item, vote in ref.stored_votes() if vote.annotator == annotator]
     with recording(walk, walk.api.send("POST", "/withdrawals", {"annotator": annotator})):
         for item, vote in theirs:
             ref.undo(item, vote)
