@@ -21,14 +21,16 @@ export async function trial({ api, columns, me, session, signal }, shown) {
   /** By column; a field keeps what was typed when another model is shown. @type {Map<string, ReturnType<typeof cell>>} */
   const cells = new Map();
   const [fields, result] = [h("div"), h("div", { class: "stack", role: "status" })];
-  /** As the file writes it. */
-  const exampleOf = (/** @type {Wire<"InputColumn">} */ { name }) => {
-    const column = columns.find((each) => each.name === name);
-    return column?.percent && example[name] != null ? asPercent(example[name]) : example[name];
+  /** As the file writes it, which is how the server reads what is typed. */
+  const written = (/** @type {Wire<"InputColumn">} */ { name }) => {
+    const [column, value] = [columns.find((each) => each.name === name), example[name]];
+    if (column?.kind !== "number" || value == null) return String(value ?? "");
+    return (column.percent ? asPercent(value) : String(value)).replace(".", column.decimal ?? ".");
   };
   const inUse = () =>
     shown().columns.map((column) => {
-      const made = cells.get(column.name) ?? cell(column, exampleOf(column), cells.size);
+      const made =
+        cells.get(column.name) ?? cell(column, example[column.name], written(column), cells.size);
       cells.set(column.name, made);
       return made;
     });
@@ -66,8 +68,8 @@ export async function trial({ api, columns, me, session, signal }, shown) {
   return { element: panel("Try a row", null, box, result), followModel };
 }
 
-/** A text starts empty, and any other cell as in the example. @param {Wire<"InputColumn">} column @param {unknown} example @param {number} number */
-function cell({ name, kind, width, categories }, example, number) {
+/** A text starts empty, and any other cell as in the example. @param {Wire<"InputColumn">} column @param {unknown} example @param {string} written @param {number} number */
+function cell({ name, kind, width, categories }, example, written, number) {
   const list =
     categories &&
     h(
@@ -84,9 +86,12 @@ function cell({ name, kind, width, categories }, example, number) {
             { rows: 3, class: "code", placeholder: `[${width} numbers]` },
             example ? JSON.stringify(example) : "",
           )
-        : h("input", { value: String(example ?? ""), dir: "auto", list: list?.id });
-  const read = () =>
-    input.value && kind === "vector" ? parseVector(name, input.value) : input.value || null;
+        : h("input", { value: written, dir: "auto", list: list?.id });
+  const read = () => {
+    // As text, 1.125 could be read as 1125.
+    if (kind === "number" && input.value === written) return example ?? null;
+    return input.value && kind === "vector" ? parseVector(name, input.value) : input.value || null;
+  };
   const warning = () => {
     const typed = input.value.trim();
     if (
