@@ -1,5 +1,6 @@
 // Adding, describing, renaming and merging the classes of a running session.
 
+import { ApiError } from "../api/http.js";
 import { openDialog, panel } from "../ui/blocks.js";
 import { chip, descriptionOf } from "../ui/classes.js";
 import { h, unfold } from "../ui/dom.js";
@@ -52,7 +53,7 @@ export function classesPanel(scope, labels) {
 /** @param {Scope} scope */
 function add({ api }) {
   const save = async (/** @type {Record<string, string>} */ { name, description }) => {
-    await api.addClass(name, description);
+    await api.addClass(name, description).catch(explainClash);
     refresh();
   };
   const advice = "Earlier labels stay as they are. Search finds rows that belong in the new class.";
@@ -68,7 +69,7 @@ function edit({ api, session }, former) {
   const save = async (/** @type {Record<string, string>} */ { name, description = "" }) => {
     if (description !== about)
       await api.change({ descriptions: { [former]: description || null } });
-    if (name !== former) await api.renameClass(former, name);
+    if (name !== former) await api.renameClass(former, name).catch(explainClash);
     refresh();
   };
   openDialog("Edit the class", form("stack", save, classFields(former, about), submit("Save")));
@@ -97,6 +98,13 @@ function merge({ api, session }, name) {
       submit("Merge", "danger"),
     ),
   );
+}
+
+/** The server names the class, but not why another spelling counts as the same. @param {unknown} error */
+function explainClash(error) {
+  if (error instanceof ApiError && /^There is a class .* already\.$/.test(error.message))
+    error.message += " A name must differ by more than case, spaces or invisible characters.";
+  throw error;
 }
 
 /** @param {string} name @param {string} description */
