@@ -276,7 +276,7 @@ def test_rows_are_added_to_a_finished_session_which_then_goes_on(visit, new_sess
     rows[1]["text"] = "edited since"
     file = {"name": "today.csv", "mimeType": "text/csv", "buffer": csv_bytes(rows)}
     person.page.get_by_label("Add rows from a file").set_input_files(file)
-    person.sees("added 1 row. Already here: 1. With a known id but other cells")
+    person.sees("added 1 row. Edited: 1 (001). Already here: 1.")
     person.open_tab("Label")
     assert person.item() == "002"
 

@@ -3,7 +3,10 @@
 import { ApiError, address, failure, persist, request, unreachable } from "./http.js";
 import { tokenFor } from "./identity.js";
 
-/** @typedef {(stage: "Uploading" | "Reading", share: number) => void} OnProgress */
+/**
+ * @import { Options, Query } from "./http.js"
+ * @typedef {(stage: "Uploading" | "Reading", share: number) => void} OnProgress
+ */
 
 /**
  * Resolves once the pool is ready. If it fails or is called off, no pool is left behind.
@@ -32,18 +35,22 @@ export async function importFiles(files, options, onProgress, signal) {
  * Resolves once the rows are in the pool. If it fails, none are.
  * @param {string} poolId
  * @param {File[]} files
+ * @param {string} ids What their ids mean.
  * @param {OnProgress} onProgress
  * @param {AbortSignal} signal
  */
-export async function addRows(poolId, files, onProgress, signal) {
-  let { addition } = await upload(`pools/${poolId}/rows`, files, {}, onProgress, signal);
+export async function addRows(poolId, files, ids, onProgress, signal) {
+  const pool = await upload(`pools/${poolId}/rows`, files, {}, onProgress, signal, { ids });
+  return settled(pool, { token: tokenFor(), signal });
+}
+
+/** Waits for the change that a pool reports. Misleading ids fail with a 409. @param {Wire<"Pool">} pool @param {Options} options */
+export async function settled({ id, addition }, options) {
   while (addition?.status === "processing") {
-    const path = `pools/${poolId}/additions/${addition.id}`;
-    addition = await persist(() =>
-      request("GET", path, { query: { wait: 10 }, token: tokenFor(), signal }),
-    );
+    const path = `pools/${id}/additions/${addition.id}`;
+    addition = await persist(() => request("GET", path, { ...options, query: { wait: 10 } }));
   }
-  if (addition?.error) throw new ApiError(422, addition.error);
+  if (addition?.error) throw new ApiError(addition.misleading_ids ? 409 : 422, addition.error);
 }
 
 /** Tidying only: the server keeps a pool that has sessions. @param {string} poolId */
@@ -58,9 +65,10 @@ export function discardPool(poolId) {
  * @param {Record<string, string>} options
  * @param {OnProgress} onProgress
  * @param {AbortSignal} signal
+ * @param {Query} [query]
  * @returns {Promise<Wire<"Pool">>}
  */
-async function upload(path, files, options, onProgress, signal) {
+async function upload(path, files, options, onProgress, signal, query) {
   await Promise.all(files.map((file) => file.slice(0, 1).arrayBuffer())).catch(() => {
     throw new ApiError(
       422,
@@ -73,7 +81,7 @@ async function upload(path, files, options, onProgress, signal) {
   for (const file of files) form.append("file", file);
   const token = tokenFor();
   const xhr = new XMLHttpRequest();
-  xhr.open("POST", address(path, { wait: 0 }));
+  xhr.open("POST", address(path, { ...query, wait: 0 }));
   if (token) xhr.setRequestHeader("Authorization", `Bearer ${token}`);
   xhr.upload.onprogress = ({ loaded, total }) => onProgress("Uploading", loaded / total);
   signal.addEventListener("abort", () => xhr.abort());

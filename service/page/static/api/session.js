@@ -90,6 +90,11 @@ export class SessionApi {
     return this.#call("GET", "/history", { query: { order: "newest", ...query } });
   }
 
+  /** @param {Query} query @returns {Promise<Wire<"EditedItemPage">>} */
+  edited(query) {
+    return this.#call("GET", "/edited", { query });
+  }
+
   /** @param {Query} query @returns {Promise<Wire<"DisagreementPage">>} */
   disagreements(query) {
     return this.#call("GET", "/disagreements", { query });

@@ -1,6 +1,7 @@
 // How good the model is, by an audit alone, and whether to stop labeling.
 
 import { PAGE_ROWS, pagedList, recordRow } from "../lists/rows.js";
+import { onRowsChanged } from "../session/changes.js";
 import { newsNote } from "../session/news.js";
 import {
   folded,
@@ -41,6 +42,7 @@ export async function auditView(scope) {
   ]);
   const [audit, ...earlier] = audits;
   const wrong = audit && (await mistakes(scope, audit));
+  onRowsChanged(scope, refresh);
   const canStart = me.role === "admin" && model.id !== null;
   return h(
     "div",
@@ -130,11 +132,7 @@ function results(scope, audit, model) {
         `The sample cannot be drawn yet, and the server keeps trying. ${audit.error}`,
       ),
     estimates && estimatesChart(scope, estimates),
-    audit.rows_added > 0 &&
-      note(
-        "info",
-        `It speaks for the first ${count(audit.rows, "row")}. It knows nothing of the ${whole(audit.rows_added)} added since.`,
-      ),
+    coverage(audit),
     !audit.current &&
       model.labels_used !== audit.labels_used &&
       note(
@@ -167,6 +165,16 @@ function results(scope, audit, model) {
         table("Groups of the sample", ["Predicted", "Rows", "Drawn", "Chance"], strata),
       ),
   );
+}
+
+/** @param {Wire<"Audit">} audit */
+function coverage({ rows, rows_added, rows_changed }) {
+  const sentences = [
+    `It speaks for the ${count(rows, "row")} that the pool had at the draw, as they were then.`,
+    rows_changed > 0 && `Edited or removed since: ${whole(rows_changed)}.`,
+    rows_added > 0 && `It knows nothing of the ${whole(rows_added)} added since.`,
+  ];
+  return rows_added + rows_changed > 0 && note("info", sentences.filter(Boolean).join(" "));
 }
 
 /** @param {Scope} scope @param {Wire<"Audit">} audit */

@@ -2,6 +2,7 @@
 
 import { ApiError } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
+import { note } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
 import { explanation, marksOf } from "../ui/explanation.js";
 import { errorLine, reporting } from "../ui/forms.js";
@@ -14,6 +15,10 @@ import { idleState } from "./idle.js";
  */
 
 const BOTTOM_PADDING_PX = 32;
+const FATES = {
+  edited: "This row has just been edited, and is shown as it is now.",
+  removed: "This row has been removed. Skip it, or answer: that counts if it is brought back.",
+};
 
 export class Card {
   #caption = h("bdi", { class: "caption" });
@@ -36,6 +41,8 @@ export class Card {
     this.#guess,
   );
   #shown = "";
+  /** @type {unknown} */
+  #data;
 
   /** @param {Scope} scope @param {Feed} feed */
   constructor(scope, feed) {
@@ -47,7 +54,8 @@ export class Card {
 
   /** @param {HTMLElement} content */
   #show(content) {
-    fill(this.body, content);
+    const fate = this.feed.fates.get(this.feed.items[0]?.id);
+    fill(this.body, fate && note("warning", FATES[fate]), content);
     this.#sizes.disconnect();
     for (const part of [this.body, content]) this.#sizes.observe(part);
   }
@@ -59,19 +67,21 @@ export class Card {
   }
 
   update() {
-    const { items, offer, error } = this.feed;
+    const { items, offer, error, fates } = this.feed;
     const item = items.at(0);
     const subject = JSON.stringify(
-      item?.id ?? [
-        offer?.status,
-        offer?.reason,
-        error?.message,
-        outbox.trouble,
-        this.scope.session.skipped,
-      ],
+      item
+        ? [item.id, fates.get(item.id)]
+        : [
+            offer?.status,
+            offer?.reason,
+            error?.message,
+            outbox.trouble,
+            this.scope.session.skipped,
+          ],
     );
-    if (subject === this.#shown) return;
-    this.#shown = subject;
+    if (subject === this.#shown && item?.data === this.#data) return;
+    [this.#shown, this.#data] = [subject, item?.data];
     if (item) this.element.dataset.item = item.id;
     else delete this.element.dataset.item;
     fill(this.#caption, item && `Item ${item.id}`);

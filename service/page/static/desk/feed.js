@@ -1,7 +1,8 @@
 // The item on screen and the few behind it, kept in step with the server.
 
-import { ApiError, backoff, isAbort } from "../api/http.js";
+import { ApiError, backoff, isAbort, persist } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
+import { onRowsChanged } from "../session/changes.js";
 import { MOST_STEPS, Trail } from "./trail.js";
 
 /**
@@ -28,6 +29,8 @@ export class Feed extends EventTarget {
   offer = null;
   /** @type {ApiError | null} */
   error = null;
+  /** What became of items since they were fetched. @type {Map<string, "edited" | "removed">} */
+  fates = new Map();
 
   #scope;
   /** Items whose answers the offer under way may not know of. @type {Set<string>} */
@@ -56,6 +59,7 @@ export class Feed extends EventTarget {
     document.addEventListener("visibilitychange", () => document.hidden || this.ask(), { signal });
     signal.addEventListener("abort", () => this.#leave());
     addEventListener("pagehide", () => this.#giveBack(), { signal });
+    onRowsChanged(scope, () => persist(() => this.#followRows()));
     newest = this;
     this.ask();
   }
@@ -136,8 +140,27 @@ export class Feed extends EventTarget {
       ({ id }) => offered.has(id) || inDoubt.has(id) || this.#returned.has(id),
     );
     const known = new Set([...inDoubt, ...kept.map(({ id }) => id)]);
-    this.items = [...kept, ...offer.items.filter(({ id }) => !known.has(id))];
+    const fresh = offer.items.filter(({ id }) => !known.has(id));
+    for (const { id } of fresh) this.fates.delete(id);
+    this.items = [...kept, ...fresh];
     this.offer = offer;
+  }
+
+  /** A removed item stays on screen, or a key meant for it would answer the next. */
+  async #followRows() {
+    const held = new Set([...this.items, ...this.trail.steps.map(({ item }) => item)]);
+    const now = await this.#scope.api.itemsById([...held].map(({ id }) => id));
+    for (const item of held) {
+      const data = now.get(item.id)?.data;
+      if (!data) this.fates.set(item.id, "removed");
+      else if (JSON.stringify(data) !== JSON.stringify(item.data)) {
+        this.fates.set(item.id, "edited");
+        item.data = data;
+      } else if (this.fates.get(item.id) === "removed") this.fates.delete(item.id);
+    }
+    this.items = this.items.filter((item, place) => !place || !held.has(item) || now.has(item.id));
+    this.#changed();
+    this.ask();
   }
 
   /** Gives the items back once they are all here, and the answers to others have arrived. */

@@ -1,12 +1,14 @@
 // The desk: one item at a time, answered with one key.
 
 import { findingProgress } from "../finding/progress.js";
+import { doubtfulNote } from "../lists/doubtful.js";
 import { chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { itemSummary } from "../ui/item.js";
 import { bindKeys, keyButton } from "../ui/keys.js";
 import { Card } from "./card.js";
 import { choices } from "./choices.js";
+import { editedNote } from "./edited.js";
 import { Feed } from "./feed.js";
 import { instructions } from "./instructions.js";
 import { deskNotes } from "./notes.js";
@@ -95,7 +97,7 @@ export function deskView(scope, queue) {
     "div",
     { class: "desk" },
     progress(scope, feed),
-    !audit && seedingNote(scope),
+    !audit && [seedingNote(scope), editedNote(scope), doubtfulNote(scope)],
     instructions(scope),
     card.element,
     h("div", { onclick: returnFocus }, answers.element),

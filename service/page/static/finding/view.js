@@ -1,5 +1,7 @@
 // With the goal `find`: how much is found, how much may be left, and whether to stop reading.
 
+import { doubtfulNote } from "../lists/doubtful.js";
+import { onRowsChanged } from "../session/changes.js";
 import { downloadLink, downloads } from "../session/downloads.js";
 import { newsNote } from "../session/news.js";
 import { figures, linkButton, note, panel } from "../ui/blocks.js";
@@ -20,6 +22,12 @@ export async function findingView(scope) {
   const finding = await api.finding();
   const { stop, found, read, rows, undecided, remaining, recall, target } = finding;
   const wanted = session.classes[1];
+  // A rebuild would close the dialog in which pairs are being decided.
+  onRowsChanged(scope, () => {
+    const dialog = document.querySelector("dialog");
+    if (dialog) dialog.addEventListener("close", refresh, { signal: scope.signal });
+    else refresh();
+  });
   return h(
     "div",
     { class: "page medium" },
@@ -45,6 +53,7 @@ export async function findingView(scope) {
       // Rounding must not lift the lower end to a target that is not met.
       ["of them found", `${Math.floor(100 * recall.low)}–${Math.ceil(100 * recall.high)}%`],
     ]),
+    doubtfulNote(scope),
     undecided > 0 &&
       note(
         "info",

@@ -5,7 +5,9 @@ import { editNote, noteLine } from "../session/notes.js";
 import { MOST_KEYED, chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { bindKeys } from "../ui/keys.js";
+import { editButton } from "./editing.js";
 import { picks } from "./picks.js";
+import { removeButton } from "./removal.js";
 import { focus, recordRow } from "./rows.js";
 
 /**
@@ -21,10 +23,12 @@ import { focus, recordRow } from "./rows.js";
  * @param {object} options
  * @param {Child} [options.about] Why it is listed.
  * @param {Mark[]} [options.marks]
+ * @param {(item: Wire<"Item">) => HTMLElement} [options.body] In place of an excerpt.
+ * @param {boolean} [options.confirms] Whether choosing the same label again means something.
  * @param {boolean} [options.blind] Only the annotator's own vote is shown, and a choice is a vote.
  * @param {boolean} [options.final] Whether a choice is a ruling. By default, where a vote might lose.
  */
-export function answerableRow(scope, item, { about, marks, blind = false, final }) {
+export function answerableRow(scope, item, { about, marks, body, confirms, blind = false, final }) {
   const { api, annotator, nameOf, session } = scope;
   const isOwn = (/** @type {Wire<"Label">} */ vote) => vote.annotator === annotator;
   const votes = h("span", { class: "votes" });
@@ -56,9 +60,10 @@ export function answerableRow(scope, item, { about, marks, blind = false, final 
   };
   /** @param {Pick<Answer, "kind" | "label" | "final">} answer */
   const send = async (answer) => {
+    if (row.classList.contains("removed")) return; // its keys outlast its buttons
     const turn = ++turns;
     inForce = undefined;
-    const before = JSON.stringify(item.votes);
+    const before = confirms ? null : JSON.stringify(item.votes);
     if (answer.label) choice.show(answer.label);
     status.textContent = "Saving…";
     const saved = await scope.save({ ...answer, itemId: item.id });
@@ -84,9 +89,11 @@ export function answerableRow(scope, item, { about, marks, blind = false, final 
   const note = h("button", { class: "link", onclick: writeNote }, "Note");
   const undo = h("button", { class: "link", onclick: withdraw }, "Undo");
   const choice = picks(session, item.id, choose);
-  const row = recordRow(scope, item, [...[about].flat(2), votes, note, undo, status], marks);
+  const row = recordRow(scope, item, [...[about].flat(2), votes, note, undo, status], marks, body);
   row.firstElementChild?.append(notes);
   row.append(choice.element);
+  if (scope.me.role === "admin")
+    status.before(editButton(scope, item) || "", removeButton(scope, row, item.id));
   show();
 
   const keyed = session.classes.length > MOST_KEYED ? [] : session.classes;
@@ -127,7 +134,7 @@ function standing({ nameOf, session }, { id, label, votes }) {
   ];
 }
 
-/** @param {Pick<Answer, "kind" | "label">} answer @param {Wire<"AnsweredItem">} item As it is now. @param {string} before Its votes. */
+/** @param {Pick<Answer, "kind" | "label">} answer @param {Wire<"AnsweredItem">} item As it is now. @param {string | null} before Its votes. */
 function outcome(answer, { label, votes }, before) {
   if (answer.kind === "undo") return label === null ? "Withdrawn" : `Withdrawn; “${label}” stands`;
   if (label !== answer.label)

@@ -1,6 +1,7 @@
 // Review: open work first, then what is settled, and what was answered.
 
 import { outbox } from "../api/outbox.js";
+import { onRowsChanged } from "../session/changes.js";
 import { downloads } from "../session/downloads.js";
 import { newsNote } from "../session/news.js";
 import { figures, folded, linkButton, note, panel, state, table } from "../ui/blocks.js";
@@ -9,11 +10,12 @@ import { fill, h } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
 import { errorLine, reporting } from "../ui/forms.js";
 import { sessionLink } from "../ui/navigation.js";
+import { doubtfulNote } from "./doubtful.js";
 import { filterBar } from "./filters.js";
 import { history } from "./history.js";
 import { bindListEntry } from "./rows.js";
 import { askSkippedAgain } from "./skipped.js";
-import { disagreements, doubts, notes } from "./work.js";
+import { disagreements, doubts, edited, notes } from "./work.js";
 
 /**
  * @import { Scope } from "../session/screen.js"
@@ -38,6 +40,14 @@ const LISTS = [
     intro: "Each is left out of the model until you choose its label, which is then a ruling.",
     load: (scope, filters) => disagreements(scope, { ...filters, tied: true }),
     open: true,
+  },
+  {
+    title: "Changed since they were labeled",
+    intro:
+      "Each label still counts, but may no longer fit. Choose it again to confirm it, or choose another.",
+    load: edited,
+    open: true,
+    forAll: true,
   },
   {
     title: "Worth a second look",
@@ -96,10 +106,17 @@ export async function reviewView(scope) {
 
   const error = errorLine();
   const filter = (/** @type {Filters} */ filters) => reporting(error, () => lists.filter(filters));
+  onRowsChanged(scope, ({ own }) =>
+    reporting(error, async () => {
+      known = await lastEvent();
+      await Promise.all([recount(), own ? lists.follow() : lists.reload()]);
+    }),
+  );
   return h(
     "div",
     { class: "page medium" },
     top,
+    doubtfulNote(scope),
     (session.abstained > 0 || annotators.some(({ source }) => source === "automated")) &&
       note(
         "info",
@@ -146,6 +163,9 @@ function reviewLists(scope) {
       await load(parts);
       const empty = parts.every(({ place }) => !place.hasChildNodes());
       fill(nothing, empty && h("div", { class: "panel" }, emptyState(scope, filters)));
+    },
+    reload() {
+      return this.filter(filters);
     },
     /** Renews the lists below the one being worked in, so that nothing above it moves. */
     follow: () => load(parts.slice(atWork + 1).filter(({ open }) => !open)),

@@ -1,5 +1,6 @@
 // Lists of items.
 
+import { onRowsChanged } from "../session/changes.js";
 import { fill, h } from "../ui/dom.js";
 import { errorLine, reporting } from "../ui/forms.js";
 import { directionOf, itemBody, itemSummary, marked } from "../ui/item.js";
@@ -21,9 +22,17 @@ const EXCERPT_CHARACTERS = 240;
  * @param {Wire<"Item">} item
  * @param {Child} about Why it is listed.
  * @param {Mark[]} [marks]
+ * @param {(item: Wire<"Item">) => HTMLElement} [body] In place of an excerpt.
  */
-export function recordRow({ columns }, item, about, marks = []) {
-  const [content, expand] = excerpt(item, columns, marks);
+export function recordRow(scope, item, about, marks = [], body) {
+  const [content, expand] = [h("div"), h("span", { class: "contents" })];
+  const show = (/** @type {Wire<"Item">} */ shown) => {
+    const [text, button] = body ? [body(shown)] : excerpt(shown, scope.columns, marks);
+    fill(content, text);
+    fill(expand, button);
+  };
+  show(item);
+  onRowsChanged(scope, ({ itemId, data }) => data && itemId === item.id && show({ ...item, data }));
   const facts = h("div", { class: "about" }, h("bdi", {}, `Item ${item.id}`), about, expand);
   const row = h(
     "li",

@@ -1,5 +1,6 @@
 // Searching the pool and labeling the hits, which is how a rare class gets its first examples.
 
+import { onRowsChanged } from "../session/changes.js";
 import { state } from "../ui/blocks.js";
 import { MOST_KEYED } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
@@ -49,6 +50,7 @@ export function searchView(scope) {
   });
   bindListEntry(scope.signal);
   bindKeys(document, { "/": () => input.select() }, scope.signal);
+  onRowsChanged(scope, ({ own }) => own || search());
   search();
 
   const { classes } = scope.session;

@@ -1,5 +1,6 @@
 // Review's lists of items that need a decision, or have had one.
 
+import { comparison } from "../ui/comparison.js";
 import { h } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
 import { answerableRow } from "./answerable.js";
@@ -19,6 +20,33 @@ export function disagreements(scope, query) {
     const page = await scope.api.disagreements({ ...query, cursor, limit });
     const found = await withItems(scope.api, page.disagreements);
     const rows = found.map(([, item]) => answerableRow(scope, item, { final: true }));
+    return { rows, cursor: page.next_cursor };
+  });
+}
+
+/** The server does not filter these. @param {Scope} scope @param {Filters} filters */
+export function edited(scope, { q, label, annotator }) {
+  const blind = scope.me.role !== "admin";
+  return pagedList(async (cursor) => {
+    const page = await scope.api.edited({ cursor, limit: PAGE_ROWS });
+    const ids = page.items.map(({ id }) => id);
+    const hits = q ? await scope.api.itemsById(ids, { q }) : new Set(ids);
+    const wanted = page.items.filter(
+      (item) =>
+        hits.has(item.id) &&
+        (!label || item.label === label) &&
+        (!annotator || item.votes.some((vote) => vote.annotator === annotator)),
+    );
+    const rows = wanted.map((item) => {
+      const body = (/** @type {Wire<"Item">} */ { data }) =>
+        comparison(
+          ["When labeled", item.before],
+          ["Now", data],
+          scope.columns,
+          ({ kind }) => kind === "text",
+        );
+      return answerableRow(scope, item, { body, blind, confirms: true });
+    });
     return { rows, cursor: page.next_cursor };
   });
 }

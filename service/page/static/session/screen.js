@@ -3,6 +3,7 @@
 import { pause, request } from "../api/http.js";
 import { annotatorOf, guestName } from "../api/identity.js";
 import { outbox } from "../api/outbox.js";
+import { RowsApi } from "../api/rows.js";
 import { SessionApi } from "../api/session.js";
 import { auditView } from "../audit/view.js";
 import { deskView } from "../desk/view.js";
@@ -28,6 +29,8 @@ import { watchSession } from "./watch.js";
 /**
  * @typedef {object} Scope
  * @property {SessionApi} api
+ * @property {RowsApi} rows
+ * @property {number} revision Of the pool, as the view shows it.
  * @property {Wire<"Identity">} me
  * @property {string} annotator The key that signs their answers.
  * @property {(annotator: string) => string} nameOf
@@ -119,6 +122,8 @@ async function loadScope(id, signal) {
   const showKeys = () => openKeyList(tabsFor(me, session), session.classes);
   return {
     api,
+    rows: new RowsApi(session.pool_id, api.token, signal),
+    revision: session.pool_revision,
     me,
     annotator,
     nameOf: (key) => names.get(key) ?? key,

@@ -3,6 +3,7 @@
 import { ApiError } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
 import { refresh } from "../ui/navigation.js";
+import { noticeChanges } from "./changes.js";
 
 /** @import { Scope } from "./screen.js" */
 
@@ -21,8 +22,9 @@ export async function renewSession(scope) {
   const before = groundOf(scope.session);
   try {
     scope.session = await scope.api.info();
-    if (groundOf(scope.session) !== before) refresh();
-    else dispatchEvent(new Event("session"));
+    if (groundOf(scope.session) !== before) return refresh();
+    await noticeChanges(scope);
+    dispatchEvent(new Event("session"));
   } catch (error) {
     if (error instanceof ApiError && [403, 404].includes(error.status)) refresh();
     throw error;

@@ -3,16 +3,16 @@
 import { panel } from "../ui/blocks.js";
 import { h, unfold } from "../ui/dom.js";
 import { form, submit } from "../ui/forms.js";
+import { featuresOf } from "../ui/item.js";
 import { refresh } from "../ui/navigation.js";
 
 /** @import { Scope } from "../session/screen.js" */
 
-const FEATURE_KINDS = ["text", "number", "category", "date", "vector"];
 const FIRST_COLUMNS = 8;
 
 /** @param {Scope} scope */
 export function columnsPanel({ api, columns, session }) {
-  const features = columns.filter(({ kind }) => FEATURE_KINDS.includes(kind));
+  const features = featuresOf(columns);
   if (features.length < 2) return null;
   const isDropped = (/** @type {Wire<"Column">} */ { name }) =>
     session.dropped_columns.includes(name);

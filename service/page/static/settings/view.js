@@ -1,28 +1,32 @@
 // An admin's settings for a session: its name, budget and instructions, its classes, and deleting it.
 
 import { discardPool } from "../api/pools.js";
+import { onRowsChanged } from "../session/changes.js";
 import { openDialog, panel } from "../ui/blocks.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { countInput, field, form, instructionsInput, nameInput, submit } from "../ui/forms.js";
 import { refresh } from "../ui/navigation.js";
+import { prose } from "../ui/prose.js";
 import { classesPanel } from "./classes.js";
 import { columnsPanel } from "./columns.js";
 import { rowsPanel } from "./rows.js";
 import { webhooksPanel } from "./webhooks.js";
-import { prose } from "../ui/prose.js";
 
 /** @import { Scope } from "../session/screen.js" */
 
 /** @param {Scope} scope */
 export async function settingsView(scope) {
   const [agreement, webhooks] = await Promise.all([scope.api.agreement(), webhooksPanel(scope)]);
+  const classes = h("div", {}, classesPanel(scope, agreement.classes));
+  onRowsChanged(scope, async () =>
+    fill(classes, classesPanel(scope, (await scope.api.agreement()).classes)),
+  );
   return h(
     "div",
     { class: "page medium" },
     basics(scope),
-    classesPanel(scope, agreement.classes),
-
+    classes,
     columnsPanel(scope),
     scope.pool && rowsPanel(scope, scope.pool),
     webhooks,
@@ -31,7 +35,8 @@ export async function settingsView(scope) {
 }
 
 /** @param {Scope} scope */
-function basics({ api, session }) {
+function basics(scope) {
+  const { api, session } = scope;
   const change = async (/** @type {Record<string, string>} */ { name, budget, instructions }) => {
     // Only what was edited is sent, since someone else may have changed the rest meanwhile.
     const limit = budget ? Number(budget) : null;
@@ -44,12 +49,14 @@ function basics({ api, session }) {
     });
     refresh();
   };
-  const facts = `${count(session.distinct_rows, "distinct row")}, the ${session.strategy} strategy and ${count(session.votes, "vote")} an item. Its id is \`${session.id}\`.`;
+  const size = h("span", {}, count(session.distinct_rows, "distinct row"));
+  onRowsChanged(scope, () => fill(size, count(scope.session.distinct_rows, "distinct row")));
+  const facts = `, the ${session.strategy} strategy and ${count(session.votes, "vote")} an item. Its id is \`${session.id}\`.`;
   const save = submit("Save");
   save.disabled = true;
   return panel(
     "Session",
-    prose(facts),
+    [size, ...prose(facts)],
     form(
       "stack",
       change,

@@ -6,6 +6,7 @@ import { areReferences, isPartOfReference, reference } from "./reference.js";
 
 /** @typedef {{text: string, tone: string, column?: string | null, wholeWord?: boolean}} Mark */
 
+const FEATURE_KINDS = ["text", "number", "category", "date", "vector"];
 const FIRST_CHARACTERS = 6000; // laying out more would delay the item
 const FIRST_FIELDS = 60;
 const FIRST_NUMBERS = 8;
@@ -71,6 +72,9 @@ export function itemSummary(item, columns) {
     .map((column) => `${column.name}: ${cellText(item.data[column.name], column)}`);
   return cells.join(" · ") || "empty";
 }
+
+/** The columns that a model learns from. @param {Wire<"Column">[]} columns */
+export const featuresOf = (columns) => columns.filter(({ kind }) => FEATURE_KINDS.includes(kind));
 
 /** @param {Wire<"Item">} item @param {Wire<"Column">[]} columns */
 function partsOf(item, columns) {

@@ -47,16 +47,6 @@ export function reference(item, columns, passage) {
   return [heading, part("abstract", "No abstract"), part("keywords") || null];
 }
 
-/** Enough to tell two references apart. @param {Wire<"Item">} item @param {Wire<"Column">[]} columns */
-export function citation(item, columns) {
-  const parts = [
-    cellOf(item, columns, "title"),
-    authorsOf(item, columns, 1),
-    source(item, columns),
-  ];
-  return parts.filter(Boolean).join(" · ");
-}
-
 /** @param {Wire<"Item">} item @param {Wire<"Column">[]} columns @param {number} most */
 function authorsOf(item, columns, most) {
   const authors = cellOf(item, columns, "authors").split("; ");
