@@ -41,10 +41,20 @@ def test_rows_sent_as_records_follow_the_same_notation(opened):
     assert cells == {"price": [3400, 3.4, 0.5, 3.125], "day": ["2024-04-03"] * 4}
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", "price,shop\n1.234,x\n"), ("a.jsonl", '{"price": "1.234"}\n{"price": 1.234}')],
+)
+def test_a_pool_that_recorded_no_mark_reads_a_decimal_point(read, name, content):
+    columns = [Column(name="price", kind="number")]
+    assert set(read(content, name, columns).column("price")) == {1.234}
+    assert batch_from_records([{"price": "1.234"}], columns).cells == {"price": [1.234]}
+
+
 @pytest.mark.parametrize(("name", "kind"), [("price", "number"), ("day", "date")])
-def test_a_pool_that_recorded_no_notation_is_not_guessed_at(opened, name, kind):
+def test_a_pool_that_recorded_no_notation_refuses_what_is_in_doubt(opened, name, kind):
     with pytest.raises(InputError, match=f"Line 2, column '{name}'.*no record"):
-        opened(AMBIGUOUS, expected=[Column(name=name, kind=kind)])
+        opened(AMBIGUOUS.replace(",", ";"), expected=[Column(name=name, kind=kind)])
 
 
 def test_added_rows_keep_the_kinds_of_the_pool(opened, read):

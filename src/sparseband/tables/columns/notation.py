@@ -39,7 +39,7 @@ def decimal_marks(
                 f"{place}, column {name!r}: {value} was read with a decimal comma, like the other"
                 " columns. If that is wrong, set `decimal`."
             )
-        if marks[name] is None and ("," in value or source.semicolons or are_added):
+        if marks[name] is None and ("," in value or source.semicolons):
             raise InputError(
                 f"{place}, column {name!r}: the mark in {value} may set off decimals or thousands"
                 f"{_NOT_RECORDED * are_added}."
