@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 from decimal import Decimal
 from functools import partial
 from numbers import Real
@@ -20,6 +21,7 @@ _NOT_PLAIN = {".": re.compile(r"[^0-9eE+\- .]"), ",": re.compile(r"[^0-9eE+\- ]"
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％￥−", "0123456789.,-+%¥-")
 _NUMBER_TYPES = (int, float, Real, Decimal)  # the first two are quicker to test for than `Real`
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+_DURATION = re.compile(r"(?:(-?\d{1,9}) days?,? \+?)?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
 
 
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
@@ -75,9 +77,11 @@ def is_number(value: object) -> bool:
 def read_number(
     value: object, decimal: DecimalMark | None, in_doubt: DecimalMark | None = None
 ) -> int | float | None:
-    if is_missing(value):
+    if is_missing(value) or type(value).__name__ == "NaTType":
         return None
-    if isinstance(value, str):
+    if isinstance(value, timedelta):
+        number = value / timedelta(seconds=1)
+    elif isinstance(value, str):
         number = _from_text(value.strip().translate(_FULL_WIDTH), decimal, in_doubt)
     elif isinstance(value, _NUMBER_TYPES) and not isinstance(value, bool):
         number = float(str(value) if isinstance(value, int) else value)  # a huge int is infinite
@@ -91,6 +95,10 @@ def read_number(
 def _from_text(text: str, decimal: DecimalMark | None, in_doubt: DecimalMark | None) -> float:
     if _INFINITE.fullmatch(text):
         return math.inf
+    # Without its days it may be a time of day, unless the column is known to hold numbers.
+    if ":" in text and (span := _DURATION.fullmatch(text)) and (span[1] or not decimal):
+        days, hours, minutes, seconds = map(float, span.groups("0"))
+        return timedelta(days, seconds, minutes=minutes, hours=hours).total_seconds()
     marks = [decimal] if decimal else [",", "."] if in_doubt == "," else [".", ","]
     matches = [match for mark in marks if (match := _PATTERNS[mark].fullmatch(text))]
     if not matches:

@@ -40,6 +40,7 @@ def survey(source: Source, options: ReadOptions, kinds: Mapping[str, ColumnKind]
             profiles[name] = Profile(
                 options, min(2000, max(25, _SAMPLED_CELLS // len(chunk.columns)))
             )
+            profiles[name].has_codes = name in source.categorical
             if rows:  # a key that the first records of a JSON file lack
                 profiles[name].observe([None], lambda _: "The first row")
         if new and id_name is None:

@@ -19,6 +19,7 @@ def join(openers: Mapping[str, Callable[[], Source]]) -> Source:
     """
     headers = {}
     unnamed: set[str] = set()
+    categorical: frozenset[str] = frozenset()
     semicolons, rough_rows = False, 0
     notes = Notes()
     for file, opener in openers.items():
@@ -27,6 +28,7 @@ def join(openers: Mapping[str, Callable[[], Source]]) -> Source:
             if (chunk := next(source.chunks(), None)) is not None:
                 headers[file] = chunk.names
                 rough_rows += source.rough_rows
+                categorical |= source.categorical
                 unnamed, semicolons = unnamed | source.unnamed, semicolons or source.semicolons
         if file not in headers:
             notes.add(f"{file}: The file has no rows, and was passed over.")
@@ -51,7 +53,7 @@ def join(openers: Mapping[str, Callable[[], Source]]) -> Source:
             for note in source.notes:
                 notes.add(f"{file}: {note}")
 
-    return Source(chunks, notes, frozenset(unnamed), semicolons, rough_rows)
+    return Source(chunks, notes, frozenset(unnamed), semicolons, rough_rows, categorical)
 
 
 @contextmanager

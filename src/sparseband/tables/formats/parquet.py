@@ -39,6 +39,7 @@ def read_parquet(path: Path) -> Source:
         for column in file.schema:
             check_nesting(column.max_definition_level // 2)
         numeric = FileNumbers(file.schema_arrow)
+        coded = [clean_name(f.name) for f in file.schema_arrow if pa.types.is_dictionary(f.type)]
         steps = _rows_at_a_time(path, file, set(numeric.names))
 
     def chunks() -> Iterator[Chunk]:
@@ -57,7 +58,7 @@ def read_parquet(path: Path) -> Source:
                 yield Chunk(columns | columns_of(fields, arrays), numbers)
                 done += count
 
-    return Source(chunks, rough_rows=rows)
+    return Source(chunks, rough_rows=rows, categorical=frozenset(coded))
 
 
 def open_parquet(path: Path) -> Any:

@@ -90,6 +90,7 @@ class Source:
     unnamed: frozenset[str] = frozenset()  # columns whose names the file does not give
     semicolons: bool = False  # as saved where the decimal mark is a comma
     rough_rows: int = 0  # to tell the progress of the first pass; 0 if the format gives no clue
+    categorical: frozenset[str] = frozenset()  # columns that the file declares to be categories
 
 
 def is_full(rows: int, columns: int, size: int) -> bool:
