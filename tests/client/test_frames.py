@@ -89,8 +89,9 @@ def test_an_index_names_the_rows(client, frame, reshape):
     part = frame.iloc[40:10:-1]
     labels = session.results(part).sparseband_label.dropna()
     assert labels.to_dict() == frame.label.iloc[11:30].to_dict()
-    with pytest.raises(InputError, match=r"uploaded|no row"):
-        session.results(frame.sort_values("text").reset_index(drop=True))
+    moved = frame.sort_values("text")
+    found = session.results(moved.reset_index(drop=True)).sparseband_label
+    assert found.tolist() == session.results(moved).sparseband_label.tolist()
 
 
 def test_an_index_that_repeats_gives_way_to_places(client, frame):
@@ -129,6 +130,39 @@ def test_frames_without_ids_are_added_whatever_their_index(client, frame):
     frame = frame.drop(columns="id")
     pool = client.upload(frame[:30])
     assert client.add_rows(pool.id, frame[30:].set_axis(range(1, 31))).added == 30
+
+
+@pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])
+def test_categoricals_are_categories_and_durations_are_seconds(client, library, tmp_path):
+    frame = pd.DataFrame(
+        {
+            "floor": pd.Categorical(["4", "8", "15"] * 10),
+            "wait": pd.to_timedelta([None, *range(1, 30)], unit="h"),
+            "label": pd.Categorical(["0"] * 15 + ["1"] * 15),
+        }
+    )
+    frame = frame if library is pd else pl.from_pandas(frame)
+    session = trained(client, frame, frame)
+    pool = client.pool(session.info().pool_id)
+    assert [column.kind for column in pool.columns] == ["category", "number", "answer"]
+    assert [item.data["wait"] for item in client.items(pool.id)][:2] == [None, 3600]
+    scores = session.results(frame)["sparseband_score"].to_numpy()
+    assert session.predict(frame)["sparseband_score"].to_numpy() == pytest.approx(scores)
+    model = load_model(session.save_model(tmp_path / "model"))
+    assert model.decision_function(frame) == pytest.approx(scores)
+
+
+def test_truths_come_back_as_booleans_however_the_classes_are_spelled(client, frame):
+    frame["label"] = frame.label.astype(bool)
+    session = trained(client, frame, frame, ["False", "True"])
+    assert session.results(frame).sparseband_label.tolist() == frame.label.tolist()
+
+
+def test_a_session_is_named_for_its_frame(client, frame):
+    session = client.create_session(client.upload(frame).id, [0, 1])
+    assert session.info().name == "id, text, size and 2 more (60 rows)"
+    frame.attrs["name"] = "March"
+    assert [client.upload(frame, name=name).name for name in (None, "May")] == ["March", "May"]
 
 
 def test_what_is_no_frame_is_refused_by_name(client, session):

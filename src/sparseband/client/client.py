@@ -6,17 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
 
 from sparseband.client.session import Session
 from sparseband.client.session.routes import WAIT
-from sparseband.client.transport import Transport
+from sparseband.client.transport import Transport, pool_path
 from sparseband.client.uploads import upload_form
-from sparseband.client.values import as_name
+from sparseband.client.values import INDEX, as_name, as_names, id_column_of, is_frame
 from sparseband.errors import InputError
 from sparseband.local import local_server
 from sparseband.wire.access import Identity
-from sparseband.wire.common import without_nones
+from sparseband.wire.common import MOST_BATCH, without_nones
 from sparseband.wire.pools import (
     Addition,
     Duplicate,
@@ -90,14 +89,19 @@ class Client:
 
         `options` are those of POST /v1/pools.
         """
-        kinds = options.get("columns") or {}
-        id_column = next((column for column in kinds if kinds[column] == "id"), "id")
-        with upload_form(path, name, options, id_column) as form:
+        if is_frame(path):
+            from sparseband.client.frame_uploads import first_table
+            from sparseband.client.frames import Frame
+
+            frame = Frame(path)
+            path, options["columns"] = first_table(frame, options.get("columns") or {})
+            name = name or frame.name
+        with upload_form(path, name, options) as form:
             pool = self._transport.call(Pool, "POST", "/v1/pools", params={"wait": 0}, **form)
         while pool.status == "processing":
             if on_progress:
                 on_progress(pool.progress)
-            pool = self._transport.call(Pool, "GET", _pool_path(pool.id), params={"wait": 0.5})
+            pool = self._transport.call(Pool, "GET", pool_path(pool.id), params={"wait": 0.5})
         if pool.status == "failed":
             self.delete_pool(pool.id)
             raise InputError(pool.error)
@@ -111,22 +115,59 @@ class Client:
         Rows that it has already are passed over, and one with a known id and other cells is an
         edit. With `ids="new"`, rows go by their content instead. `options` say how to read a file.
         """
-        id_column = next((c.name for c in self.pool(pool_id).columns if c.kind == "id"), None)
-        with upload_form(rows, None, options, id_column) as form:
-            return self._change(pool_id, "POST", "rows", {"ids": ids}, **form)
+        if is_frame(rows):
+            return self._add_frame(pool_id, rows, ids, options)
+        if ids == "auto" and id_column_of(self.pool(pool_id)) == INDEX:
+            ids = "new"
+        return self._add(pool_id, rows, None, ids, options)
 
-    def remove_rows(self, pool_id: str, item_ids: Iterable[Any]) -> Addition:
-        """Their answers are kept, and come back if the rows do."""
-        return self._change(pool_id, "POST", "removals", json=_naming(item_ids))
+    def remove_rows(self, pool_id: str, item_ids: Any) -> Addition:
+        """Their answers are kept, and come back if the rows do. It takes ids, or a frame."""
+        return self._change_each(pool_id, "removals", item_ids)
 
-    def restore_rows(self, pool_id: str, item_ids: Iterable[Any]) -> Addition:
-        return self._change(pool_id, "POST", "restorations", json=_naming(item_ids))
+    def restore_rows(self, pool_id: str, item_ids: Any) -> Addition:
+        return self._change_each(pool_id, "restorations", item_ids)
 
     def decide_pair(self, pool_id: str, one: Any, other: Any, *, same: bool) -> Addition:
         """Merge two references, or keep them apart."""
-        return self._change(
-            pool_id, "PUT", "duplicates", json=_naming([one, other]) | {"same": same}
-        )
+        body = {"item_ids": as_names([one, other]), "same": same}
+        return self._change(pool_id, "PUT", "duplicates", json=body)
+
+    def _add(
+        self, pool_id: str, rows: Any, name: str | None, ids: IdMeaning, options: dict[str, Any]
+    ) -> Addition:
+        with upload_form(rows, name, options) as form:
+            return self._change(pool_id, "POST", "rows", {"ids": ids}, **form)
+
+    def _add_frame(
+        self, pool_id: str, rows: Any, ids: IdMeaning, options: dict[str, Any]
+    ) -> Addition:
+        from sparseband.client.frame_uploads import added_table
+        from sparseband.client.frames import Frame
+        from sparseband.client.pool_rows import PoolRows
+
+        frame, before = Frame(rows), self.pool(pool_id)
+        if not len(frame.table):
+            return self.add_rows(pool_id, [])
+        table, ids = added_table(frame, before, ids)
+        addition = self._add(pool_id, table, frame.name, ids, options)
+        after = self.pool(pool_id)
+        PoolRows(self._transport, after).note_addition(frame, addition)
+        return addition
+
+    def _change_each(self, pool_id: str, route: str, rows: Any) -> Addition:
+        """The last of as many changes as the ids need, with the counts of all."""
+        if is_frame(rows):
+            from sparseband.client.pool_rows import PoolRows
+
+            rows = PoolRows(self._transport, self.pool(pool_id)).named_by(rows)
+        ids = as_names(rows)
+        parts = [
+            self._change(pool_id, "POST", route, json={"item_ids": ids[start : start + MOST_BATCH]})
+            for start in range(0, len(ids), MOST_BATCH)
+        ] or [self.add_rows(pool_id, [])]
+        counts = {n: sum(getattr(part, n) for part in parts) for n in ("removed", "restored")}
+        return parts[-1].model_copy(update=counts)
 
     def _change(
         self,
@@ -136,7 +177,7 @@ class Client:
         query: dict[str, Any] | None = None,
         **body: Any,
     ) -> Addition:
-        path, params = _pool_path(pool_id), {"wait": 0, **(query or {})}
+        path, params = pool_path(pool_id), {"wait": 0, **(query or {})}
         addition = self._transport.call(
             Pool, method, f"{path}/{route}", params=params, **body
         ).addition
@@ -149,7 +190,7 @@ class Client:
         return addition
 
     def pool(self, pool_id: str) -> Pool:
-        return self._transport.call(Pool, "GET", _pool_path(pool_id))
+        return self._transport.call(Pool, "GET", pool_path(pool_id))
 
     def pools(self) -> Iterator[Pool]:
         for page in self._transport.pages(PoolPage, "/v1/pools"):
@@ -158,7 +199,7 @@ class Client:
     def items(self, pool_id: str, search: str = "", *, removed: bool = False) -> Iterator[Item]:
         """The pool's items, or those that contain all the words of `search`."""
         for page in self._transport.pages(
-            ItemPage, f"{_pool_path(pool_id)}/items", q=search, removed=removed
+            ItemPage, f"{pool_path(pool_id)}/items", q=search, removed=removed
         ):
             yield from page.items
 
@@ -168,12 +209,12 @@ class Client:
         With `doubtful`, the pairs of references that were not merged but may be one study.
         """
         for page in self._transport.pages(
-            DuplicatePage, f"{_pool_path(pool_id)}/duplicates", doubtful=doubtful
+            DuplicatePage, f"{pool_path(pool_id)}/duplicates", doubtful=doubtful
         ):
             yield from page.duplicates
 
     def delete_pool(self, pool_id: str) -> None:
-        self._transport.delete(_pool_path(pool_id))
+        self._transport.delete(pool_path(pool_id))
 
     def create_session(self, pool_id: str, classes: Iterable[Any], **settings: Any) -> Session:
         """Of two `classes`, the negative is first. `settings` are those of POST /v1/sessions."""
@@ -188,11 +229,3 @@ class Client:
     def sessions(self) -> Iterator[SessionInfo]:
         for page in self._transport.pages(SessionPage, "/v1/sessions"):
             yield from page.sessions
-
-
-def _naming(item_ids: Iterable[Any]) -> dict[str, Any]:
-    return {"item_ids": list(map(as_name, [item_ids] if isinstance(item_ids, str) else item_ids))}
-
-
-def _pool_path(pool_id: str) -> str:
-    return f"/v1/pools/{quote(pool_id, safe='')}"

@@ -2,19 +2,16 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sparseband.client.values import as_name, is_frame
+from sparseband.client.values import INDEX, as_name, is_frame
 from sparseband.errors import InputError
 from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.cells.values import as_word
-from sparseband.tables.names import NameIndex, distinct_names, is_own
-from sparseband.tables.schema import Column
+from sparseband.tables.names import NameIndex, distinct_names, is_own, name_key
 from sparseband.wire.models import Prediction
 
 PREDICTION = "sparseband_prediction"
@@ -31,21 +28,39 @@ class Frame:
             frame = frame.to_frame("text" if frame.name in (None, "") else frame.name)
         elif hasattr(type(frame), "collect"):
             frame = frame.collect()
-        self._index = frame.index if hasattr(type(frame), "index") else None
+        self.index = frame.index if has_index(frame) else None
         self._frame = frame
-        if self._index is None:
-            self.table = frame.to_arrow()
+        if self.index is None:
+            table = frame.to_arrow()
+            self.table = pa.table(list(map(_from_polars, table.columns)), table.column_names)
         else:
             arrays = [_from_pandas(series) for _, series in frame.items()]
             self.table = pa.table(arrays, distinct_names(map(str, frame.columns)))
 
-    def with_ids(self, column: str) -> Any:
-        """The table, with a pandas index as `column` if that is missing and the index says more
-        than the rows' places do."""
-        ids = self._ids(None)
-        if self._column(column) or ids == list(map(str, range(len(ids)))):
+    @property
+    def name(self) -> str:
+        if given := getattr(self._frame, "attrs", {}).get("name"):
+            return str(given)[:100]
+        names = self.table.column_names
+        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+        return f"{', '.join(name[:30] for name in names[:3])}{more} ({len(self.table):,} rows)"
+
+    def column(self, name: str) -> str | None:
+        return NameIndex(self.table.column_names).get(name)
+
+    def stated_ids(self, name: str) -> list[Any] | None:
+        """From the column, or the unique index, of that name."""
+        if column := self.column(name):
+            return list(map(as_word, self.table[column].to_pylist()))
+        return index_ids(self.index) if is_named(self.index, name) else None
+
+    def index_or_places(self) -> list[str]:
+        return index_ids(self.index) or list(map(str, range(len(self.table))))
+
+    def with_column(self, name: str, cells: Sequence[str | None]) -> Any:
+        if self.column(name):
             return self.table
-        return self.table.add_column(0, column, pa.array(ids, pa.string()))
+        return self.table.add_column(0, name, pa.array(cells, pa.string()))
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for batch in self.table.to_batches(1000):
@@ -56,44 +71,41 @@ class Frame:
         for name in set(CLASS_COLUMNS) & set(results.column_names):
             typed = results[name].cast(_class_type(classes))
             results = results.set_column(results.column_names.index(name), name, typed)
-        if self._index is not None:
+        if self.index is not None:
             pandas = sys.modules["pandas"]
             nullable = {pa.int64(): pandas.Int64Dtype(), pa.bool_(): pandas.BooleanDtype()}
-            return results.to_pandas(types_mapper=nullable.get).set_axis(self._index)
+            return results.to_pandas(types_mapper=nullable.get).set_axis(self.index)
         frame = sys.modules["polars"].from_arrow(results)
-        key = self._column("id")
+        key = self.column("id")
         return frame.insert_column(0, self._frame[key]) if key else frame
 
-    def find_in(self, export: Any, columns: Sequence[Column]) -> Any:
-        """The `sparseband_*` columns of a pool's export, for our rows in our order."""
-        key = next((self._column(column.name) for column in columns if column.kind == "id"), None)
-        ids = self._ids(key)
-        places = {item_id: place for place, item_id in enumerate(export["id"].to_pylist())}
-        if strangers := [item_id for item_id in ids if item_id not in places]:
-            raise InputError(
-                f"The pool has no row with the id {strangers[0]!r}. For new rows, use predict()."
-            )
-        found = export.take(pa.array([places[item_id] for item_id in ids], pa.int64()))
-        # An index may have been reset since the upload, so the cells must bear it out.
-        for column in [] if key else columns:
-            name = self._column(column.name)
-            if name and not _same_cells(self.table[name], found, column):
-                raise InputError(
-                    f"The frame's {name!r} differs from the pool's. Rows without an `id` column "
-                    "are found by their index or place, so give them as they were uploaded."
-                )
-        return found.select([name for name in found.column_names if is_own(name)])
 
-    def _column(self, name: str) -> str | None:
-        return NameIndex(self.table.column_names).get(name)
+def has_index(frame: Any) -> bool:
+    return hasattr(type(frame), "index")
 
-    def _ids(self, column: str | None) -> list[Any]:
-        index = self._index
-        if column:
-            return list(map(as_word, self.table[column].to_pylist()))
-        if index is not None and index.nlevels == 1 and index.is_unique and not index.hasnans:
-            return list(map(as_word, index))
-        return list(map(str, range(len(self.table))))
+
+def is_named(index: Any, name: str | None) -> bool:
+    return index is not None and name_key(str(index.name)) == name_key(name or "")
+
+
+def index_ids(index: Any) -> list[Any] | None:
+    """None unless it is a pandas index that tells its rows apart."""
+    if index is None or index.nlevels > 1 or index.hasnans:
+        return None
+    ids = list(map(as_word, index))
+    return ids if len(set(ids) - {None}) == len(ids) else None
+
+
+def results_table(export: Any, ids: Sequence[str], removed: Iterable[str]) -> Any:
+    """The `sparseband_*` columns of an export for these items. A removed one has empty cells."""
+    places: dict[str, int | None] = dict.fromkeys(removed)
+    places |= {item_id: place for place, item_id in enumerate(export["id"].to_pylist())}
+    if strangers := [item_id for item_id in ids if item_id not in places]:
+        raise InputError(
+            f"The pool has no row with the id {strangers[0]!r}. For new rows, use predict()."
+        )
+    own = export.select([name for name in export.column_names if is_own(name) and name != INDEX])
+    return own.take(pa.array([places[item_id] for item_id in ids], pa.int64()))
 
 
 def predictions_table(predictions: Sequence[Prediction], explain: bool) -> Any:
@@ -114,7 +126,11 @@ def predictions_table(predictions: Sequence[Prediction], explain: bool) -> Any:
 def _from_pandas(series: Any) -> Any:
     """What Arrow has no plain type for, such as a mixed column or intervals, goes as text."""
     if series.dtype.name == "category":
-        series = series.astype(object)
+        array = _from_pandas(series.astype(object))
+        is_code = pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
+        if is_code or pa.types.is_string(array.type):  # Parquet marks only text as categorical
+            return pa.array(map(as_name, array.to_pylist()), pa.string()).dictionary_encode()
+        return array
     try:
         array = pa.array(series, from_pandas=True)
         if not isinstance(array.type, pa.BaseExtensionType):
@@ -125,25 +141,16 @@ def _from_pandas(series: Any) -> Any:
     return pa.array([None if empty else as_name(cell) for cell, empty in cells], pa.string())
 
 
+def _from_polars(column: Any) -> Any:
+    is_categorical = pa.types.is_dictionary(column.type)
+    return (
+        pa.array(column.to_pylist(), pa.string()).dictionary_encode() if is_categorical else column
+    )
+
+
 def _class_type(classes: Sequence[str]) -> Any:
     """The server keeps classes as names, but a user's column of 0 and 1 must compare equal."""
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes):
         return pa.int64()
-    return pa.bool_() if set(classes) == {"false", "true"} else pa.string()
-
-
-def _same_cells(ours: Any, export: Any, column: Column) -> bool:
-    """True too for cells that the import respells, such as dates."""
-    if column.kind in ("text", "category"):
-        return _words(ours) == _words(export[column.name])
-    if column.kind == "number" and ours.to_numpy().dtype.kind in "iuf":
-        numbers = ours.to_numpy()
-        known = np.isfinite(numbers)
-        return np.allclose(numbers[known], export[column.name].to_numpy()[known], rtol=1e-3)
-    if column.kind == "vector" and not column.sparse and pa.types.is_nested(ours.type):
-        return np.allclose(pc.list_flatten(ours), pc.list_flatten(export[column.name]), rtol=1e-3)
-    return True
-
-
-def _words(cells: Any) -> list[str | None]:
-    return [plain_spelling(as_word(cell)) for cell in cells.to_pylist()]
+    are_truths = sorted(map(str, map(plain_spelling, classes))) == ["false", "true"]
+    return pa.bool_() if are_truths else pa.string()

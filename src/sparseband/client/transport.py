@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import ValidationError
@@ -94,6 +95,10 @@ class Transport:
             raise UnreachableError(
                 f"No answer from {self._http.base_url} ({error}). Is the server running?"
             ) from error
+
+
+def pool_path(pool_id: str) -> str:
+    return f"/v1/pools/{quote(pool_id, safe='')}"
 
 
 def _may_pass(error: BaseException) -> bool:

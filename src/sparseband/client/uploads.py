@@ -11,18 +11,16 @@ from typing import IO, Any
 
 import orjson
 
-from sparseband.client.values import is_frame, json_batches
+from sparseband.client.values import json_batches
 from sparseband.errors import InputError
 from sparseband.wire.common import without_nones
 
 
 @contextmanager
-def upload_form(
-    source: Any, name: str | None, options: dict[str, Any], id_column: str | None
-) -> Iterator[dict[str, Any]]:
-    """`source` is a path, a list of paths or of dicts, or a frame.
+def upload_form(source: Any, name: str | None, options: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """`source` is a path, a list of paths or of dicts, or an Arrow table.
 
-    `name` replaces that of the first file. A frame's index may stand in for `id_column`.
+    `name` replaces that of the first file.
     """
     fields = {
         option: value if isinstance(value, str) else json.dumps(value)
@@ -30,9 +28,9 @@ def upload_form(
     }
     with ExitStack() as opened:
         files: list[tuple[str, IO[bytes]]]
-        if is_frame(source):
-            files = [("frame.parquet", opened.enter_context(TemporaryFile()))]
-            _write_frame(source, id_column, files[0][1])
+        if type(source).__module__ == "pyarrow.lib" and type(source).__name__ == "Table":
+            files = [("table.parquet", opened.enter_context(TemporaryFile()))]
+            _write_table(source, files[0][1])
         elif isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
             lines = (orjson.dumps(row) for batch in json_batches(source) for row in batch)
             files = [("rows.jsonl", BytesIO(b"\n".join(lines)))]
@@ -49,11 +47,8 @@ def upload_form(
         yield {"files": [("file", file) for file in files], "data": fields}
 
 
-def _write_frame(frame: Any, id_column: str | None, file: IO[bytes]) -> None:
+def _write_table(table: Any, file: IO[bytes]) -> None:
     import pyarrow.parquet as pq
 
-    from sparseband.client.frames import Frame
-
-    rows = Frame(frame)
-    pq.write_table(rows.with_ids(id_column) if id_column else rows.table, file)
+    pq.write_table(table, file)
     file.flush()  # its length is read from the disk

@@ -8,8 +8,10 @@ import orjson
 from sparseband.errors import InputError
 from sparseband.tables.cells.values import as_text
 from sparseband.wire.common import MOST_BATCH
+from sparseband.wire.pools import Pool
 
 REQUEST_BYTES = 2**20
+INDEX = "sparseband_index"  # the column for a frame's index, by which a later process knows of it
 
 
 def as_name(value: Any) -> Any:
@@ -37,6 +39,16 @@ def json_batches(rows: Iterable[Mapping[Any, Any]]) -> Iterator[list[Any]]:
         yield batch
 
 
+def as_names(values: Any) -> list[Any]:
+    """One id, or any number."""
+    is_one = isinstance(values, str) or not isinstance(values, Iterable)
+    return list(map(as_name, [values] if is_one else values))
+
+
+def id_column_of(pool: Pool) -> str | None:
+    return next((column.name for column in pool.columns if column.kind == "id"), None)
+
+
 def is_frame(value: object) -> bool:
-    """Whether it is a frame or a series of pandas or polars."""
+    """Whether it is a frame, a series or an index of pandas or polars."""
     return any(kind.__module__.split(".")[0] in ("pandas", "polars") for kind in type(value).mro())

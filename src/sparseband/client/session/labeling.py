@@ -1,10 +1,11 @@
 """Asking for items, answering them, and reading the answers back."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Iterator
+from typing import Any
 
 from sparseband.client.session.routes import Routes
-from sparseband.client.values import as_name
+from sparseband.client.values import as_name, as_names, is_frame
+from sparseband.tables.cells.categories import plain_spelling
 from sparseband.wire.access import Names
 from sparseband.wire.common import Source
 from sparseband.wire.labeling import (
@@ -47,24 +48,32 @@ class Labeling(Routes):
         return offer
 
     def label(
-        self, labels: Mapping[Any, Any], *, annotator: str | None = None, source: Source = "human"
+        self,
+        labels: Any,
+        *,
+        column: str | None = None,
+        annotator: str | None = None,
+        source: Source = "human",
     ) -> Receipt:
-        """Store labels, given by item id. All or nothing."""
-        given = [
-            {"item_id": as_name(key), "label": as_name(label)} for key, label in labels.items()
-        ]
+        """Store labels, all or nothing: a dict by item id, a series, or a frame's `column`.
+
+        In a series or a frame, a blank is no label.
+        """
+        if not is_frame(labels):
+            pairs = labels.items()
+        elif not (pairs := self._pool_rows().labels_in(labels, column)):
+            return Receipt(recorded=0, labeled=self.info().labeled)
+        named = [(as_name(key), as_name(label)) for key, label in pairs]
+        spelled = self._spellings({label for _, label in named})
+        given = [{"item_id": key, "label": spelled.get(label, label)} for key, label in named]
         body = {"annotator": annotator, "source": source, "labels": given}
         return self._call(Receipt, "POST", "/labels", json=body)
 
     def skip(
-        self,
-        item_ids: Iterable[Any] | str | int,
-        *,
-        annotator: str | None = None,
-        source: Source = "human",
+        self, item_ids: Any, *, annotator: str | None = None, source: Source = "human"
     ) -> Receipt:
-        one = isinstance(item_ids, str) or not isinstance(item_ids, Iterable)
-        ids = list(map(as_name, cast(Iterable[Any], [item_ids] if one else item_ids)))
+        """One id or several, or the rows of a frame."""
+        ids = self._pool_rows().named_by(item_ids) if is_frame(item_ids) else as_names(item_ids)
         body = {"annotator": annotator, "source": source, "item_ids": ids}
         return self._call(Receipt, "POST", "/skips", json=body)
 
@@ -78,7 +87,9 @@ class Labeling(Routes):
         final: bool = False,
     ) -> Receipt:
         """Change the annotator's label. With `final`, it also overrules everyone else's."""
-        body = {"annotator": annotator, "source": source, "label": as_name(label), "final": final}
+        name = as_name(label)
+        name = self._spellings({name}).get(name, name)
+        body = {"annotator": annotator, "source": source, "label": name, "final": final}
         query = {"item_id": as_name(item_id)}
         return self._call(Receipt, "PUT", "/labels", params=query, json=body)
 
@@ -122,3 +133,8 @@ class Labeling(Routes):
 
     def agreement(self) -> Agreement:
         return self._call(Agreement, "GET", "/agreement")
+
+    def _spellings(self, labels: set[str]) -> dict[str | None, str]:
+        """Python's True is "true", which the session may have as "True"."""
+        classes = self.info().classes if labels & {"true", "false"} else []
+        return {plain_spelling(name): name for name in classes} | {name: name for name in classes}

@@ -19,7 +19,6 @@ from sparseband.wire.models import (
     Predictions,
     Threshold,
 )
-from sparseband.wire.pools import Pool
 
 NEWEST = "newest"
 
@@ -103,13 +102,14 @@ class Models(Routes):
         """The labels and predictions of an uploaded frame's rows, as a frame that joins onto it."""
         import pyarrow.parquet as pq
 
-        from sparseband.client.frames import Frame
+        from sparseband.client.frames import Frame, results_table
 
-        ours, info = Frame(frame), self.info()
-        pool = self._transport.call(Pool, "GET", f"/v1/pools/{info.pool_id}")
+        ours, rows = Frame(frame), self._pool_rows()
+        ids = rows.of_frame(ours)
         with TemporaryDirectory() as folder:
             export = pq.read_table(self.export(Path(folder, "all.parquet"), **rule))
-        return ours.beside(ours.find_in(export, pool.columns), info.classes)
+        removed = (item.id for item in rows.removed())
+        return ours.beside(results_table(export, ids, removed), self.info().classes)
 
     def save_model(self, path: str | os.PathLike[str], *, model_id: str | None = None) -> Path:
         """Write the file that `sparseband.load_model` and `sparseband predict` open."""

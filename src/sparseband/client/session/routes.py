@@ -3,12 +3,16 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from sparseband.client.replies import Reply
-from sparseband.client.transport import PageReply, Transport
+from sparseband.client.transport import PageReply, Transport, pool_path
+from sparseband.wire.pools import Pool
 from sparseband.wire.sessions import SessionInfo
+
+if TYPE_CHECKING:
+    from sparseband.client.pool_rows import PoolRows
 
 WAIT = 30
 
@@ -21,6 +25,12 @@ class Routes:
 
     def info(self) -> SessionInfo:
         return self._call(SessionInfo, "GET", "")
+
+    def _pool_rows(self) -> "PoolRows":
+        from sparseband.client.pool_rows import PoolRows  # slow to import
+
+        pool = self._transport.call(Pool, "GET", pool_path(self.info().pool_id))
+        return PoolRows(self._transport, pool)
 
     def _call(self, reply: type[Reply], method: str, route: str, **request: Any) -> Reply:
         return self._transport.call(reply, method, self._path + route, **request)
