@@ -1,7 +1,9 @@
 """Scoring rows that a caller sends."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from typing import Any
+
+import orjson
 
 from sparseband.errors import LimitError
 from sparseband.model.classifier import Model
@@ -35,21 +37,22 @@ def predict(context: Context, session_id: str, body: bytes) -> Iterator[bytes]:
     batch = model.featurizer.enrich(batch_from_records(request.rows, model.featurizer.columns))
     opening = f'{{"model_id":"{summary.id}","predictions":['
     for number, part in enumerate(batch.split(PROBABILITIES_PER_PART // len(model.classes_))):
-        texts = (p.model_dump_json(exclude_unset=True) for p in _predictions(model, part, request))
-        yield f"{',' if number else opening}{','.join(texts)}".encode()
+        listed = orjson.dumps(_predictions(model, part, request), option=orjson.OPT_SERIALIZE_NUMPY)
+        yield (b"," if number else opening.encode()) + listed[1:-1]
     yield b"]}"
 
 
-def _predictions(model: Model, batch: Batch, request: PredictionRequest) -> list[Prediction]:
+def _predictions(model: Model, batch: Batch, request: PredictionRequest) -> list[dict[str, Any]]:
+    """Each has the fields of a `Prediction`, which would cost more to build than to score."""
     rule = Rule(request.threshold, request.positive, request.min_confidence)
     judged = model.judge_batch(batch, rule)
     columns = {name: column.tolist() for name, column in judged.probabilities.items()}
-    predictions = [
-        Prediction(
-            label=label,
-            score=score,
-            probabilities={name: column[row] for name, column in columns.items()} or None,
-        )
+    predictions: list[dict[str, Any]] = [
+        {
+            "label": label,
+            "score": score,
+            "probabilities": {name: column[row] for name, column in columns.items()} or None,
+        }
         for row, (label, score) in enumerate(
             zip(judged.labels, judged.scores.tolist(), strict=True)
         )
@@ -57,9 +60,9 @@ def _predictions(model: Model, batch: Batch, request: PredictionRequest) -> list
     if request.explain:
         explanations = model.explain_batch(batch, EXPLAINED_FEATURES)
         for prediction, explained in zip(predictions, explanations, strict=True):
-            prediction.explanation = [Contribution(**asdict(c)) for c in explained.contributions]
-            prediction.reasons = [Contribution(**asdict(c)) for c in explained.reasons]
-            prediction.intercept = explained.intercept
-            prediction.toward = explained.label if explained.against else model.classes_[1]
-            prediction.against = explained.against or model.classes_[0]
+            prediction["explanation"] = explained.contributions
+            prediction["reasons"] = explained.reasons
+            prediction["intercept"] = explained.intercept
+            prediction["toward"] = explained.label if explained.against else model.classes_[1]
+            prediction["against"] = explained.against or model.classes_[0]
     return predictions

@@ -1,5 +1,6 @@
 """Drafting each kind of change that can be asked of a pool."""
 
+from sparseband.service.pools.items import ids_at
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -42,7 +43,9 @@ def draft_file(context: Context, draft: Draft, addition: StoredAddition, path: P
         mirror_files(database, pool, layout, table.files()) if addition.kind == "file" else None
     )
     plan = mirror.plan if mirror else plan_rows(database, pool, layout)
-    if ids == "auto" and layout.by_id and (cause := plan.why_ids_mislead()):
+    with database.read() as db:
+        first_ids = ids_at(db, pool.key, [0, 1][: pool.rows])
+    if ids == "auto" and layout.by_id and (cause := plan.why_ids_mislead(first_ids)):
         raise MisleadingIdsError(
             f"{cause} Nothing was changed. To tell rows by their content instead, and add the "
             "unknown ones as new, set `ids` to `new`. If these are edits, make that `edit`."

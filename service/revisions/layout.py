@@ -10,7 +10,7 @@ from sparseband.service.storage.database import Database
 from sparseband.tables.batch import Batch, concatenate
 from sparseband.tables.cells.categories import Spelling
 from sparseband.tables.formats.multifile import FILE_COLUMN
-from sparseband.tables.names import NameIndex, is_own, listed
+from sparseband.tables.names import INDEX, NameIndex, is_own, listed
 from sparseband.tables.reading import Table
 from sparseband.wire.pools import IdMeaning
 
@@ -22,11 +22,10 @@ class Layout:
         self._names = {column.name: in_file.get(column.name) for column in pool.columns}
         file_id = next((column.name for column in table.columns if column.kind == "id"), None)
         self.has_ids = file_id is not None
-        self.by_id = ids == "edit" or (ids == "auto" and pool.id_column is not None)
-        if self.by_id and not (
-            file_id and self._names.get(pool.id_column or "", file_id) == file_id
-        ):
-            raise InputError(f"The rows need the pool's id column, {pool.id_column or 'id'!r}.")
+        id_column = None if pool.id_column == INDEX else pool.id_column
+        self.by_id = ids == "edit" or (ids == "auto" and id_column is not None)
+        if self.by_id and not (file_id and self._names.get(id_column or "", file_id) == file_id):
+            raise InputError(f"The rows need the pool's id column, {id_column or 'id'!r}.")
         self.compared = compared_of(
             c for c in pool.columns if self._names[c.name] not in (None, file_id)
         )

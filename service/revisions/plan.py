@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
-from itertools import count, takewhile
 
 from sparseband.service.pools import identity
 from sparseband.service.pools.fingerprints import Fingerprints
@@ -29,18 +28,16 @@ class Plan:
     changes: dict[int, Change] = field(default_factory=dict)  # of those that need a new version
     strangers: set[int] = field(default_factory=set)  # paired, but with nothing in common
 
-    def why_ids_mislead(self) -> str | None:
+    def why_ids_mislead(self, first_ids: Sequence[str]) -> str | None:
         changed = {n: self.pairs[n] for n, c in self.changes.items() if c in ("edit", "rewrite")}
         contents = {old.features for old in changed.values()} - {None}
         moved = sum(self.given[n].features in contents for n in changed)
         if moved > max(1, len(changed) / 2):
             return f"{moved:,} rows have the id that the pool gives to another of them."
         strangers = self.strangers & changed.keys()
-        from_the_top = len(
-            list(takewhile(lambda n: n in strangers and changed[n].row == n, count()))
-        )
+        restarts = [self.given[n].item_id for n in (0, 1) if n in strangers] == first_ids
         if 2 * len(strangers) > len(self.pairs) and (
-            len(strangers) >= FEWEST_STRANGERS or from_the_top > 1
+            len(strangers) >= FEWEST_STRANGERS or (restarts and len(first_ids) > 1)
         ):
             return f"{len(strangers):,} rows have an id that the pool gives to something else."
         return None

@@ -1,5 +1,6 @@
 """Bringing a session up to its pool's revision: all that it keeps by row follows the rows."""
 
+from sparseband.service.labeling.state.leases import all_leases
 from collections.abc import Sequence
 
 import sqlalchemy as sa
@@ -52,8 +53,9 @@ def _move(
     move_draws(db, session, moves, heirs)  # these two keep answers as they stand now
     session = move_evidence(db, session, moves, heirs)
     repoint(db, session, queue, heirs)
+    on_screen = {lease.original for lease in all_leases(db, session)}
     repoint(db, session, leases, heirs, drop_the_rest=True)
-    session = move_answers(db, session, moves, pool.merges_references)
+    session = move_answers(db, session, moves, on_screen, pool.merges_references)
     session = hold_out(db, session, waiting_rows(db, session, session.open_audit))
     announce_if_audited(db, session)
     return session

@@ -152,6 +152,18 @@ def test_duplicates_that_part_both_keep_their_label(
     assert (session.info().distinct_rows, len(session.next(100).items)) == (10 - removing, 8)
 
 
+def test_a_label_for_a_row_that_was_rewritten_on_screen_gets_another_look(client, pool, session):
+    [shown] = session.next().items
+    client.add_rows(pool.id, [{"id": shown.id, "text": OTHER_WORDS}])
+    assert session.info().edited == 0
+    session.label({shown.id: "spam"})
+    assert [(item.id, item.before["text"]) for item in session.edited()] == [
+        (shown.id, shown.data["text"])
+    ]
+    session.correct(shown.id, "spam")
+    assert session.info().edited == 0
+
+
 def test_a_row_that_is_edited_into_a_duplicate_is_asked_once(client, pool, session):
     session.label({"000": "spam"})
     client.add_rows(pool.id, [ROWS[0] | {"id": "001"}])
@@ -163,6 +175,7 @@ def test_ids_that_start_again_are_refused_and_can_be_added_as_new(
     client, pool, session, http, count
 ):
     session.label({"000": "spam"})
+    client.add_rows(pool.id, [with_a_typo(ROWS[1])])
     tuesday = [{"id": f"{n:03}", "text": f"Tuesday's note number {n}"} for n in range(count)]
     assert http.post(f"/v1/pools/{pool.id}/rows", json={"rows": tuesday}).status_code == 409
     assert client.pool(pool.id).addition.misleading_ids

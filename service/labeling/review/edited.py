@@ -8,7 +8,7 @@ from sparseband.service.paging import Paging
 from sparseband.service.pools.items import fetch_rows, to_items
 from sparseband.service.pools.records import ready_pool
 from sparseband.service.pools.versions import is_live
-from sparseband.service.storage.schema import second_looks
+from sparseband.service.storage.schema import items, second_looks, votes
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.labeling import EditedItem, EditedItemPage
 
@@ -31,13 +31,21 @@ def list_edited(
             db, session, pool, fetch_rows(db, pool.key, [look.row for look in page]), annotator
         )
         then = fetch_rows(db, pool.key, [look.labeled_row for look in page])
-    items = [
+    edited = [
         EditedItem(**dict(item), before=before.data)
         for item, before in zip(now, to_items(pool, then, session.dropped_columns), strict=True)
     ]
-    return EditedItemPage(items=items, next_cursor=cursor)
+    return EditedItemPage(items=edited, next_cursor=cursor)
 
 
 def _waiting(session: SessionRecord) -> sa.ColumnElement[bool]:
     live = is_live(second_looks.c.row, session.pool_key, session.pool_revision)
-    return (second_looks.c.session_key == session.key) & live
+    labeled = sa.exists().where(
+        votes.c.session_key == session.key,
+        votes.c.original == items.c.original,
+        votes.c.row == items.c.row,
+        votes.c.label.is_not(None),
+        items.c.pool_key == session.pool_key,
+        items.c.row == second_looks.c.row,
+    )
+    return (second_looks.c.session_key == session.key) & live & labeled

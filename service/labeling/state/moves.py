@@ -51,8 +51,13 @@ def repoint(
 
 
 def move_answers(
-    db: sa.Connection, session: SessionRecord, moves: Sequence[Move], are_references: bool
+    db: sa.Connection,
+    session: SessionRecord,
+    moves: Sequence[Move],
+    on_screen: set[int],
+    are_references: bool,
 ) -> SessionRecord:
+    """The label that is yet to come for a row `on_screen` may be meant for its old version."""
     inherited: list[Answer] = []
     for part in _in_parts(moves):
         carried = [move for move in part if move.new and move.change != "unrelated"]
@@ -66,7 +71,8 @@ def move_answers(
             db.execute(forget, {"ids": strangers})
         before = by_original(load_votes(db, session.key, {move.old.original for move in part}))
         session, labeled = ledger.move(db, session, part)
-        if rewritten := [m for m in part if m.change == "rewrite" and m.old.row in labeled]:
+        judged = labeled | on_screen
+        if rewritten := [m for m in part if m.change == "rewrite" and m.old.row in judged]:
             looks = [{"row": m.new.row, "labeled_row": m.old.row} for m in rewritten if m.new]
             db.execute(
                 upsert(db, second_looks).values(session_key=session.key).on_conflict_do_nothing(),

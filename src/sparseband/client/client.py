@@ -11,7 +11,8 @@ from sparseband.client.session import Session
 from sparseband.client.session.routes import WAIT
 from sparseband.client.transport import Transport, pool_path
 from sparseband.client.uploads import upload_form
-from sparseband.client.values import INDEX, as_name, as_names, id_column_of, is_frame
+from sparseband.tables.names import INDEX
+from sparseband.client.values import as_name, as_names, id_column_of, is_frame
 from sparseband.errors import InputError
 from sparseband.local import local_server
 from sparseband.wire.access import Identity
@@ -117,8 +118,6 @@ class Client:
         """
         if is_frame(rows):
             return self._add_frame(pool_id, rows, ids, options)
-        if ids == "auto" and id_column_of(self.pool(pool_id)) == INDEX:
-            ids = "new"
         return self._add(pool_id, rows, None, ids, options)
 
     def remove_rows(self, pool_id: str, item_ids: Any) -> Addition:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from sparseband.client.frames import Frame, index_ids
-from sparseband.client.values import INDEX, as_name, id_column_of
+from sparseband.tables.names import INDEX
+from sparseband.client.values import as_name, id_column_of
 from sparseband.errors import InputError
 from sparseband.tables.names import NameIndex
 from sparseband.tables.schema import ColumnKind

@@ -7,7 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from sparseband.client.values import INDEX, as_name, is_frame
+from sparseband.tables.names import INDEX
+from sparseband.client.values import as_name, is_frame
 from sparseband.errors import InputError
 from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.cells.values import as_word

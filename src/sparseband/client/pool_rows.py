@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from sparseband.client.frames import Frame, has_index, index_ids, is_named
 from sparseband.client.transport import Transport, pool_path
-from sparseband.client.values import INDEX, as_name, id_column_of
+from sparseband.tables.names import INDEX
+from sparseband.client.values import as_name, id_column_of
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.convert import Reading, convert

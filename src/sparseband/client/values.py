@@ -11,7 +11,6 @@ from sparseband.wire.common import MOST_BATCH
 from sparseband.wire.pools import Pool
 
 REQUEST_BYTES = 2**20
-INDEX = "sparseband_index"  # the column for a frame's index, by which a later process knows of it
 
 
 def as_name(value: Any) -> Any:

@@ -9,6 +9,7 @@ from sparseband.errors import InputError
 from sparseband.tables.limits import COLUMNS, NAME_CHARACTERS, check_limit
 
 OWN_PREFIX = "sparseband_"
+INDEX = "sparseband_index"  # holds a frame's index, which the next frame may well start again
 
 _ANSWER_WORDS = frozenset({"label", "labels", "class", "target"})
 _ANSWER_NAMES = _ANSWER_WORDS | frozenset(
