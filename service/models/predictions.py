@@ -15,7 +15,7 @@ from sparseband.service.models.records import open_model, require_model
 from sparseband.service.storage.sessions import find_session
 from sparseband.tables.batch import Batch
 from sparseband.tables.records import batch_from_records
-from sparseband.wire.models import Contribution, Prediction, PredictionRequest
+from sparseband.wire.models import PredictionRequest
 
 EXPLAINED_FEATURES = 10
 MOST_VALUES = 20_000_000

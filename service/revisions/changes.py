@@ -1,6 +1,5 @@
 """Drafting each kind of change that can be asked of a pool."""
 
-from sparseband.service.pools.items import ids_at
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from sparseband.service.context import Context
 from sparseband.service.errors import MisleadingIdsError
 from sparseband.service.pools.additions import StoredAddition
 from sparseband.service.pools.features import load_featurizer
-from sparseband.service.pools.items import locate, places_of
+from sparseband.service.pools.items import ids_at, locate, places_of
 from sparseband.service.pools.records import ReadyPool, Source
 from sparseband.service.pools.versions import RemovedPlace
 from sparseband.service.revisions.draft import Draft, Succession

@@ -1,6 +1,5 @@
 """Bringing a session up to its pool's revision: all that it keeps by row follows the rows."""
 
-from sparseband.service.labeling.state.leases import all_leases
 from collections.abc import Sequence
 
 import sqlalchemy as sa
@@ -11,6 +10,7 @@ from sparseband.service.labeling.answers.audit import announce_if_audited
 from sparseband.service.labeling.schedules import schedule_fit, schedule_of, schedule_refit
 from sparseband.service.labeling.state.audit_votes import waiting_rows
 from sparseband.service.labeling.state.holdout import hold_out
+from sparseband.service.labeling.state.leases import all_leases
 from sparseband.service.labeling.state.moves import heirs_of, move_answers, repoint
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import Move, moves_of

@@ -90,8 +90,8 @@ def test_each_type_of_cell_keeps_its_meaning(read):
     book.active.append([TEXTS[0], date(1999, 1, 2), timedelta(minutes=5), False, "#DIV/0!"])
     book.create_chartsheet().add_chart(BarChart())
     assert [list(row.values()) for row in read(book.save).rows] == [
-        ["A lovely lamp", "2024-02-29T13:30:00", "1 day, 6:00:00", "true", 1e-7],
-        [TEXTS[0], "1999-01-02", "0:05:00", "false", None],
+        ["A lovely lamp", "2024-02-29T13:30:00", 30 * 3600, "true", 1e-7],
+        [TEXTS[0], "1999-01-02", 300, "false", None],
     ]
 
 

@@ -99,6 +99,9 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
         _shelve(db, session, removed, [*chain.from_iterable(shelved.values())])
     if session.pool_revision:
         seen = {a.place.row for a in answers if a.source == "human" and a.label and not a.imported}
+        seen |= {
+            a.place.row for a in answers if a.kind == "undo" and not after.get(a.place.original)
+        }
         labeled = {vote.row for group in before.values() for vote in group if vote.label}
         db.execute(_LOOKED_AT, {"session": session.key, "rows": seen & labeled})
     rows, counts = _store_votes(db, session, before, after)

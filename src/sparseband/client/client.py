@@ -11,8 +11,7 @@ from sparseband.client.session import Session
 from sparseband.client.session.routes import WAIT
 from sparseband.client.transport import Transport, pool_path
 from sparseband.client.uploads import upload_form
-from sparseband.tables.names import INDEX
-from sparseband.client.values import as_name, as_names, id_column_of, is_frame
+from sparseband.client.values import as_name, as_names, is_frame
 from sparseband.errors import InputError
 from sparseband.local import local_server
 from sparseband.wire.access import Identity

@@ -3,10 +3,9 @@
 from typing import Any
 
 from sparseband.client.frames import Frame, index_ids
-from sparseband.tables.names import INDEX
 from sparseband.client.values import as_name, id_column_of
 from sparseband.errors import InputError
-from sparseband.tables.names import NameIndex
+from sparseband.tables.names import INDEX, NameIndex
 from sparseband.tables.schema import ColumnKind
 from sparseband.wire.pools import IdMeaning, Pool
 

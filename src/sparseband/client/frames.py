@@ -7,12 +7,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from sparseband.tables.names import INDEX
 from sparseband.client.values import as_name, is_frame
 from sparseband.errors import InputError
 from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.cells.values import as_word
-from sparseband.tables.names import NameIndex, distinct_names, is_own, name_key
+from sparseband.tables.names import INDEX, NameIndex, distinct_names, is_own, name_key
 from sparseband.wire.models import Prediction
 
 PREDICTION = "sparseband_prediction"

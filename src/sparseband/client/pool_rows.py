@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from sparseband.client.frames import Frame, has_index, index_ids, is_named
 from sparseband.client.transport import Transport, pool_path
-from sparseband.tables.names import INDEX
 from sparseband.client.values import as_name, id_column_of
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.convert import Reading, convert
 from sparseband.tables.formats.parquet import columns_of
 from sparseband.tables.identity import SAME_ROW, digests_of, likeness, pair, values_of
-from sparseband.tables.names import NameIndex, is_own
+from sparseband.tables.names import INDEX, NameIndex, is_own
 from sparseband.tables.schema import FEATURE_KINDS, Column
 from sparseband.wire.pools import Addition, AdditionPage, Item, ItemPage, Pool
 

@@ -35,6 +35,7 @@ class Reference:
     order: list[str]  # of all ids that there have been
     removed: dict[str, str] = field(default_factory=dict)
     second_looks: set[str] = field(default_factory=set)
+    rewritten: set[str] = field(default_factory=set)  # and not looked at since they had a label
     budget: int | None = None
     former_names: dict[str, str] = field(default_factory=dict)  # each with today's
     class_changes: list[tuple] = field(default_factory=list)
@@ -149,8 +150,11 @@ class Reference:
 
     def cast(self, item, vote):
         self.just_answered.add(item)
-        if vote.by_a_person and vote.label:
+        had_a_label = any(each.label for each in self.votes[item])
+        if not had_a_label or (vote.by_a_person and vote.label):
             self.second_looks.discard(item)
+        if had_a_label and vote.by_a_person and vote.label:
+            self.rewritten.discard(item)
         own = self.vote_of(item, vote.annotator, vote.final)
         if own and own.label == vote.label and not self._adds_weight(item, own, vote):
             return

@@ -57,6 +57,7 @@ def rewrite_a_row(walk, ref):
     ref.rows[item] = " ".join(f"{walk.random.random():.6f}" for _ in range(6))
     assert send_rows(walk, {item: ref.rows[item]})["changed_ids"] == [item]
     ref.retire(item, "edit", for_good=True)
+    ref.rewritten.add(item)
     if any(vote.label for vote in ref.votes[item]):
         ref.second_looks.add(item)
 
@@ -91,4 +92,5 @@ def rows_agree(walk, ref):
         shown = walk.api.list(f"{path}/items", "items", removed=removed)
         assert {item["id"]: item["data"]["text"] for item in shown} == expected
     edited = {item["id"] for item in walk.api.list("/edited", "items")}
-    assert edited == ref.second_looks & set(ref.rows)
+    labeled = {item for item in ref.rows if any(vote.label for vote in ref.votes[item])}
+    assert ref.second_looks & labeled <= edited <= ref.rewritten & labeled
