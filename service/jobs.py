@@ -29,6 +29,7 @@ JobKind = Literal[
     "purge_addition",
     "purge_pool",
     "purge_session",
+    "erase",
 ]
 
 Progress = Callable[[float], None]  # from 0 to 1

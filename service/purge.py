@@ -73,11 +73,18 @@ def purge_session(context: Context, claim: Claim) -> None:
     _purge(context, claim, schema.sessions)
 
 
+def erase_traces(context: Context, claim: Claim) -> None:
+    context.database.erase_traces()
+    with context.database.write() as db:
+        jobs.finish(db, claim)
+
+
 def _purge(context: Context, claim: Claim, table: sa.Table) -> None:
     _delete_all_owned(context, claim, table, claim.target)
     context.database.reclaim_room()
     with context.database.write() as db:
         db.execute(table.delete().where(table.c.key == claim.target))
+        jobs.request(db, "erase", 0)
         jobs.finish(db, claim)
 
 

@@ -18,6 +18,7 @@ from sparseband.service.jobs import JobKind
 from sparseband.service.storage import schema
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.ids import is_taken
+from sparseband.service.storage.statements import upsert
 
 ABANDONED_SECONDS = 3600  # if one is still hidden by then, the request that filled it has died
 
@@ -56,13 +57,15 @@ class Stage:
 
     def publish(self, db: sa.Connection, key: int, public_id: str) -> bool:
         """False if a retry has overtaken us. This copy then stays hidden for the purge."""
-        if is_taken(db, self.table, public_id):
+        if is_taken(db, self.table, public_id) or is_taken(db, schema.spent_ids, public_id):
             return False
         self._set_id(db, key, public_id)
         jobs.cancel(db, self.purge, key)
         return True
 
     def discard(self, db: sa.Connection, key: int) -> None:
+        if public_id := db.scalar(sa.select(self.table.c.id).where(self.table.c.key == key)):
+            db.execute(upsert(db, schema.spent_ids).values(id=public_id).on_conflict_do_nothing())
         self._set_id(db, key, None)
         jobs.hasten(db, self.purge, key)
 

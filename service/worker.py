@@ -52,6 +52,7 @@ def job_types(config: Config) -> dict[JobKind, JobType]:
         "purge_addition": JobType(purge.purge_addition, most=1),
         "purge_pool": JobType(purge.purge_pool, most=1),
         "purge_session": JobType(purge.purge_session, most=1),
+        "erase": JobType(purge.erase_traces, most=1),
     }
     return (
         types | {"webhook": JobType(run_delivery, topic="webhooks")}

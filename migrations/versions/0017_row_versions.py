@@ -56,6 +56,7 @@ def upgrade() -> None:
     op.create_index("ix_items_pool_key_item_id", "items", ["pool_key", "item_id"])
     _create_tables()
     _fill_in(op.get_bind())
+    _spend_ids(op.get_bind())
 
 
 def _create_tables() -> None:
@@ -117,3 +118,14 @@ def _fill_in(db: sa.Connection) -> None:
     db.execute(
         sa.text("DELETE FROM shortlists")
     )  # they now name rows otherwise; a scan redoes them
+
+
+def _spend_ids(db: sa.Connection) -> None:
+    """Those of deleted sessions that a token still names."""
+    spent = op.create_table(
+        "spent_ids", _required("id", sa.Text), sa.PrimaryKeyConstraint("id", name="pk_spent_ids")
+    )
+    reaches = db.scalars(sa.select(sa.table("tokens", sa.column("sessions", sa.JSON))))
+    named = {session_id for ids in reaches for session_id in ids or ()}
+    gone = named - set(db.scalars(sa.text("SELECT id FROM sessions")))
+    op.bulk_insert(spent, [{"id": session_id} for session_id in gone])

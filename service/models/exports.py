@@ -21,6 +21,8 @@ _LABEL_COLUMNS = [
     Column(name="sparseband_label", kind="text"),
     Column(name="sparseband_annotator", kind="text"),
     Column(name="sparseband_source", kind="text"),
+    Column(name="sparseband_purpose", kind="text"),
+    Column(name="sparseband_origin", kind="text"),
 ]
 _NOTES = Column(name="sparseband_notes", kind="text")
 
@@ -70,6 +72,8 @@ def _labels(
             people.get(v.annotator, v.annotator) if v else None for v in decided
         ],
         "sparseband_source": [v.source if v else None for v in decided],
+        "sparseband_purpose": [v and ("audit" if v.audit else "training") for v in decided],
+        "sparseband_origin": [v and ("imported" if v.imported else "answered") for v in decided],
     }
 
 

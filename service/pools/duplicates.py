@@ -44,7 +44,7 @@ def load_references(database: Database, pool: ReadyPool, pending: int | None = N
 
 
 def list_duplicates(
-    context: Context, pool_id: str, doubtful: bool, paging: Paging
+    context: Context, pool_id: str, doubtful: bool, paging: Paging, hidden: set[str]
 ) -> DuplicatePage:
     with context.database.read() as db:
         pool = find_ready_pool(context, db, pool_id)
@@ -53,7 +53,7 @@ def list_duplicates(
         return DuplicatePage(duplicates=[], next_cursor=cursor)
     with context.database.read() as db:
         stored = fetch_rows(db, pool.key, rows)
-    shown = dict(zip(rows, to_items(pool, stored), strict=True))
+    shown = dict(zip(rows, to_items(pool, stored, hidden), strict=True))
     cited = dict(zip(rows, references_in(to_batch(pool, stored), pool.columns), strict=True))
     duplicates = [
         Duplicate(item=shown[row], original=shown[kept], reason=_reason(cited[row], cited[kept]))

@@ -11,18 +11,16 @@ from sparseband.arrays import Indices
 from sparseband.errors import InputError
 from sparseband.service.context import Context
 from sparseband.service.jobs import Progress
-from sparseband.service.paging import Paging
-from sparseband.service.pools.records import ReadyPool, find_ready_pool
-from sparseband.service.pools.versions import Place, RemovedPlace, is_live, removed_by, retired_by
+from sparseband.service.pools.records import ReadyPool
+from sparseband.service.pools.versions import Place, RemovedPlace, is_live, retired_by
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.schema import items, pools, retirements, versions
 from sparseband.service.storage.statements import among, select_fields
 from sparseband.tables.batch import Batch
-from sparseband.tables.folding import fold
 from sparseband.tables.names import is_own
 from sparseband.tables.packing import unpack_rows
 from sparseband.tables.records import records_from_batch
-from sparseband.wire.pools import Item, ItemPage
+from sparseband.wire.pools import Item
 from sparseband.wire.vectors import pack_vectors
 
 _BLOCK_BYTES = 16 * 2**20
@@ -38,9 +36,9 @@ class StoredItem(NamedTuple):
 
 
 _IN_POOL = items.c.pool_key == sa.bindparam("pool")
-_ITEMS = select_fields(items, StoredItem).where(_IN_POOL)
-_AT_ROWS = _ITEMS.where(among(items.c.row, "rows"))
-_BETWEEN = _ITEMS.where(items.c.row.between(sa.bindparam("first"), sa.bindparam("last"))).order_by(
+ITEMS = select_fields(items, StoredItem).where(_IN_POOL)
+_AT_ROWS = ITEMS.where(among(items.c.row, "rows"))
+_BETWEEN = ITEMS.where(items.c.row.between(sa.bindparam("first"), sa.bindparam("last"))).order_by(
     items.c.row
 )
 _END, _REVISION = (
@@ -147,10 +145,6 @@ def _live_among(
     return sorted(live, key=lambda item: first_rows.get(item.row, item.row))
 
 
-def containing(words: str) -> list[sa.ColumnElement[bool]]:
-    return [items.c.search_text.contains(word, autoescape=True) for word in fold(words).split()]
-
-
 def fetch_blocks(
     database: Database, pool: ReadyPool, rows: Collection[int]
 ) -> Iterator[Sequence[StoredItem]]:
@@ -165,41 +159,6 @@ def _blocks_at(
         with database.read() as db:
             block = fetch_rows(db, pool.key, rows[start : start + step])
         yield block
-
-
-def search_items(
-    db: sa.Connection,
-    pool: ReadyPool,
-    words: str,
-    item_ids: Sequence[str],
-    paging: Paging,
-    removed: bool = False,
-) -> tuple[Sequence[StoredItem], str | None]:
-    """Items that contain all of the words, in any case, and have one of the ids if any is given."""
-    query = _ITEMS.params(pool=pool.key).where(items.c.row < pool.end).where(*containing(words))
-    if removed:
-        query = query.where(items.c.row.in_(removed_by(pool.key, pool.revision)))
-    elif pool.retired_rows:
-        query = query.where(is_live(items.c.row, pool.key, pool.revision))
-    if item_ids:
-        places = places_of(db, pool.key, item_ids, removed).values()
-        query = query.where(items.c.row.in_([place.row for place in places]))
-    page, cursor = paging.fetch(db, query, items.c.row)
-    return [StoredItem(*item) for item in page], cursor
-
-
-def list_items(
-    context: Context,
-    pool_id: str,
-    words: str,
-    item_ids: Sequence[str],
-    paging: Paging,
-    removed: bool,
-) -> ItemPage:
-    with context.database.read() as db:
-        pool = find_ready_pool(context, db, pool_id)
-        stored, cursor = search_items(db, pool, words, item_ids, paging, removed)
-    return ItemPage(items=to_items(pool, stored), next_cursor=cursor)
 
 
 def to_batch(pool: ReadyPool, stored: Sequence[StoredItem]) -> Batch:

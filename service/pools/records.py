@@ -104,14 +104,16 @@ def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
     return context.cache.get(("pool", key), db.scalar(_REVISION, {"pool": key}), load)
 
 
-def check_pool_access(context: Context, pool_id: str, allowed: Collection[str] | None) -> None:
-    """Someone who is limited to given sessions may see those sessions' pools."""
+def hidden_columns(context: Context, pool_id: str, allowed: Collection[str] | None) -> set[str]:
+    """Someone who is limited to given sessions sees their pools, but no column that one drops."""
     if allowed is None:
-        return
-    through = sa.select(sessions.c.key).join(pools).where(sessions.c.id.in_(allowed))
+        return set()
+    through = sa.select(sessions.c.dropped_columns).join(pools).where(sessions.c.id.in_(allowed))
     with context.database.read() as db:
-        if db.execute(through.where(pools.c.id == pool_id)).first() is None:
-            raise ForbiddenError("The token is for no session of this pool.")
+        dropped = db.scalars(through.where(pools.c.id == pool_id)).all()
+    if not dropped:
+        raise ForbiddenError("The token is for no session of this pool.")
+    return {name for names in dropped for name in names}
 
 
 def show_pool(context: Context, pool_id: str) -> Pool:

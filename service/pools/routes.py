@@ -8,7 +8,7 @@ from pydantic import Field, Json
 from sparseband.errors import InputError
 from sparseband.service.context import Context
 from sparseband.service.errors import BusyError
-from sparseband.service.pools import duplicates, items, records
+from sparseband.service.pools import duplicates, records, search
 from sparseband.service.pools.uploads import ImportOptions, as_one_file, receive_upload
 from sparseband.service.web.dependencies import (
     Admin,
@@ -79,10 +79,16 @@ def list_pools(_: Admin, context: Service, paging: Pages) -> PoolPage:
 async def show_pool(
     pool_id: str, caller: Labeler, context: Service, waiter: Waiter, wait: WaitSeconds = 0
 ) -> Pool:
-    await run_sync(records.check_pool_access, context, pool_id, caller.sessions)
+    hidden = await run_sync(records.hidden_columns, context, pool_id, caller.sessions)
     await waiter.for_job("import", lambda db: records.find_pool(db, pool_id).key, wait)
     await waiter.for_job("grow", lambda db: records.find_pool(db, pool_id).key, wait)
-    return await run_sync(records.show_pool, context, pool_id)
+    pool = await run_sync(records.show_pool, context, pool_id)
+    if hidden:  # these can quote any column's values
+        pool.warnings, pool.answers = [], {}
+        pool.addition = pool.addition and pool.addition.model_copy(
+            update={"warnings": [], "error": None}
+        )
+    return pool
 
 
 @router.delete("/{pool_id}", status_code=204)
@@ -101,8 +107,8 @@ def list_items(
     q: Words = "",
     removed: Annotated[bool, Query(description="Those that were removed, instead.")] = False,
 ) -> ItemPage:
-    records.check_pool_access(context, pool_id, caller.sessions)
-    return items.list_items(context, pool_id, q, ids, paging, removed)
+    hidden = records.hidden_columns(context, pool_id, caller.sessions)
+    return search.list_items(context, pool_id, q, ids, paging, hidden, removed)
 
 
 @router.get("/{pool_id}/duplicates")
@@ -117,5 +123,5 @@ async def list_duplicates(
     ] = False,
 ) -> DuplicatePage:
     """Each row that is not asked about, beside the one that is asked in its place."""
-    await run_sync(records.check_pool_access, context, pool_id, caller.sessions)
-    return await dispatch.compute(duplicates.list_duplicates, pool_id, doubtful, paging)
+    hidden = await run_sync(records.hidden_columns, context, pool_id, caller.sessions)
+    return await dispatch.compute(duplicates.list_duplicates, pool_id, doubtful, paging, hidden)

@@ -21,7 +21,7 @@ from sparseband.service.context import Context
 from sparseband.service.errors import DiskFullError
 from sparseband.service.jobs import Claim, ClaimLostError
 from sparseband.service.storage.faults import as_storage_error
-from sparseband.service.storage.ids import new_id
+from sparseband.service.storage.ids import unspent_id
 from sparseband.service.storage.schema import uploads
 from sparseband.tables.schema import ReadOptions
 
@@ -62,9 +62,9 @@ def receive_upload(
     if not file.read(1):
         raise InputError("The file is empty. Upload one that has at least one row.")
     file.seek(0)
-    pool_id = new_id(idempotency_key)
     digest = digest_of(file, options) if idempotency_key else None
     with context.database.write() as db:
+        pool_id = unspent_id(db, idempotency_key)
         if staging.POOLS.has(db, pool_id, digest):
             return pool_id
         key = staging.POOLS.create(

@@ -19,7 +19,7 @@ from sparseband.service.pools.records import find_pool, find_ready_pool, ready_p
 from sparseband.service.revisions.sessions import follow
 from sparseband.service.sessions.columns import space_without
 from sparseband.service.sessions.known_labels import known_labels
-from sparseband.service.storage.ids import new_id
+from sparseband.service.storage.ids import unspent_id
 from sparseband.service.storage.sessions import learner_settings, session_by_key
 from sparseband.wire.sessions import LearnerSettings, NewSession
 
@@ -28,9 +28,9 @@ def create_session(
     context: Context, pool_id: str, request: NewSession, idempotency_key: str | None
 ) -> str:
     """Returns its id. It stays hidden until its first band and its known labels are in."""
-    session_id = new_id(idempotency_key)
     digest = hashlib.sha256(request.model_dump_json().encode()).digest()
     with context.database.read() as db:
+        session_id = unspent_id(db, idempotency_key)
         if staging.SESSIONS.has(db, session_id, digest):
             return session_id
         pool = find_ready_pool(context, db, pool_id)

@@ -57,6 +57,10 @@ class Database(ABC):
         """Call this after deleting."""
         return
 
+    def erase_traces(self) -> None:
+        """Of all that has been deleted, where the database lets us."""
+        return
+
     def close(self) -> None:
         for engine in self._engines:
             engine.dispose()

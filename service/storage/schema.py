@@ -553,6 +553,9 @@ retired_counts = sa.Table(
     _required("value", Double),
 )
 
+# The ids of what has been deleted. Tokens may still name them, so they are never given again.
+spent_ids = sa.Table("spent_ids", metadata, sa.Column("id", Text, primary_key=True))
+
 tokens = sa.Table(
     "tokens",
     metadata,

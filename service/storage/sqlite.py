@@ -8,6 +8,7 @@ after SQLite has let go of its write lock. So writers also hold a lock of ours u
 import os
 import shutil
 import sqlite3
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,9 +24,11 @@ from sparseband.service.storage.faults import DISK_FULL, READ_ONLY
 STEP_PAUSE = 0.005  # seconds; longer than a waiting writer takes to try again
 RESERVE_BYTES = 16 * 2**20
 _PAGES_PER_STEP = 200
+_READERS_WAIT_MS = 20  # during which no one can write
 _WRITER = [
     "synchronous = FULL",
     "foreign_keys = ON",
+    "secure_delete = ON",
     "cache_size = -16000",  # in KiB
     "temp_store = MEMORY",
     f"journal_size_limit = {RESERVE_BYTES}",
@@ -100,6 +103,27 @@ class SQLite(Database):
             db.exec_driver_sql("PRAGMA wal_checkpoint")  # which is when the file shrinks
         self._keep_reserve()
 
+    def erase_traces(self) -> None:
+        """Deleted rows are overwritten, but the log has their older pages until it is emptied."""
+        deadline = time.monotonic() + LOCK_PATIENCE
+        while time.monotonic() < deadline:
+            with self._alone() as db:
+                db.exec_driver_sql(f"PRAGMA busy_timeout = {_READERS_WAIT_MS}")
+                try:
+                    if not db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
+                        return
+                finally:
+                    db.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * LOCK_PATIENCE}")
+            time.sleep(1)
+        raise TimeoutError("a reader keeps the log from being emptied")
+
+    def _keep_private(self) -> None:
+        """SQLite gives new logs the database's mode. A group that may write is meant to share."""
+        allowed = 0o770 if self.file.stat().st_mode & stat.S_IWGRP else 0o700
+        for file in (Path(f"{self.file}{suffix}") for suffix in ("", "-wal", "-shm", "-lock")):
+            with suppress(OSError):  # it is not there, or is another user's
+                file.chmod(file.stat().st_mode & allowed)
+
     def _is_full(self) -> bool:
         """While there is still room to checkpoint the log, without which it could only grow."""
         disk = shutil.disk_usage(self.file.parent)
@@ -134,8 +158,10 @@ class SQLite(Database):
         @sa.event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: object) -> None:
             connection.isolation_level = None  # we say when a transaction begins, not the driver
-            if pragmas is _WRITER and not self.file.stat().st_size:  # later it takes a VACUUM
-                connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            if pragmas is _WRITER:
+                self._keep_private()
+                if not self.file.stat().st_size:  # later it takes a VACUUM
+                    connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             for pragma in pragmas:
                 connection.execute(f"PRAGMA {pragma}")
 

@@ -1,6 +1,8 @@
 """Models, predictions and exports."""
 
 import csv
+import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -101,3 +103,30 @@ def test_a_download_is_named_after_its_session_whatever_that_holds(client, http,
     session = client.create_session(pool.id, CLASSES, name='Größe"; x=1.csv')
     header = http.get(f"/v1/sessions/{session.id}/export").headers["content-disposition"]
     assert header == "attachment; filename*=UTF-8''Gr%C3%B6%C3%9Fe%22%3B%20x%3D1-labeled.csv"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_a_session_from_an_export_does_not_train_on_the_audit_s_labels(
+    client, upload, suffix, tmp_path
+):
+    session = client.create_session(upload(messages()).id, CLASSES)
+    session.run(message_oracle, labels=20)
+    session.model()
+    session.start_audit(30)
+    session.run(message_oracle, audit=True)
+    rows = [
+        json.loads(line) for line in session.export(tmp_path / "a.jsonl").read_text().splitlines()
+    ]
+    purposes = Counter(row["sparseband_purpose"] for row in rows)
+    assert (purposes["training"], purposes["audit"] > 10) == (20, True)
+
+    again = client.create_session(
+        client.upload(session.export(tmp_path / f"b.{suffix}")).id, CLASSES
+    )
+    assert again.model().labels_used == 20
+    later = [
+        json.loads(line) for line in again.export(tmp_path / "c.jsonl").read_text().splitlines()
+    ]
+    assert Counter(row["sparseband_purpose"] for row in later) == purposes
+    assert {row["sparseband_origin"] for row in rows} == {"answered", None}
+    assert {row["sparseband_origin"] for row in later} == {"imported", None}

@@ -20,6 +20,7 @@ from sparseband.tables.cells.categories import plain_spelling
 from sparseband.wire.common import Source, composed, look_of
 
 EXPORTED_LABELS = "sparseband_label"
+_CREDITS = ("sparseband_annotator", "sparseband_source", "sparseband_purpose")
 
 
 class Classes:
@@ -54,17 +55,22 @@ def labels_in(
     for stored in blocks:
         cells = to_batch(pool, stored).cells
         credits = cells if column == EXPORTED_LABELS else {}
-        annotators = credits.get("sparseband_annotator") or [None] * len(stored)
-        sources = credits.get("sparseband_source") or [None] * len(stored)
-        for item, cell, annotator, by in zip(
-            stored, cells[column], annotators, sources, strict=True
-        ):
+        credit = (credits.get(name) or [None] * len(stored) for name in _CREDITS)
+        for item, cell, annotator, by, purpose in zip(stored, cells[column], *credit, strict=True):
             label, odd_value = classes.stated_in(cell)
             if label:
                 signature = str(annotator or f"column {column}").replace("\0", "")[:200]
                 source: Source = "automated" if by == "automated" else "human"
                 place = Place(item.item_id, item.row, item.original)
-                answer = Answer("label", place, signature, source, label, imported=True)
+                answer = Answer(
+                    "label",
+                    place,
+                    signature,
+                    source,
+                    label,
+                    imported=True,
+                    audit=purpose == "audit",
+                )
                 groups[item.original if column == EXPORTED_LABELS else item.row].append(answer)
             elif odd_value:
                 odd_values[odd_value] += 1

@@ -25,7 +25,7 @@ def list_history(
             query = query.where(events.c.annotator == wanted.annotator)
         if wanted.label is not None:
             query = query.where(_of_class(session, session.class_named(wanted.label)))
-        query = query.where(wanted.has_words(session, events.c.item_id))
+        query = query.where(wanted.has_words(context, db, session, events.c.item_id))
         page, cursor = paging.fetch(db, query, events.c.number, newest_first)
         edits = _edits(context, db, session, [e.row for e in page if e.row is not None])
     found = [

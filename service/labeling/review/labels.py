@@ -20,8 +20,9 @@ from sparseband.service.labeling.state.votes import (
     verdicts,
 )
 from sparseband.service.paging import Paging
-from sparseband.service.pools.items import StoredItem, search_items, to_items
+from sparseband.service.pools.items import StoredItem, to_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
+from sparseband.service.pools.search import search_items
 from sparseband.service.storage.schema import votes
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.common import MOST_ITEMS
@@ -61,7 +62,8 @@ def list_disagreements(
     page: list[Disagreement] = []
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
-        disputed = _disputed_rows(session, wanted, ruled)
+        has_words = wanted.has_words(context, db, session, votes.c.item_id)
+        disputed = _disputed_rows(session, wanted.is_vote(session) & has_words, ruled)
         while True:
             found, cursor = _page_of_votes(db, session, disputed, step)
             for original, group in by_original(found).items():
@@ -74,7 +76,7 @@ def list_disagreements(
 
 
 def _disputed_rows(
-    session: SessionRecord, wanted: Filter, ruled: bool | None
+    session: SessionRecord, wanted: sa.ColumnElement[bool], ruled: bool | None
 ) -> sa.Select[*tuple[Any, ...]]:
     def any_vote(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
         return sa.func.count().filter(condition) > 0
@@ -82,9 +84,7 @@ def _disputed_rows(
     rows = _voted_rows(session).having(sa.func.min(votes.c.label) != sa.func.max(votes.c.label))
     if ruled is not None:
         rows = rows.having(any_vote(votes.c.final) if ruled else ~any_vote(votes.c.final))
-    return rows.having(
-        any_vote(wanted.is_vote(session) & wanted.has_words(session, votes.c.item_id))
-    )
+    return rows.having(any_vote(wanted))
 
 
 def _disagreements(group: Sequence[Vote]) -> list[Disagreement]:
@@ -110,7 +110,7 @@ def search_with_labels(
     with context.database.read() as db:
         session = find_session(db, session_id)
         pool = ready_pool(context, db, session.pool_key)
-        stored, cursor = search_items(db, pool, words, item_ids, paging)
+        stored, cursor = search_items(db, pool, words, item_ids, paging, session.dropped_columns)
         return AnsweredItemPage(
             items=with_answers(db, session, pool, stored, annotator), next_cursor=cursor
         )

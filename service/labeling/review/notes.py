@@ -75,7 +75,7 @@ def list_notes(
             noted = noted.where(notes.c.row.in_(voted.where(wanted.is_vote(session))))
         if words := wanted.words.split():
             in_note = sa.and_(*(notes.c.text.icontains(word, autoescape=True) for word in words))
-            noted = noted.where(in_note | wanted.has_words(session, notes.c.item_id))
+            noted = noted.where(in_note | wanted.has_words(context, db, session, notes.c.item_id))
         if item_ids:
             places = places_of(db, session.pool_key, item_ids).values()
             noted = noted.where(notes.c.row.in_([place.row for place in places]))

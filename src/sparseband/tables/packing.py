@@ -52,13 +52,16 @@ def pack_rows(batch: Batch, columns: Sequence[Column]) -> list[PackedRow]:
         map(b"".join, zip(*vectors.values(), strict=True)) if vectors else repeat(None)
     )
 
-    words = [batch.cells[column.name] for column in plain if column.kind in ("text", "category")]
-    search_texts = (
+    texts = map(bytes.decode, cells)
+    return list(map(PackedRow, batch.ids, texts, joined, search_texts(batch, plain), fingerprints))
+
+
+def search_texts(batch: Batch, columns: Sequence[Column]) -> Iterable[str]:
+    words = [batch.cells[column.name] for column in columns if column.kind in ("text", "category")]
+    return (
         fold("\n".join(map(str, filter(None, row))).replace("\0", " "))
         for row in zip(batch.ids, *words, strict=True)
     )
-    texts = map(bytes.decode, cells)
-    return list(map(PackedRow, batch.ids, texts, joined, search_texts, fingerprints))
 
 
 def unpack_rows(

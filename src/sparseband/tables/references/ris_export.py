@@ -12,7 +12,9 @@ from sparseband.tables.references.roles import RECORD, named_parts
 from sparseband.tables.references.table_rows import tags_of
 from sparseband.tables.schema import Cell, Column
 
-_BY_PEOPLE = re.compile(OWN_PREFIX + "(label|annotator|source|notes?)$")  # and no predictions
+_BY_PEOPLE = re.compile(
+    OWN_PREFIX + "(label|annotator|source|purpose|notes?)$"
+)  # and no predictions
 
 
 def write_ris(columns: Sequence[Column], batches: Iterable[Batch]) -> Iterator[bytes]:

@@ -2,8 +2,6 @@
 
 import json
 
-from tests.service.stateful import known_faults
-from tests.service.stateful.rules.audits import cancel
 from tests.service.stateful.votes import Vote, deciding, source_of
 from tests.service.stateful.walk import require, rule
 
@@ -43,10 +41,6 @@ def export(walk, ref):
 @rule()
 def go_on_from_the_export(walk, ref):
     require(walk.steps_in_session > STEPS_BEFORE_IMPORT and ref.in_force())
-    if known_faults.EXPORTS_FORGET_AUDITS:
-        for audit in ref.audits:
-            cancel(walk, audit, train=True)
-            walk.check()
     walk.check(everything=True)
     rows, kind = checked_export(walk, ref), walk.choose(["csv", "jsonl", "parquet"])
     content = walk.api.request("GET", "/export", format=kind, wait=0).content
