@@ -133,7 +133,7 @@ def other_checks(size: int, world: MakeWorld, random) -> Iterator[Finding]:
     other = np.where(coins < 1 / 3, pool.truth, pool.predictions)
     other = np.where(coins > 0.99, (other + 1) % pool.classes, other)
     gain = np.mean(other == pool.truth) - right.mean()
-    yield "difference", compare(counted, other[draws.rows]).difference, gain
+    yield "difference", compare(counted, counted.predictions, other[draws.rows]).difference, gain
 
 
 def measure(protocol: Protocol, runs: int, seed: int) -> dict[str, tuple[float, float]]:

@@ -77,14 +77,15 @@ def check_calibration(counted: Counted, confidences: Vector) -> CalibrationCheck
     return CalibrationCheck(float(np.average(confidences, weights=weights)), overall, bins)
 
 
-def compare(counted: Counted, predictions: Indices) -> Comparison:
-    """Another model, given its prediction for each draw.
+def compare(counted: Counted, audited: Indices, other: Indices) -> Comparison:
+    """Another model with the audited one, given their predictions for each draw.
 
     Only the rows on which the two differ bear on the difference, so its interval is far narrower
     than those of the two accuracies suggest.
     """
-    was_right = counted.labels == counted.predictions
-    is_right = counted.labels == predictions[: len(counted.labels)]
+    was_right, is_right = (
+        counted.labels == each[: len(counted.labels)] for each in (audited, other)
+    )
     mended, broken = is_right & ~was_right, was_right & ~is_right
     accuracy, gain, loss = (
         _share_of(kind, counted.weights, counted.stratum_weights.max())

@@ -7,12 +7,12 @@ would every prediction that rests on a threshold.
 import time
 from dataclasses import asdict
 
-import numpy as np
 import sqlalchemy as sa
 
 from sparseband.learner.calibration import Calibration, sharpen
 from sparseband.model.storage import calibration_from_document
 from sparseband.service.audits.draws import held_out_answers
+from sparseband.service.audits.judges import Judges
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
 from sparseband.service.labeling.state.queue import carry_over
@@ -20,7 +20,6 @@ from sparseband.service.models.records import (
     NEWEST,
     ModelRow,
     model_of_epoch,
-    open_model,
     present_classes,
     require_model,
 )
@@ -41,8 +40,9 @@ def sharpen_newest(context: Context, session_id: str, audit_id: str) -> str:
         raise ConflictError("This strategy gives one model an epoch. Finish its last epoch first.")
     if present_classes(session, fitted) != session.classes:
         raise ConflictError("The classes have changed since the newest model. Wait for the next.")
-    _, counted, batches = held_out_answers(context, session, audit_id)
-    scores = np.concatenate([*map(open_model(context, session, fitted).score_batch, batches)])
+    _, counted, blocks = held_out_answers(context, session, audit_id)
+    judges = Judges(context, session, fitted)
+    [scores] = judges.measure(blocks, lambda model, batch: [model.score_batch(batch)])
     prior, kept = calibration_from_document(fitted.calibration), counted.answered
     calibration = sharpen(prior, scores[kept], counted.labels[kept], counted.weights[kept])
     if asdict(calibration) == newest.calibration:

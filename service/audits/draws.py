@@ -1,24 +1,24 @@
 """An audit row by row: its draws, its mistakes, and how another model does on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-
-import numpy as np
+from functools import partial
 
 from sparseband.learner.audits.answers import Counted
 from sparseband.learner.audits.checks import compare
 from sparseband.learner.audits.sampling import chances
+from sparseband.model.decision_rule import Rule
 from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.job import judge_rows
+from sparseband.service.audits.judges import Judges
 from sparseband.service.audits.records import AuditRecord, find_audit
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.models.records import NEWEST, open_model, require_model
+from sparseband.service.models.records import NEWEST, require_model
 from sparseband.service.paging import Paging
-from sparseband.service.pools.items import fetch_batches, fetch_rows, to_items
+from sparseband.service.pools.items import StoredItem, blocks_at, fetch_rows, to_items
 from sparseband.service.pools.records import ready_pool
 from sparseband.service.storage.sessions import SessionRecord, find_session
-from sparseband.tables.batch import Batch
 from sparseband.wire import audits as wire
 
 
@@ -67,17 +67,21 @@ def compare_model(
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
         summary = require_model(db, session, model_id or NEWEST)
-    audit, counted, batches = held_out_answers(context, session, audit_id)
-    model, rule = open_model(context, session, summary), audit.rule(session.classes)
-    predictions = [judge_rows(model, rule, session.classes, batch)[0] for batch in batches]
-    found = compare(counted, np.concatenate(predictions))
+    audit, counted, blocks = held_out_answers(context, session, audit_id)
+    with context.database.read() as db:
+        audited = require_model(db, session, audit.model_id)
+    as_served = partial(judge_rows, Rule(), session.classes)
+    before, after = (
+        Judges(context, session, each).measure(blocks, as_served)[0] for each in (audited, summary)
+    )
+    found = compare(counted, before, after)
     answered = int(counted.answered.sum())
     return wire.Comparison(model_id=summary.id, answered=answered, **asdict(found))
 
 
 def held_out_answers(
     context: Context, session: SessionRecord, audit_id: str
-) -> tuple[AuditRecord, Counted, Iterator[Batch]]:
+) -> tuple[AuditRecord, Counted, list[Sequence[StoredItem]]]:
     """An audit's answers and their rows, if they can speak of any of the session's models."""
     with context.database.snapshot() as db:
         sample = load_answers(db, session, find_audit(db, session, audit_id))
@@ -89,7 +93,7 @@ def held_out_answers(
     if sample.counted is None:
         raise ConflictError("The audit has too few answers yet. Label about 20 of its rows first.")
     rows = [draw.row for draw in sample.draws[: len(sample.counted.labels)]]
-    return sample.audit, sample.counted, fetch_batches(context.database, pool, rows)
+    return sample.audit, sample.counted, list(blocks_at(context.database, pool, rows))
 
 
 def _shown(sample: AuditAnswers) -> list[wire.Draw]:

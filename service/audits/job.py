@@ -5,6 +5,7 @@ It draws as many rows as an audit can ever have, so enlarging one never scores t
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 
 import numpy as np
 import sqlalchemy as sa
@@ -14,12 +15,13 @@ from sparseband.learner.audits.sampling import Draws, draw_rows
 from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
+from sparseband.service.audits.judges import Judges
 from sparseband.service.audits.records import AuditRecord, DrawRecord, load_audits, update_audit
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim, Progress
 from sparseband.service.labeling.answers.audit import hold_waiting_rows
-from sparseband.service.models.records import open_model, require_model
-from sparseband.service.pools.items import live_rows, scan_items, to_batch
+from sparseband.service.models.records import require_model
+from sparseband.service.pools.items import live_rows, scan_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.schema import audit_draws, items
 from sparseband.service.storage.sessions import SessionRecord, learner_settings, session_by_key
@@ -53,7 +55,7 @@ def run_audit(context: Context, claim: Claim) -> None:
 
 
 def judge_rows(
-    model: Model, rule: Rule, classes: Sequence[str], batch: Batch
+    rule: Rule, classes: Sequence[str], model: Model, batch: Batch
 ) -> tuple[Indices, Vector, Vector]:
     """Each row's place among `classes`, its distance from the boundary, and its confidence."""
     verdicts = model.judge_batch(batch, rule)
@@ -78,11 +80,10 @@ def _draw(
 ) -> tuple[Draws, Vector]:
     with context.database.read() as db:
         summary = require_model(db, session, audit.model_id)
-    model, rule = open_model(context, session, summary), audit.rule(session.classes)
-    scan = scan_items(context.database, pool, show_progress=show_progress)
-    batches = (to_batch(pool, block) for block in scan)
-    blocks = [judge_rows(model, rule, session.classes, batch) for batch in batches]
-    predictions, distances, confidences = map(np.concatenate, zip(*blocks, strict=True))
+    predictions, distances, confidences = Judges(context, session, summary).measure(
+        scan_items(context.database, pool, show_progress=show_progress),
+        partial(judge_rows, audit.rule(session.classes), session.classes),
+    )
     stream = learner_settings(session.settings).stream("audit", number)
     draws = draw_rows(predictions, distances, MOST_DRAWS, stream)
     return replace(draws, rows=live_rows(context, pool)[draws.rows]), confidences[draws.rows]

@@ -16,7 +16,7 @@ from sparseband.service.storage.sessions import FeatureSpace, SessionRecord
 from sparseband.service.storage.statements import select_fields
 
 NEWEST = "newest"  # stands for a model's id
-_DECISION_EXPANSION = 6  # its size in memory over its size as stored
+DECISION_EXPANSION = 6  # its size in memory over its size as stored
 
 
 class ModelRow(NamedTuple):
@@ -109,7 +109,7 @@ def load_decision(context: Context, session: SessionRecord, model_id: str) -> De
             stored = db.scalar(sa.select(models.c.decision).where(models.c.id == model_id))
         if stored is None:
             raise NotFoundError("The session has just been deleted.")
-        return decision_from_bytes(stored), _DECISION_EXPANSION * len(stored)
+        return decision_from_bytes(stored), DECISION_EXPANSION * len(stored)
 
     return context.cache.get(("decision", session.key), model_id, load, kept=2)
 

@@ -96,7 +96,7 @@ def block_rows(pool: ReadyPool) -> int:
 
 def fetch_batches(database: Database, pool: ReadyPool, rows: Sequence[int]) -> Iterator[Batch]:
     """These rows, in this order, a block at a time."""
-    return (to_batch(pool, block) for block in _blocks_at(database, pool, rows))
+    return (to_batch(pool, block) for block in blocks_at(database, pool, rows))
 
 
 def scan_items(
@@ -149,10 +149,10 @@ def fetch_blocks(
     database: Database, pool: ReadyPool, rows: Collection[int]
 ) -> Iterator[Sequence[StoredItem]]:
     """The items at any number of rows, by row."""
-    return _blocks_at(database, pool, sorted(rows))
+    return blocks_at(database, pool, sorted(rows))
 
 
-def _blocks_at(
+def blocks_at(
     database: Database, pool: ReadyPool, rows: Sequence[int]
 ) -> Iterator[Sequence[StoredItem]]:
     for start in range(0, len(rows), step := block_rows(pool)):

@@ -46,3 +46,13 @@ def refusal(action):
     with pytest.raises(ApiError) as caught:
         action()
     return caught.value.status, caught.value.detail
+
+
+def census(session, audit_id, served):
+    """An audit's prediction for each row: the `served` one, unless the model learned that row."""
+    judged = {int(draw.item_id): draw.prediction for draw in session.audit_draws(audit_id)}
+    predictions = [judged[number] for number in range(len(ROWS))]
+    learned = [ROWS[int(event.item_id)] for event in session.history() if not event.audit]
+    for row, prediction, each in zip(ROWS, predictions, served, strict=True):
+        assert prediction == each.label or row in learned
+    return predictions

@@ -22,7 +22,7 @@ def test_probabilities_are_set_against_the_share_that_is_right():
 
 
 def test_another_model_is_measured_on_the_same_rows():
-    found = compare(COUNTED, np.array([1] + [0] * 9 + [0] + [1] * 9))
+    found = compare(COUNTED, COUNTED.predictions, np.array([1] + [0] * 9 + [0] + [1] * 9))
     assert (found.mended, found.broken) == (1, 1)
     assert (found.accuracy.value, found.difference.value) == pytest.approx((0.95, 0.08))
     assert found.difference.low < 0 < found.difference.high

@@ -6,6 +6,7 @@ from tests.support.numbers import (
     ROWS,
     TRUTH,
     answer_audit,
+    census,
     oracle,
     refusal,
     true_accuracy,
@@ -47,7 +48,8 @@ def test_an_audit_of_the_whole_pool_is_exact_and_asks_about_duplicates_once(trai
     assert (audit.size, audit.remaining) == (600, 460)
     assert answer_audit(trained) == 460
     done = trained.audit(audit.id)
-    truth = true_accuracy(trained, audit.model_id)
+    predictions = census(trained, audit.id, trained.predict(ROWS))
+    truth = sum(map(str.__eq__, predictions, TRUTH)) / len(ROWS)
     assert (done.estimates.accuracy.low, done.estimates.accuracy.high) == pytest.approx([truth] * 2)
     assert done.forecasts == []
     assert trained.advice().stop  # no row is left to train on

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from tests.support.databases import one_database
-from tests.support.numbers import ROWS, answer_audit, label_as_a_person, refusal
+from tests.support.numbers import ROWS, answer_audit, census, label_as_a_person, refusal
 
 CLASSES = ["west", "north", "south"]
 
@@ -40,7 +40,7 @@ def audited(session, size):
 @one_database
 def test_a_census_gives_the_true_figures_confusions_and_mistakes(session, http):
     audit = audited(session, 600)
-    predictions = [each.label for each in session.predict(ROWS, model_id=audit.model_id)]
+    predictions = census(session, audit.id, session.predict(ROWS, model_id=audit.model_id))
     truth = [compass(row) for row in ROWS]
     pairs, found = Counter(zip(truth, predictions, strict=True)), audit.estimates
     assert (found.precision, found.recall) == (None, None)

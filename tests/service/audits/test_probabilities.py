@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.databases import one_database
-from tests.support.numbers import CLASSES, ROWS, TRUTH, answer_audit, oracle
+from tests.support.numbers import CLASSES, ROWS, TRUTH, answer_audit, census, oracle
 
 
 @pytest.fixture
@@ -15,7 +15,8 @@ def test_an_audit_sets_the_probabilities_against_its_answers(trained):
     answer_audit(trained)
     found = trained.audit(audit.id).estimates.calibration
     confidences = [p.probabilities[p.label] for p in trained.predict(ROWS, model_id=audit.model_id)]
-    assert found.claimed == pytest.approx(sum(confidences) / len(ROWS), abs=1e-5)
+    # The 40 rows that it learned are judged by stand-ins.
+    assert found.claimed == pytest.approx(sum(confidences) / len(ROWS), abs=0.02)
     assert sum(each.share for each in found.bins) == pytest.approx(1)
 
 
@@ -27,12 +28,11 @@ def test_an_audit_shows_that_a_model_is_too_sure(trained):
 
 
 @one_database
-def test_a_threshold_is_audited_as_it_predicts(trained, start, http):
+def test_a_threshold_is_audited_as_it_predicts(trained, start):
     audit = trained.audit(start(size=600, threshold=0.9).json()["id"])
     answer_audit(trained)
-    body = {"rows": ROWS, "threshold": 0.9}
-    predicted = http.post(f"/v1/sessions/{trained.id}/predict", json=body).json()["predictions"]
-    called = [t for p, t in zip(predicted, TRUTH, strict=True) if p["label"] == "high"]
+    predicted = census(trained, audit.id, trained.predict(ROWS, threshold=0.9))
+    called = [t for p, t in zip(predicted, TRUTH, strict=True) if p == "high"]
     done = trained.audit(audit.id)
     assert (done.threshold, done.positive) == (0.9, "high")
     assert done.estimates.recall.value == pytest.approx(called.count("high") / TRUTH.count("high"))

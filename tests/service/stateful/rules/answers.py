@@ -113,7 +113,8 @@ def skip(walk, ref):
 
 @rule(cards=2)
 def abstain(walk, ref):
-    send(walk, walk.choose(PROGRAMS), {any_item(walk): None})
+    untouched = [item for item in ref.items if not ref.votes[item] and item not in ref.held_out]
+    send(walk, walk.choose(PROGRAMS), dict.fromkeys([any_item(walk), *untouched[-1:]]))
 
 
 def put_label(walk, item, annotator, asks_final, is_final):
