@@ -9,10 +9,12 @@ from sparseband.service.context import Context
 from sparseband.service.labeling.review.notes import StoredNote, load_notes
 from sparseband.service.labeling.state.votes import Vote, by_original, load_votes, verdict_for
 from sparseband.service.models.records import find_model, open_model
+from sparseband.service.pools.duplicates import split_originals
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
 from sparseband.service.pools.records import ready_pool
 from sparseband.service.storage.sessions import find_session
 from sparseband.tables.batch import Batch
+from sparseband.tables.references.roles import STUDY
 from sparseband.tables.schema import Cell, Column
 from sparseband.tables.writing import write_table
 from sparseband.wire.models import ExportRequest
@@ -24,6 +26,7 @@ _LABEL_COLUMNS = [
     Column(name="sparseband_purpose", kind="text"),
     Column(name="sparseband_origin", kind="text"),
 ]
+_STUDY = Column(name=STUDY, kind="text")
 _NOTES = Column(name="sparseband_notes", kind="text")
 
 
@@ -37,10 +40,11 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
         groups = by_original(load_votes(db, session.key))
         notes = load_notes(db, session)
         people = load_names(db, session)
+        split = split_originals(db, pool)
     rule = Rule(request.threshold, request.positive, request.min_confidence)
     predictor = Predictor(open_model(context, session, summary), rule) if summary else None
     predicted = predictor.columns if predictor else [PREDICTION, SCORE]
-    answers = [*_LABEL_COLUMNS, _NOTES] if notes else _LABEL_COLUMNS
+    answers = _LABEL_COLUMNS + [_NOTES] * bool(notes) + [_STUDY] * bool(split)
     ours = {column.name for column in answers}
     theirs = [c for c in pool.columns if c.name not in ours and not is_prediction(c.name)]
     names = {column.name for column in theirs}
@@ -52,6 +56,12 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
             cells |= _labels(stored, groups, people)
             if notes:
                 cells[_NOTES.name] = _notes(stored, notes, people, batch.cells.get(_NOTES.name))
+            if split:
+                earlier = zip(stored, batch.cells.get(STUDY) or [None] * len(batch), strict=True)
+                cells[STUDY] = [
+                    f"{session_id}/{item.original}" if item.original in split else kept
+                    for item, kept in earlier
+                ]
             if predictor:
                 cells |= predictor.cells(batch)
             else:

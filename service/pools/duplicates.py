@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from sparseband.service.context import Context
 from sparseband.service.paging import Paging
-from sparseband.service.pools.items import fetch_rows, scan_items, to_batch, to_items
+from sparseband.service.pools.items import fetch_rows, places_of, scan_items, to_batch, to_items
 from sparseband.service.pools.records import ReadyPool, find_ready_pool
 from sparseband.service.pools.versions import Place, is_live
 from sparseband.service.storage.database import Database
@@ -41,6 +41,17 @@ def load_references(database: Database, pool: ReadyPool, pending: int | None = N
                 found.decided.pop((one, other), None)  # the latest stands last
                 found.decided[one, other] = decision["same"]
     return found
+
+
+def split_originals(db: sa.Connection, pool: ReadyPool) -> set[int]:
+    """Of the references that people have told apart."""
+    decisions = sa.select(additions.c.options).where(
+        additions.c.pool_key == pool.key,
+        additions.c.kind == "decision",
+        additions.c.status == "ready",
+    )
+    ids = {i for each in db.scalars(decisions) if not each["same"] for i in each["item_ids"]}
+    return {place.original for place in places_of(db, pool.key, ids).values()}
 
 
 def list_duplicates(

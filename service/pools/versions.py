@@ -80,7 +80,16 @@ def count_since(db: sa.Connection, pool_key: int, revision: int, rows: int) -> t
     end = rows + db.execute(earlier).scalar_one()
     its_own = sa.select(retirements.c.change, sa.func.count()).where(since, retirements.c.row < end)
     changes = Counter(dict(db.execute(its_own.group_by(retirements.c.change)).all()))
-    added = pool.rows - pool.retired_rows - rows + changes["removal"]
+    removed = sa.select(retirements.c.row).where(
+        since, retirements.c.row < end, retirements.c.change == "removal"
+    )
+    returned = sa.select(sa.func.count()).where(
+        versions.c.pool_key == pool_key,
+        versions.c.predecessor.in_(removed),
+        versions.c.change != "unrelated",
+    )
+    gone = changes["removal"] - db.execute(returned).scalar_one()
+    added = pool.rows - pool.retired_rows - rows + gone
     return max(0, added), changes["edit"] + changes["rewrite"] + changes["removal"]
 
 

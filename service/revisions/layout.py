@@ -21,7 +21,7 @@ class Layout:
         in_file = NameIndex([column.name for column in table.columns])
         self._names = {column.name: in_file.get(column.name) for column in pool.columns}
         file_id = next((column.name for column in table.columns if column.kind == "id"), None)
-        self.has_ids = file_id is not None
+        self.has_ids, self.ids = file_id is not None, ids
         id_column = None if pool.id_column == INDEX else pool.id_column
         self.by_id = ids == "edit" or (ids == "auto" and id_column is not None)
         if self.by_id and not (file_id and self._names.get(id_column or "", file_id) == file_id):

@@ -89,6 +89,11 @@ def mirror_files(
     returning = history.removed & {old.row for place, old in pairs.items() if place not in settled}
     plan = compare(pool, layout, Plan(given, pairs, returning), settled)
 
+    # The file has given a new row an id that one from elsewhere has, or it did so before.
+    clashes = pool.renumbered or any(source(pairs[place]) is None for place in plan.strangers)
+    if clashes and layout.by_id and layout.ids == "auto":
+        layout.by_id = False
+        return mirror_files(database, pool, layout, files)
     contents = {key.features for key in given}
     shared = {
         place: source(old)

@@ -33,7 +33,7 @@ class Plan:
         contents = {old.features for old in changed.values()} - {None}
         moved = sum(self.given[n].features in contents for n in changed)
         if moved > max(1, len(changed) / 2):
-            return f"{moved:,} rows have the id that the pool gives to another of them."
+            return f"The ids have shifted: {moved:,} rows now have another row's id."
         strangers = self.strangers & changed.keys()
         restarts = [self.given[n].item_id for n in (0, 1) if n in strangers] == first_ids
         if 2 * len(strangers) > len(self.pairs) and (

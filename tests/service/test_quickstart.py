@@ -245,3 +245,25 @@ def test_a_label_corrected_in_the_file_replaces_the_one_imported_before(label, r
     label(rows, labels_column="label").correct(1, "spam", annotator="ada")
     rows[0]["label"] = "spam"
     assert labels_of(label(rows, labels_column="label")) == {"0": "spam", "1": "spam", "2": "ham"}
+
+
+def test_an_appended_row_does_not_replace_one_that_took_its_id_elsewhere(label, rows, client):
+    rows = [{"id": str(n)} | row for n, row in enumerate(rows)]
+    session = label(rows[:20])
+    pool_id, elsewhere = session.info().pool_id, {"id": "20", "text": "WINNER claim your prize"}
+    client.add_rows(pool_id, [elsewhere])
+    session.label({"20": "spam"})
+
+    def texts():
+        return {item.id: item.data["text"] for item in client.items(pool_id)}
+
+    def labeled():
+        return {texts()[item_id]: name for item_id, name in labels_of(session).items()}
+
+    assert label(rows[:23]).id == session.id
+    appended = next(item_id for item_id, text in texts().items() if text == rows[21]["text"])
+    session.label({appended: "ham"})
+    for file in (rows[:24], rows[:20] + rows[21:]):
+        assert label(file).id == session.id
+        assert labeled() == {elsewhere["text"]: "spam", rows[21]["text"]: "ham"}
+        assert client.pool(pool_id).rows == len(file) + 1

@@ -105,3 +105,19 @@ def test_a_label_follows_its_reference_into_a_later_search(client, upload):
     again = upload((OTHERS + study(AB=ABSTRACT, KW="naps\nKW  - sleep")).encode(), "b.ris")
     session = client.create_session(again.id, ["no", "yes"], labels_session=first.id)
     assert [(label.item_id, label.label) for label in session.labels()] == [("3", "yes")]
+
+
+@pytest.mark.parametrize("suffix", ["ris", "csv"])
+def test_a_split_outlasts_an_export(client, upload, tmp_path, suffix):
+    record = "TY  - JOUR\nTI  - Reminders that change prescribing\nDO  - 10.1000/7\n{}ER  - \n"
+    texts = [record.format(extra) for extra in ("KW  - pilot\n", "KW  - trial\n", "")]
+    pool = upload("".join(texts).encode(), "search.ris")
+    session = client.create_session(pool.id, ["no", "yes"])
+    session.label({0: "yes"})
+    assert pool.duplicates == 2
+    client.decide_pair(pool.id, 0, 1, same=False)
+    for _ in range(2):
+        again = client.upload(session.export(tmp_path / f"screened.{suffix}"))
+        session = client.create_session(again.id, ["no", "yes"])
+        assert [each.item_id for each in session.labels()] == ["0"]
+        assert again.duplicates == 1

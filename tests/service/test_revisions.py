@@ -316,3 +316,12 @@ def test_codes_that_are_one_number_stay_two_classes(client, upload):
     rows = [row | {"label": ["1.1", "1.10", "7", "007"][n % 4]} for n, row in enumerate(ROWS[:8])]
     session = client.create_session(upload(csv_bytes(rows)).id, ["1.1", "7"], labels_column="label")
     assert session.info().seeding.odd_values == {"1.10": 2, "007": 2}
+
+
+def test_a_row_that_comes_back_is_not_new_to_an_audit(client, pool, session):
+    session.run(message_oracle, labels=12)
+    session.model()
+    audit = session.start_audit(20)
+    client.remove_rows(pool.id, ["030"])
+    client.restore_rows(pool.id, ["030"])
+    assert session.audit(audit.id).rows_added == 0

@@ -66,6 +66,8 @@ def compare(one: Reference, other: Reference) -> Comparison:
         "issue": _equal(one.issue, other.issue),
         "page": _equal(one.first_page, other.first_page),
     }
+    if _equal(one.study, other.study) is False:
+        return Comparison(frozenset(), frozenset({"study"}), _support_needed(one, other))
     if found["page"] and not (found["volume"] or found["journal"]):
         found["page"] = None  # many works start on page 1
     is_placed = found["doi"] or (found["page"] and found["volume"])

@@ -13,7 +13,7 @@ from sparseband.tables.cells.values import says_nothing
 from sparseband.tables.folding import fold
 from sparseband.tables.references.authors import names_in
 from sparseband.tables.references.ris import doi_in, year_in
-from sparseband.tables.references.roles import parts_of
+from sparseband.tables.references.roles import STUDY, parts_of
 from sparseband.tables.schema import Cell, Column
 
 _PARTS = ("title", "year", "doi", "authors", "abstract", "journal", "volume", "issue", "pages")
@@ -60,6 +60,7 @@ class Reference(NamedTuple):
     volume: str
     issue: str
     first_page: str
+    study: str = ""
 
     @property
     def has_abstract(self) -> bool:
@@ -73,7 +74,8 @@ class Reference(NamedTuple):
 def references_in(batch: Batch, columns: Sequence[Column]) -> Iterator[Reference]:
     by_part = {part: batch.cells.get(name) for name, part in parts_of(columns).items()}
     by_part["pages"] = by_part.get("pages") or by_part.get("first_page")
-    return map(_reference, *(by_part.get(part) or [None] * len(batch) for part in _PARTS))
+    cells = [batch.cells.get(STUDY), *map(by_part.get, _PARTS)]
+    return map(_reference, *(column or [None] * len(batch) for column in cells))
 
 
 def plain_words(text: str) -> list[str]:
@@ -83,7 +85,7 @@ def plain_words(text: str) -> list[str]:
 
 
 def _reference(*cells: Cell) -> Reference:
-    title, year, doi, authors, abstract, journal, volume, issue, pages = (
+    study, title, year, doi, authors, abstract, journal, volume, issue, pages = (
         "" if cell is None else str(cell)[:_LONGEST] for cell in cells
     )
     title = _REMARK.sub("", fold(unescape(title)))
@@ -104,6 +106,7 @@ def _reference(*cells: Cell) -> Reference:
         volume=_first_number(volume),
         issue=_first_number(issue),
         first_page=_first_number(pages),
+        study=study,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from sparseband.tables.names import OWN_PREFIX, name_key
 from sparseband.tables.schema import Column, Role
 
+STUDY = OWN_PREFIX + "study"  # in an export, it differs between references that people have split
 RECORD = OWN_PREFIX + "ris"  # the column that keeps every field of a reference, as RIS
 READ_BY_THE_MODEL: frozenset[Role] = frozenset({"title", "abstract", "keywords"})
 
