@@ -1,6 +1,7 @@
 """An oracle that asks a language model, so that a small sparse model can take its place.
 
-It works with any server that speaks OpenAI's chat completions API. Rows are sent to that server.
+It works with any server that speaks OpenAI's chat completions API. That server is sent the
+columns that are learned from, or else those that you name in LLM_COLUMNS, with commas between.
 
     export LLM_URL=…       the address that ends in /v1
     export LLM_MODEL=…     and LLM_API_KEY, if the server needs one
@@ -9,6 +10,7 @@ It works with any server that speaks OpenAI's chat completions API. Rows are sen
         --budget 300 --save-model spam.sparseband
 """
 
+import csv
 import itertools
 import json
 import os
@@ -23,6 +25,8 @@ if missing := [name for name in ("LLM_URL", "LLM_MODEL") if not os.environ.get(n
     sys.exit(f"Set {', '.join(missing)}. The top of {__file__} shows how.")
 
 KEY = os.environ.get("LLM_API_KEY")
+COLUMNS = next(csv.reader([os.environ.get("LLM_COLUMNS", "")], skipinitialspace=True))
+REFUSALS = (400, 413, 422)  # what a row that is too long, or that a filter stops, is met with
 UNSURE = "unsure"
 MOST_UNREADABLE = 5  # replies in a row, before the model is taken to have missed the point
 
@@ -35,7 +39,21 @@ unreadable = itertools.count(1)
 
 
 def oracle(items: Sequence[Item], session) -> list[str | None]:
-    return [read_label(ask(prompt(session), item), session.classes) for item in items]
+    return [judge(item, session) for item in items]
+
+
+def judge(item: Item, session) -> str | None:
+    columns = COLUMNS or session.feature_columns
+    if unknown := [name for name in columns if name not in item.data]:
+        raise ValueError(f"The rows show no column {unknown[0]!r}, only {list(item.data)}.")
+    response = ask(prompt(session), {name: item.data[name] for name in columns})
+    if response.status_code in REFUSALS:
+        # If an empty record is refused too, the fault is in the settings and not in this row.
+        ask(prompt(session), {}).raise_for_status()
+        print(f"Item {item.id!r} is left to people: {response.text[:200]!r}", file=sys.stderr)
+        return None
+    response.raise_for_status()  # autolabel waits and tries again
+    return read_label(read_answer(response.json()["choices"][0]), session.classes)
 
 
 def prompt(session) -> str:
@@ -52,20 +70,24 @@ def prompt(session) -> str:
     return "\n".join(filter(None, lines))
 
 
-def ask(instructions: str, item: Item) -> str:
+def ask(instructions: str, record: dict) -> httpx.Response:
     messages = [
         {"role": "system", "content": instructions},
-        {"role": "user", "content": json.dumps(item.data, ensure_ascii=False)},
+        {"role": "user", "content": json.dumps(record, ensure_ascii=False)},
     ]
-    response = http.post(
+    return http.post(
         "/chat/completions", json={"model": os.environ["LLM_MODEL"], "messages": messages}
     )
-    response.raise_for_status()  # autolabel waits and tries again
-    reply = response.json()["choices"][0]["message"]["content"] or ""
+
+
+def read_answer(choice: dict) -> str:
+    reply = choice["message"].get("content") or ""
+    if isinstance(reply, list):
+        reply = "".join(part["text"] for part in reply if part.get("type") == "text")
     # A reasoning model thinks aloud first. Some servers leave out the opening tag.
     answer = reply.rpartition("</think>")[2].strip()
-    if answer.startswith("<think>"):
-        raise ValueError("The reply ends in mid-thought. Let the server give longer replies.")
+    if choice.get("finish_reason") == "length" or answer.startswith("<think>"):
+        raise ValueError("The reply was cut short. Let the server give longer replies.")
     return answer
 
 

@@ -20,7 +20,7 @@ from tenacity import (
 )
 
 from sparseband.client.oracle import consult
-from sparseband.client.session import Session, lasting_failure, store
+from sparseband.client.session import Session, briefing_for, lasting_failure, store
 from sparseband.client.session.routes import WAIT
 from sparseband.errors import InputError, SparsebandError
 from sparseband.provider_errors import describe, retry_after
@@ -125,10 +125,11 @@ class Autolabeler:
         return store(self._session, retrying(self._ask, items), self._terms.annotator)
 
     def _ask(self, items: Sequence[Item]) -> dict[str, str | None]:
-        info = self._session.info()  # the classes may be edited meanwhile
+        briefing = briefing_for(self._session, self._oracle)
+        classes = list((briefing or self._session.info()).classes)  # they may be edited meanwhile
         try:
-            answers = consult(self._oracle, items, info.model_copy)
-            _check_labels(answers.values(), info.classes)
+            answers = consult(self._oracle, items, briefing)
+            _check_labels(answers.values(), classes)
         except Exception as error:
             raise OracleError(_failure(items, error)) from error
         return answers

@@ -4,19 +4,32 @@ import asyncio
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, Self
 
 from sparseband.client.values import as_name
 from sparseband.errors import InputError
-from sparseband.wire.pools import Item
+from sparseband.tables.schema import FEATURE_KINDS
+from sparseband.wire.pools import Item, Pool
 from sparseband.wire.sessions import SessionInfo
 
 
+class Briefing(SessionInfo):
+    """What an oracle is told of its session."""
+
+    feature_columns: list[str]  # those that are learned from. An item may show others too
+
+    @classmethod
+    def of(cls, session: SessionInfo, pool: Pool) -> Self:
+        features = (column.name for column in pool.columns if column.kind in FEATURE_KINDS)
+        dropped = set(session.dropped_columns)
+        return cls(**dict(session), feature_columns=[n for n in features if n not in dropped])
+
+
 def consult(
-    oracle: Callable[..., Any], items: Sequence[Item], info: Callable[[], SessionInfo]
+    oracle: Callable[..., Any], items: Sequence[Item], briefing: Briefing | None
 ) -> dict[str, str | None]:
-    """A label, or None, by item id. `info` is called only for an oracle that takes it."""
-    reply = oracle(list(items), info()) if _needs_session(oracle) else oracle(list(items))
+    """A label, or None, by item id."""
+    reply = oracle(list(items), briefing) if briefing else oracle(list(items))
     if inspect.iscoroutine(reply):
         with ThreadPoolExecutor(1) as thread:  # in a notebook, this thread has a loop already
             reply = thread.submit(asyncio.run, reply).result()
@@ -30,7 +43,7 @@ def consult(
     return {item.id: as_name(answer) for item, answer in zip(items, answers, strict=True)}
 
 
-def _needs_session(oracle: Callable[..., Any]) -> bool:
+def needs_briefing(oracle: Callable[..., Any]) -> bool:
     try:
         inspect.signature(oracle).bind([])
     except TypeError:

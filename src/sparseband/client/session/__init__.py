@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from sparseband.client.oracle import consult
+from sparseband.client.oracle import Briefing, consult, needs_briefing
 from sparseband.client.session.audits import Audits
 from sparseband.client.session.finding import FindingRoutes
 from sparseband.client.session.labeling import Labeling
 from sparseband.client.session.models import Models
 from sparseband.client.session.routes import WAIT
 from sparseband.client.session.webhooks import Webhooks
+from sparseband.client.transport import pool_path
 from sparseband.client.values import as_name
+from sparseband.wire.pools import Pool
 from sparseband.wire.sessions import SessionInfo
 
 
@@ -66,15 +68,17 @@ class Session(Labeling, Models, Audits, FindingRoutes, Webhooks):
     ) -> int:
         """Let an oracle answer until it has given `labels` labels or nothing is left to ask it.
 
-        It gets a list of items and, if it needs a second argument, this session's `info()`. It
-        returns a label for each, or None to abstain. Returns the number of labels given.
+        It gets a list of items and, if it needs a second argument, this session's `info()` with
+        `feature_columns`, the columns that are learned from. It returns a label for each item, or
+        None to abstain. Returns the number of labels given.
         """
         given = 0
         while labels is None or given < labels:
             count = batch if labels is None else min(batch, labels - given)
             offer = self.next(count, annotator=annotator, wait=WAIT, audit=audit)
             if offer.items:
-                given += store(self, consult(oracle, offer.items, self.info), annotator)
+                answers = consult(oracle, offer.items, briefing_for(self, oracle))
+                given += store(self, answers, annotator)
             elif offer.status != "fitting" or lasting_failure(self, audit):
                 break
         return given
@@ -84,6 +88,14 @@ class Session(Labeling, Models, Audits, FindingRoutes, Webhooks):
 
     def _change_classes(self, how: str, **body: Any) -> SessionInfo:
         return self._call(SessionInfo, "POST", f"/classes{how}", json=body)
+
+
+def briefing_for(session: Session, oracle: Callable[..., Any]) -> Briefing | None:
+    """The oracle's second argument, if it needs one."""
+    if not needs_briefing(oracle):
+        return None
+    info = session.info()
+    return Briefing.of(info, session._transport.call(Pool, "GET", pool_path(info.pool_id)))
 
 
 def store(session: Session, answers: Mapping[str, str | None], annotator: str) -> int:
