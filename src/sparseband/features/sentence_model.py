@@ -1,9 +1,10 @@
 """A sentence-embedding network and its tokenizer, from the model hub or a folder."""
 
 import hashlib
+import mmap
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,6 +29,8 @@ _PLAIN = Recipe()
 _TOKENS_PER_RUN = 1024
 _TEXTS_PER_PASS = 4096
 _TOKENIZER, _NETWORK = "tokenizer.json", "onnx/model.onnx"
+# How ONNX writes the name of a file beside the network that holds a tensor: a key, and a length.
+_WEIGHTS_ENTRY = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
 _EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
 
 
@@ -52,11 +55,7 @@ class SentenceModel:
         """A text file that comes with the model, if there is one."""
         path = self._folder / name
         if not path.is_file() and not Path(self.source).is_absolute():
-            from huggingface_hub import hf_hub_download
-
-            repository, _, commit = self.source.partition("@")
-            with suppress(OSError):
-                hf_hub_download(repository, name, revision=commit)
+            _download_if_there(self.source, name)
         return path.read_text("utf-8") if path.is_file() else None
 
     def embed(self, texts: Sequence[str], recipe: Recipe = _PLAIN) -> NDArray[np.float32]:
@@ -135,9 +134,37 @@ def _download(source: str) -> SentenceModel:
 
     name, _, revision = source.partition("@")
     snapshot = Path(hf_hub_download(name, _TOKENIZER, revision=revision or None)).parent
-    hf_hub_download(name, _NETWORK, revision=snapshot.name)
+    network = Path(hf_hub_download(name, _NETWORK, revision=snapshot.name))
+    for weights in _weight_files(network):
+        hf_hub_download(name, f"{network.parent.name}/{weights}", revision=snapshot.name)
     # A snapshot is named for its commit. Pinned to it, later loads need no network.
     return SentenceModel(snapshot, f"{name}@{snapshot.name}")
+
+
+def _download_if_there(source: str, name: str) -> None:
+    """A file is absent only if the hub says so, now or in the cache."""
+    from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+
+    repository, _, commit = source.partition("@")
+    if try_to_load_from_cache(repository, name, revision=commit) is _CACHED_NO_EXIST:
+        return
+    try:
+        hf_hub_download(repository, name, revision=commit)
+    except Exception as error:  # the hub's HTTP library has errors of its own
+        if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+            return
+        raise InputError(
+            f"The model hub did not give {name} of {source}, which may say how to use the model. "
+            f"Try again, or name a folder that has the model's files. {error}"
+        ) from error
+
+
+def _weight_files(network: Path) -> list[str]:
+    """The files in which the network keeps its weights, such as `model.onnx_data`."""
+    with network.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        names = {data[at.end() : at.end() + at[1][0]] for at in _WEIGHTS_ENTRY.finditer(data)}
+    return sorted(name.decode() for name in names if re.fullmatch(rb"\w[\w.-]*", name))
 
 
 def _sha256(path: Path) -> bytes:
