@@ -3,7 +3,7 @@
 uv run python -m benchmarks.finding.reviews FOLDER [--runs 5] [--seed 0] [--embeddings] [--start …]
 
 FOLDER holds `review_*.csv` files with `title`, `abstract`, and a `label` that may be "included".
-Both sides read ten records between fits. The peer stops by the published hypergeometric test.
+Both sides read ten records between fits, and stop by the published hypergeometric test.
 """
 
 import argparse
@@ -119,18 +119,14 @@ def screen(rank: Ranking, truth: Truth, known: list[int]) -> Truth:
 def moments(order: Truth, known: int) -> Iterator[tuple[int, int, Curve]]:
     """After each batch: how many are read, how many found, and the curve of the draws."""
     for read in [*range(known + BATCH, len(order), BATCH), len(order)]:
-        draws = order[known:read]
-        yield read, int(order[:read].sum()), Curve(draws, np.ones(len(draws), bool))
+        yield read, int(order[:read].sum()), Curve(order[known:read])
 
 
-def measure(order: Truth, known: int, published_stop: bool) -> Figures:
+def measure(order: Truth, known: int) -> Figures:
     size, positives, held = len(order), int(order.sum()), []
     for read, found, curve in moments(order, known):
-        held.append(not curve.rules_out(positives - found, size - read))
-        if published_stop:
-            if curve.p_value(found, size - read, TARGET) < RISK:
-                break
-        elif curve.rules_out(most_missed(found, TARGET) + 1, size - read):
+        held.append(curve.p_value(positives - found, size - read) >= RISK)
+        if curve.p_value(most_missed(found, TARGET) + 1, size - read) < RISK:
             break
     best = positives * (size - (positives - 1) / 2)
     return Figures(
@@ -172,9 +168,9 @@ def main() -> None:
             random = np.random.default_rng(seed)
             pair = [int(random.choice(np.flatnonzero(side))) for side in (truth, ~truth)]
             known = pair if options.start == "examples" else []
-            ours.append(measure(screen(with_seed(seed), truth, known), len(known), False))
+            ours.append(measure(screen(with_seed(seed), truth, known), len(known)))
             if peer:
-                theirs.append(measure(screen(peer, truth, known), 0, True))
+                theirs.append(measure(screen(peer, truth, known), 0))
         show(name, ours[-options.runs :])
         if peer:
             show("  the peer", theirs[-options.runs :])

@@ -33,15 +33,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200)
     runs, random = parser.parse_args().runs, np.random.default_rng(0)
-    print("target kept (mean recall at the stop, share read): ours, then the published test")
+    print("target kept (mean recall at the stop, share read)")
     for name, shape in RANKINGS.items():
         for positives in (20, 100):
             orders = [made_up_order(positives, *shape, random) for _ in range(runs)]
-            print(f"{name:26} {positives:4} positives", end="")
-            for published in (False, True):
-                _, _, read, recall, kept, _ = np.mean([measure(o, 0, published) for o in orders], 0)
-                print(f"   {kept:4.0%} ({recall:.3f}, {read:.0%})", end="")
-            print(flush=True)
+            _, _, read, recall, kept, _ = np.mean([measure(order, 0) for order in orders], 0)
+            figures = f"{kept:4.0%} ({recall:.3f}, {read:.0%})"
+            print(f"{name:26} {positives:4} positives   {figures}", flush=True)
 
 
 if __name__ == "__main__":

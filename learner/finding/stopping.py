@@ -30,7 +30,7 @@ class Assessment:
     evidence: Evidence  # what the upper bound rests on
     met: bool  # the target, if no more than the upper bound remain
     met_but_for_undecided: bool
-    p_value: float  # of the published test
+    p_value: float  # of the published test. With no check, it is below RISK just when `met`
 
 
 def assess(standing: Standing, recall: float) -> Assessment:
@@ -54,7 +54,13 @@ def assess(standing: Standing, recall: float) -> Assessment:
         evidence=evidence,
         met=remaining.high <= allowed,
         met_but_for_undecided=remaining.high - standing.undecided <= allowed < remaining.high,
-        p_value=standing.curve.p_value(
-            standing.found, unlabeled and unlabeled + standing.removed, recall
-        ),
+        p_value=_p_value(standing, allowed),
     )
+
+
+def _p_value(standing: Standing, allowed: int) -> float:
+    """Of the hypothesis that the target is missed, if every undecided row is positive."""
+    missed = allowed + 1 - standing.undecided
+    if missed > standing.unread:
+        return 0.0
+    return standing.curve.p_value(missed, standing.unread + standing.removed)

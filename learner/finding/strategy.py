@@ -74,7 +74,7 @@ def choose(task: Task, belief: Ranking) -> Band:
 
 
 def _unranked(band: Band) -> Band:
-    """Only ranked rows lie inside the band: the stopping rule tells the two kinds apart by it."""
+    """Only ranked rows lie inside the band: the report tells the two kinds apart by it."""
     return replace(band, inside=0, reason=NOTHING_TO_GO_ON)
 
 

@@ -20,16 +20,23 @@ def most_missed(found: int, recall: float) -> int:
     return math.floor(round(found / recall, 9)) - found
 
 
-def chance_of_so_few(hits: ArrayLike, drawn: ArrayLike, undrawn: int, missed: int) -> float:
-    """The chance of no more than `hits` in `drawn` rows, if `missed` lie among the `undrawn`.
+def chances_of_so_few(hits: ArrayLike, drawn: ArrayLike, undrawn: int, missed: int) -> np.ndarray:
+    """Each sample's chance of at most `hits` in `drawn` rows, if `missed` lie among `undrawn`."""
+    from scipy.stats import hypergeom  # slow to import, and most servers never need it
 
-    Given several samples, the least of their chances.
-    """
-    if missed > undrawn:
-        return 0.0
     hits, drawn = np.atleast_1d(hits, drawn)
-    some = drawn > 0
-    return float(_cdf(hits[some], drawn[some], undrawn, missed).min(initial=1))
+    if missed > undrawn:
+        return np.zeros(len(hits))
+    chances, some = np.ones(len(hits)), drawn > 0
+    if missed > 0:
+        hits, drawn = hits[some], drawn[some]
+        chances[some] = hypergeom.cdf(hits, drawn + undrawn, hits + missed, drawn)
+    return chances
+
+
+def chance_of_so_few(hits: ArrayLike, drawn: ArrayLike, undrawn: int, missed: int) -> float:
+    """The least of those chances."""
+    return float(chances_of_so_few(hits, drawn, undrawn, missed).min())
 
 
 def most_left(hits: ArrayLike, drawn: ArrayLike, undrawn: int) -> int:
@@ -44,9 +51,3 @@ def most_left(hits: ArrayLike, drawn: ArrayLike, undrawn: int) -> int:
 def fewest_left(hits: int, drawn: int, undrawn: int) -> int:
     """A lower bound on the positives among the undrawn rows: all but the most negatives."""
     return undrawn - most_left(drawn - hits, drawn, undrawn)
-
-
-def _cdf(hits: np.ndarray, drawn: np.ndarray, undrawn: int, missed: int) -> np.ndarray:
-    from scipy.stats import hypergeom  # slow to import, and most servers never need it
-
-    return np.asarray(hypergeom.cdf(hits, drawn + undrawn, hits + missed, drawn))

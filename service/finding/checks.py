@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -31,7 +31,7 @@ class _Sampled(NamedTuple):
 
 @dataclass(frozen=True)
 class CheckState:
-    """A check, with the answers that its rows have now."""
+    """A check, with the answers that its rows have now, or had when it was cancelled."""
 
     number: int
     status: Literal["open", "done", "cancelled"]
@@ -77,7 +77,8 @@ def cancel_check(context: Context, session_id: str, number: int) -> Check:
         if known[number].status == "done":
             raise ConflictError("This check is done, and what it found cannot be taken back.")
         this = (checks.c.session_key == state.session.key) & (checks.c.number == number)
-        db.execute(checks.update().where(this).values(cancelled=True))
+        ending = {"cancelled": True, "cancelled_after": state.session.last_event}
+        db.execute(checks.update().where(this, ~checks.c.cancelled).values(ending))
         return load_checks(db, state)[number - 1].to_wire()
 
 
@@ -88,44 +89,43 @@ def default_size(state: ScreeningState, population: int) -> int:
 
 def load_checks(db: sa.Connection, state: ScreeningState) -> list[CheckState]:
     """The oldest first."""
-    key, states = state.session.key, []
-    stored = sa.select(checks).where(checks.c.session_key == key).order_by(checks.c.number)
-    for check in db.execute(stored).all():
-        sampled = sa.select(check_rows.c.original).where(
-            check_rows.c.session_key == key, check_rows.c.number == check.number
-        )
-        rows = set(db.scalars(sampled))
-        left_out = set(arrays_from_bytes(check.left_out)["rows"].tolist())
-        # Rows that came later have higher numbers.
-        covered = {row for row in state.labels.keys() - left_out if row <= check.last_row}
-        covered |= state.labels.keys() & set(check.moved_in)
-        live = is_live(check_rows.c.original, state.session.pool_key, state.session.pool_revision)
-        gone = set(db.scalars(sampled.where(~live)))  # as good as skipped
-        answered = len(rows & state.answered | gone)
-        unlabeled = state.session.distinct_rows - len(state.labels)
-        sample = RandomCheck(
+    stored = sa.select(checks).where(checks.c.session_key == state.session.key)
+    return [
+        _tally(db, state.until(check.cancelled_after) if check.cancelled else state, check)
+        for check in db.execute(stored.order_by(checks.c.number)).all()
+    ]
+
+
+def _tally(db: sa.Connection, state: ScreeningState, check: sa.Row[Any]) -> CheckState:
+    session = state.session
+    sampled = sa.select(check_rows.c.original).where(
+        check_rows.c.session_key == session.key, check_rows.c.number == check.number
+    )
+    rows = set(db.scalars(sampled))
+    left_out = set(arrays_from_bytes(check.left_out)["rows"].tolist())
+    # Rows that came later have higher numbers.
+    covered = {row for row in state.labels.keys() - left_out if row <= check.last_row}
+    covered |= state.labels.keys() & set(check.moved_in)
+    answered = rows & state.answered
+    if not check.cancelled:  # a row that is gone is as good as skipped
+        live = is_live(check_rows.c.original, session.pool_key, session.pool_revision)
+        answered.update(db.scalars(sampled.where(~live)))
+    unlabeled = session.distinct_rows - len(state.labels)
+    return CheckState(
+        number=check.number,
+        status="cancelled" if check.cancelled else "done" if answered == rows else "open",
+        answered=len(answered),
+        sample=RandomCheck(
             population=check.population,
             size=len(rows),
             positives=len(rows & state.positives),
             negatives=len(rows & covered - state.positives),
             found_outside=len(covered & state.positives - rows),
             lost=check.lost,
-        )
-        states.append(
-            CheckState(
-                number=check.number,
-                status="cancelled"
-                if check.cancelled
-                else "done"
-                if answered == len(rows)
-                else "open",
-                answered=answered,
-                sample=sample,
-                unchecked=unlabeled - (check.population - check.lost - len(covered)),
-                created_at=check.created_at,
-            )
-        )
-    return states
+        ),
+        unchecked=unlabeled - (check.population - check.lost - len(covered)),
+        created_at=check.created_at,
+    )
 
 
 def _draw_check(

@@ -39,6 +39,7 @@ def render_report(context: Context, session_id: str) -> str:
         session=session,
         pool=pool,
         finding=status.to_wire(),
+        outcome_of_test=wording.outcome_of_test(status.assessment),
         checks=[check.to_wire() for check in status.checks],
         read=_routes(state, set(state.labels)),
         found=_routes(state, state.positives),

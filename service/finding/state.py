@@ -1,6 +1,6 @@
 """What a session has read so far, in the terms of the stopping rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,14 +9,10 @@ import sqlalchemy as sa
 
 from sparseband.learner.finding.curve import Curve
 from sparseband.service.errors import ConflictError
-from sparseband.service.labeling.candidates.draws import ScreeningDraw, load_draws, next_in_line
+from sparseband.service.labeling.candidates.draws import ScreeningDraw, load_draws, passed_over
 from sparseband.service.labeling.state.holdout import held_among
 from sparseband.service.labeling.state.votes import Vote, load_votes, verdicts
 from sparseband.service.storage.sessions import SessionRecord, learner_settings
-
-# Screeners hold a few rows each. A row is passed over once this share of the reading came after it.
-OVERTAKING_SHARE = 0.2
-FEWEST_OVERTAKING = 20
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,7 @@ class ScreeningState:
     votes: list[Vote]
     draws: list[ScreeningDraw]
     held: set[int]  # for an audit, and so out of the ranking's reach
-    next_in_line: set[int]
+    passed_over: set[int]
 
     @classmethod
     def load(cls, db: sa.Connection, session: SessionRecord) -> Self:
@@ -39,9 +35,8 @@ class ScreeningState:
                 'Start one with "goal": "find" and its id as `labels_session`.'
             )
         votes, draws = load_votes(db, session.key), load_draws(db, session)
-        met = {vote.original for vote in votes} | {draw.original for draw in draws}
-        waiting = next_in_line(db, session, met)
-        return cls(session, target, votes, draws, held_among(db, session), waiting)
+        overtaken = {row.original for row in passed_over(db, session)}
+        return cls(session, target, votes, draws, held_among(db, session), overtaken)
 
     @cached_property
     def labels(self) -> dict[int, Vote]:
@@ -60,13 +55,7 @@ class ScreeningState:
     @cached_property
     def undecided(self) -> set[int]:
         """Rows with no label that were skipped, tied or held, or handed out and passed over."""
-        answered = [draw for draw in self.draws if draw.original in self.answered]
-        lead = max(int(OVERTAKING_SHARE * len(answered)), FEWEST_OVERTAKING)
-        front = answered[-lead].position if len(answered) >= lead else 0
-        # One that was given back, and that the ranking no longer favours, is merely unread.
-        overtaken = {draw.original for draw in self.draws if draw.position < front}
-        overtaken &= self.next_in_line
-        return (self.answered | self.held | overtaken) - self.labels.keys()
+        return (self.answered | self.held | self.passed_over) - self.labels.keys()
 
     @property
     def unread(self) -> int:
@@ -89,13 +78,12 @@ class ScreeningState:
         return max(0, then - self.session.distinct_rows)
 
     def curve(self) -> Curve:
-        draws = self._evidence
-        return Curve(
-            positive=np.array(
-                [d.lost_positive or d.original in self.positives for d in draws], bool
-            ),
-            ranked=np.array([draw.ranked for draw in draws], bool),
-        )
+        positive = [d.lost_positive or d.original in self.positives for d in self._evidence]
+        return Curve(np.array(positive, bool))
+
+    def until(self, event: int) -> Self:
+        """Without the answers that came after this event."""
+        return replace(self, votes=[vote for vote in self.votes if vote.event <= event])
 
     def history(self) -> list[bool]:
         """Whether each labeled row is positive: draws as handed out, others as labeled."""

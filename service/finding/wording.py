@@ -21,23 +21,27 @@ def p_statement(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{places}f}"
 
 
-def method(standing: Standing, assessment: Assessment) -> str:
+def method(assessment: Assessment) -> str:
     if assessment.evidence == "check":
         return "a random check of the unread rows, with an exact hypergeometric bound"
-    if standing.curve.advantage == 1:
-        return "the hypergeometric test on the recall curve"
-    return "the hypergeometric test on the recall curve, with a biased urn"
+    return PUBLISHED_TEST
 
 
-def assumption(standing: Standing, assessment: Assessment) -> str:
+def assumption(assessment: Assessment) -> str:
     if assessment.evidence == "check":
         return "It assumes that the labels are right, and nothing about the ranking."
-    advantage = standing.curve.advantage
-    likely = "as likely" if advantage == 1 else f"{advantage:g} times as likely"
     return (
-        f"It assumes that the labels are right, and that a row which the ranking put forward was "
-        f"at least {likely} to be positive as one that is still unread."
+        "It assumes that the labels are right, and that a row which was handed out was at least "
+        "as likely to be positive as one that is still unread."
     )
+
+
+def outcome_of_test(assessment: Assessment) -> str:
+    passes = "passes" if assessment.p_value < RISK else "does not pass"
+    result = f"{p_statement(assessment.p_value)}, which {passes} at {RISK:g}"
+    if assessment.evidence == "check":
+        return f"On the recall curve alone, {PUBLISHED_TEST} gives {result}."
+    return f"For the hypothesis that the target is missed, it gives {result}."
 
 
 def reason(standing: Standing, assessment: Assessment, target: float, half_voted: int) -> str:
@@ -46,13 +50,10 @@ def reason(standing: Standing, assessment: Assessment, target: float, half_voted
         sentences.append(f"Further votes are due on {rows(half_voted)}, and may change this.")
     if standing.unread:
         sentences += [
-            f"The method is {method(standing, assessment)}.",
-            assumption(standing, assessment),
+            f"The method is {method(assessment)}.",
+            assumption(assessment),
+            outcome_of_test(assessment),
         ]
-    passes = "passes" if assessment.p_value < RISK else "does not pass"
-    sentences.append(
-        f"By {PUBLISHED_TEST}, {p_statement(assessment.p_value)}, which {passes} at {RISK:g}."
-    )
     return " ".join(sentences)
 
 
@@ -62,6 +63,8 @@ def _verdict(standing: Standing, assessment: Assessment, target: str) -> str:
         return f"Every row has been read: {found}."
     left = f"between {low:,} and {high:,}" if 0 < low < high else f"at most {high:,}"
     tally = f"{found}, and with {CONFIDENCE} {left if high else 'none'} left."
+    if assessment.met and not standing.found:
+        return f"You can stop: there is probably nothing to find. {tally}"
     if assessment.met:
         return f"You can stop: the target of {target} is probably met. {tally}"
     undecided = f"the {rows(standing.undecided)} left undecided (such as skips and ties)"

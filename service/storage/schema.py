@@ -456,6 +456,7 @@ draws = sa.Table(
     _required("distinct_rows", Integer),
     _required("intake", Integer),
     _required("lost_positive", Boolean),
+    _required("overdue", Boolean),
     sa.UniqueConstraint("session_key", "original"),
     sqlite_with_rowid=False,
 )
@@ -472,6 +473,7 @@ checks = sa.Table(
     _required("moved_in", JSON, default=[]),  # later versions of its rows
     _required("lost", Integer, default=0),  # its rows that have no such version
     _required("cancelled", Boolean, default=False),
+    _required("cancelled_after", Integer, default=0),  # the last event that it then counts
     _required("created_at", Double),
 )
 

@@ -77,7 +77,6 @@ def test_from_two_ris_files_to_the_advice_a_check_the_report_and_an_export(visit
     while not session.advice().stop:
         screen(person)
         person.wait_until_saved()
-        session.model()  # a fit can put a row that was passed over first in line again
     person.link("See the evidence").click()
     person.sees("The last check drew 5")
     finding = session.finding()

@@ -4,8 +4,7 @@ The stopping rule reads them in this order, and not in that of the answers, whic
 sort. A row that was searched for or imported never gets here.
 """
 
-from collections.abc import Container, Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -21,7 +20,6 @@ from sparseband.service.storage.schema import (
     check_rows,
     checks,
     draws,
-    leases,
     queue,
     votes,
 )
@@ -29,6 +27,9 @@ from sparseband.service.storage.sessions import SessionRecord
 from sparseband.service.storage.statements import insert_many, select_fields
 
 _ROWS_PER_QUERY = 100
+# Screeners hold a few rows each. A row is passed over once this share of the reading came after it.
+OVERTAKING_SHARE = 0.2
+FEWEST_OVERTAKING = 20
 
 
 class ScreeningDraw(NamedTuple):
@@ -39,6 +40,7 @@ class ScreeningDraw(NamedTuple):
     distinct_rows: int  # of the pool, at the time
     intake: int  # of the session, at the time
     lost_positive: bool = False  # its row was positive, and has been removed or rewritten
+    overdue: bool = False  # an earlier draw of its row was passed over
 
 
 def from_checks(db: sa.Connection, session: SessionRecord) -> Iterator[Candidate]:
@@ -74,24 +76,41 @@ def record_draws(db: sa.Connection, session: SessionRecord, offered: Sequence[Ca
         sa.select(check_rows.c.original).where(
             check_rows.c.session_key == session.key, check_rows.c.original.in_(fresh)
         ),
+        sa.select(draws.c.original).where(ours, draws.c.original.in_(fresh)),
     )
     new = set(db.scalars(chosen))
-    db.execute(draws.delete().where(ours, draws.c.original.in_(new)))
+    earlier = ours & draws.c.original.in_(new)
+    overdue: set[int] = set()
+    if db.scalar(sa.select(sa.exists().where(earlier))):
+        overdue = {row.original for row in passed_over(db, session)}
+        db.execute(draws.delete().where(earlier))
     last = db.scalar(sa.select(sa.func.max(draws.c.position)).where(ours)) or 0
+    moment = session.last_event, session.distinct_rows, session.intake
     records = [
-        ScreeningDraw(
-            position, row, fresh[row], session.last_event, session.distinct_rows, session.intake
-        )
+        ScreeningDraw(position, row, fresh[row], *moment, overdue=row in overdue)
         for position, row in enumerate((row for row in fresh if row in new), last + 1)
     ]
     insert_many(db, draws, records, session_key=session.key)
 
 
-def next_in_line(db: sa.Connection, session: SessionRecord, met: Container[int]) -> set[int]:
-    """The rows that are with a screener, or queued ahead of every row that has not been met."""
-    leased = db.scalars(sa.select(leases.c.original).where(leases.c.session_key == session.key))
-    in_order = sa.select(queue.c.original).where(this_epoch(session)).order_by(queue.c.position)
-    return {*leased, *takewhile(met.__contains__, db.scalars(in_order).all())}
+def passed_over(db: sa.Connection, session: SessionRecord) -> Iterator[Candidate]:
+    """Rows that were handed out, and got no answer while the reading went on. The oldest first.
+
+    They hold up the advice to stop, so they are asked again whatever the ranking now makes of them.
+    """
+    drawn, ours = draws.c.session_key == session.key, parameters_of(session)
+    unanswered = absent_from(votes, draws.c.original)
+    answered = sa.select(draws.c.position).where(drawn, ~unanswered)
+    count = db.execute(answered.with_only_columns(sa.func.count(draws.c.position)), ours)
+    lead = max(int(OVERTAKING_SHARE * count.scalar_one()), FEWEST_OVERTAKING)
+    front = db.scalar(answered.order_by(draws.c.position.desc()).offset(lead - 1).limit(1), ours)
+    behind = (
+        sa.select(draws.c.original, draws.c.ranked)
+        .where(drawn, draws.c.overdue | (draws.c.position < (front or 0)))
+        .where(unanswered, is_askable(draws.c.original))
+        .order_by(draws.c.position)
+    )
+    yield from (Candidate(row.original, row.ranked) for row in db.execute(behind, ours).all())
 
 
 def load_draws(db: sa.Connection, session: SessionRecord) -> list[ScreeningDraw]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import sqlalchemy as sa
 
 from sparseband.learner import refits
-from sparseband.service.labeling.candidates.draws import from_checks, record_draws
+from sparseband.service.labeling.candidates.draws import from_checks, passed_over, record_draws
 from sparseband.service.labeling.candidates.training import Asker, Candidate, from_queue, half_voted
 from sparseband.service.labeling.schedules import continuous
 from sparseband.service.labeling.state.leases import Lease
@@ -34,4 +34,5 @@ def rows_to_ask(
     db: sa.Connection, session: SessionRecord, asker: Asker, live: Sequence[Lease]
 ) -> tuple[Iterable[Candidate], Sequence[Lease]]:
     started, queued = half_voted(db, session, asker), from_queue(db, session, asker)
-    return itertools.chain(started, from_checks(db, session), queued), live
+    checked, overtaken = from_checks(db, session), passed_over(db, session)
+    return itertools.chain(started, checked, overtaken, queued), live

@@ -37,7 +37,7 @@ class NewCheck(Request):
 
 
 class Check(BaseModel):
-    """A random sample of the rows that were unread."""
+    """A random sample of the rows that were unread. Once cancelled, it counts no later answer."""
 
     number: int
     status: Literal["open", "done", "cancelled"]
@@ -67,7 +67,7 @@ class Finding(BaseModel):
     assumption: str = Field(description="What that method takes for granted.")
     p_value: float = Field(
         description="Of the hypergeometric test of Callaghan and Müller-Hansen (2020). Below 0.05 "
-        "it rejects that the target is missed."
+        "it rejects that the target is missed, even if every undecided row is positive."
     )
     check: Check | None = Field(description="The latest.")
     check_size: int | None = Field(description="The default size of a new check, if any is due.")

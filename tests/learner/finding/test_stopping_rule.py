@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from sparseband.learner.finding.check import RandomCheck, size_to_confirm
-from sparseband.learner.finding.curve import ADVANTAGE, Curve
+from sparseband.learner.finding.curve import Curve
 from sparseband.learner.finding.stopping import Standing, assess
 from sparseband.learner.finding.urn import most_missed
 
 
-def curve(*runs, ranked=True):
+def curve(*runs):
     """From the lengths of alternate runs of positives and negatives."""
     positive = np.repeat(np.arange(len(runs)) % 2 == 0, runs)
-    return Curve(positive, np.full(len(positive), ranked))
+    return Curve(positive)
 
 
 def at_most(hits, drawn, rows, positives):
@@ -39,12 +39,13 @@ def test_the_p_value_is_the_least_over_every_latest_stretch(seed):
         at_most(hits, drawn, unread + drawn, hits + missed)
         for drawn, hits in enumerate(order[::-1].cumsum().tolist(), 1)
     ]
-    drawn = Curve(order, np.ones(150, bool))
-    assert drawn.p_value(found, unread, 0.9) == pytest.approx(min(chances))
+    assert assess(Standing(found, 0, unread, Curve(order)), 0.9).p_value == pytest.approx(
+        min(chances)
+    )
 
 
 def test_with_no_draws_anything_may_remain():
-    nothing = Curve(np.zeros(0, bool), np.zeros(0, bool))
+    nothing = Curve(np.zeros(0, bool))
     result = assess(Standing(found=500, undecided=0, unread=900, curve=nothing), 0.95)
     assert (result.remaining, result.met, result.p_value) == ((0, 900), False, 1)
 
@@ -54,22 +55,22 @@ def test_nothing_remains_once_all_is_read():
     assert (result.remaining, result.met, result.p_value) == ((0, 0), True, 0)
 
 
-def test_a_ranking_must_earn_its_advantage():
-    assert curve(20, 200).advantage == ADVANTAGE
-    assert curve(3, 200).advantage == 1  # too few to tell
-    assert curve(*[1, 9] * 30).advantage == 1
-    assert curve(20, 200, ranked=False).advantage == 1
-    assert curve(20, 200).most_left(1000) < curve(20, 200, ranked=False).most_left(1000)
-
-
-def test_without_an_advantage_it_stops_when_the_published_test_does():
+@pytest.mark.parametrize(("undecided", "removed"), [(0, 0), (1, 0), (2, 40), (0, 300)])
+def test_the_advice_the_range_and_the_published_test_agree(undecided, removed):
     stops = []
-    for drought in range(0, 900, 30):
-        standing = Standing(40, 0, 900 - drought, curve(40, drought, ranked=False))
+    for drought in range(0, 901, 30):
+        standing = Standing(40, undecided, 900 - drought, curve(40, drought), removed=removed)
         result = assess(standing, 0.95)
-        assert result.met == (result.p_value < 0.05)
+        assert result.met == (result.p_value < 0.05) == (40 / (40 + result.remaining.high) >= 0.95)
         stops.append(result.met)
     assert set(stops) == {False, True}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_range_ends_where_the_test_rejects_however_many_were_found(seed):
+    drawn = Curve(np.random.default_rng(seed).random(900) < 0.4)
+    most = drawn.most_left(500)
+    assert drawn.p_value(most, 500) >= 0.05 > drawn.p_value(most + 1, 500)
 
 
 def test_the_target_is_kept_under_a_useless_ranking():
@@ -77,7 +78,7 @@ def test_the_target_is_kept_under_a_useless_ranking():
     for _ in range(60):
         order = random.permutation(400) < 40
         for read in range(200, 401, 10):
-            found, drawn = int(order[:read].sum()), Curve(order[:read], np.ones(read, bool))
+            found, drawn = int(order[:read].sum()), Curve(order[:read])
             if drawn.most_left(400 - read) <= most_missed(found, 0.95):
                 break
         kept.append(found >= 38)
@@ -89,6 +90,7 @@ def test_undecided_rows_may_all_be_positive():
     skipped = assess(Standing(40, 5, 100, curve(40, 800)), 0.95)
     assert clean.met
     assert (skipped.met, skipped.met_but_for_undecided) == (False, True)
+    assert skipped.p_value == 1
     assert skipped.remaining.high == clean.remaining.high + 5
 
 

@@ -1,10 +1,12 @@
 """Sessions with the goal `find`, over HTTP."""
 
 import random
+from importlib import import_module
 
 import pytest
 
 from sparseband import ApiError
+from sparseband.service.storage.backends import connect
 from tests.support.databases import one_database
 from tests.support.samples import eventually
 
@@ -67,6 +69,7 @@ def test_from_a_description_to_the_advice_and_the_report(start, tmp_path):
     assert (finding.found, finding.read + finding.unread) == (25, 400)
     assert finding.read <= 350
     assert finding.recall.low >= 0.95
+    assert finding.p_value < 0.05
     assert (finding.curve[0].read, finding.curve[-1].read) == (0, finding.read)
     assert (advice.outcome, advice.p_value) == ("met", finding.p_value)
     for words in (finding.method, finding.assumption, "Callaghan", "p = "):
@@ -76,7 +79,13 @@ def test_from_a_description_to_the_advice_and_the_report(start, tmp_path):
 
     report = session.save_report(tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<script>" not in report
-    for words in ("stopping was met", "<polyline", f"<td>{finding.unread}</td>", "such as a remi"):
+    for words in (
+        "stopping was met",
+        "vector machine",
+        "<polyline",
+        f"<td>{finding.unread}</td>",
+        "such as a remi",
+    ):
         assert words in report
 
 
@@ -125,7 +134,7 @@ def test_rows_that_one_screener_sits_on_hold_up_the_advice(start, http):
 
 
 @one_database
-def test_poor_rows_that_were_given_back_do_not_hold_up_the_advice(start, http):
+def test_rows_that_were_given_back_are_asked_again_and_do_not_hold_up_the_advice(start, http):
     session = start(descriptions={})
     session.next(100, annotator="left")
     http.delete(f"/v1/sessions/{session.id}/leases?annotator=left").raise_for_status()
@@ -133,6 +142,55 @@ def test_poor_rows_that_were_given_back_do_not_hold_up_the_advice(start, http):
     finding = screen_until_advised(session)
     assert (finding.found, finding.undecided) == (25, 0)
     assert finding.unread >= 40
+
+
+@one_database
+def test_a_fit_or_a_lease_s_end_changes_nothing_that_the_advice_rests_on(start, http):
+    session = start(descriptions={})
+    left = ids(session.next(5, annotator="left"))
+    session.run(oracle, labels=40, batch=40)
+    before = session.finding()
+    assert before.undecided == 5
+    http.delete(f"/v1/sessions/{session.id}/leases?annotator=left").raise_for_status()
+    session.describe_class("included", "A nudge")
+    session.model()
+    assert session.finding() == before
+    assert ids(session.next(5, wait=30)) == left
+    assert session.finding() == before  # only their answers decide them
+
+
+@one_database
+def test_with_no_positives_the_report_says_what_happened(start, upload, tmp_path):
+    session = start(upload(records(100)), descriptions={})
+    session.run(lambda items: ["excluded"] * len(items), labels=97, batch=97)
+    assert "nothing to find" in session.advice().reason
+    report = " ".join(session.save_report(tmp_path / "r.html").read_text(encoding="utf-8").split())
+    for words in ("drawn in random order", "none of these were", "3 records without a label."):
+        assert words in report
+    for words in ("vector machine", "recall of", "Ranked by"):
+        assert words not in report
+
+
+def test_a_cancelled_check_does_not_count_a_later_one_s_answers(start, server, tmp_path):
+    session = start()
+    session.start_check(200)
+    session.run(oracle, labels=10, batch=10)
+    cancelled = session.cancel_check(1)
+    session.start_check(300)
+    session.run(oracle, labels=300, batch=300)
+    assert (cancelled.answered, session.finding().check.answered) == (10, 300)
+    assert session.cancel_check(1) == cancelled
+    report = session.save_report(tmp_path / "r.html").read_text(encoding="utf-8")
+    assert f"<td>10</td><td>{cancelled.found}</td>" in report
+
+    # As one from an earlier release is filled in.
+    database = connect(server.settings["database"])
+    with database.write() as db:
+        db.exec_driver_sql("UPDATE checks SET cancelled_after = 0")
+        migration = import_module("sparseband.migrations.versions.0018_screening_evidence")
+        db.exec_driver_sql(migration._FILL_IN)
+    database.close()
+    assert session.cancel_check(1) == cancelled
 
 
 def test_skips_ties_and_corrections_all_count(start):

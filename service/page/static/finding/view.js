@@ -41,7 +41,9 @@ export async function findingView(scope) {
         h(
           "span",
           {},
-          `The target is to find ${asPercent(target)} of the “${wanted}” rows, and it ${stop ? "is probably met" : "may not be met yet"}.`,
+          stop && !found
+            ? `No “${wanted}” row was found, and there is probably none.`
+            : `The target is to find ${asPercent(target)} of the “${wanted}” rows, and it ${stop ? "is probably met" : "may not be met yet"}.`,
         ),
         !stop && me.role !== "reader" && h("a", { href: sessionLink(session.id) }, "Go on reading"),
       ),
@@ -50,14 +52,13 @@ export async function findingView(scope) {
       [`found to be ${wanted}`, whole(found)],
       [`read of ${whole(rows)}`, whole(read)],
       ["remain, with 95% confidence", atMost(remaining).replace("at most", "≤")],
-      // Rounding must not lift the lower end to a target that is not met.
-      ["of them found", `${Math.floor(100 * recall.low)}–${Math.ceil(100 * recall.high)}%`],
+      ["of them found", found ? shareRange(recall) : "–"],
     ]),
     doubtfulNote(scope),
     undecided > 0 &&
       note(
         "info",
-        `Skipped, tied or passed over: ${count(undecided, "row")}. They count as not yet read.`,
+        `Skipped, tied or passed over: ${count(undecided, "row")}. They count as “${wanted}” rows still to find.`,
       ),
     panel(
       "Found so far",
@@ -69,6 +70,12 @@ export async function findingView(scope) {
     me.role === "admin" && downloads(scope),
     newsNote(scope, "More rows have been read.", () => scope.session.labeled !== session.labeled),
   );
+}
+
+/** @param {Wire<"ShareRange">} range */
+function shareRange({ low, high }) {
+  // Rounding must not lift the lower end to a target that is not met.
+  return low === 1 ? "100%" : `${Math.floor(100 * low)}–${Math.ceil(100 * high)}%`;
 }
 
 /** @param {Scope} scope @param {Wire<"Finding">} finding */
@@ -130,5 +137,6 @@ function resultOf({ status, size, population, answered, found, missed }) {
     cancelled: "The cancelled check",
   }[status];
   const sample = `${state} drew ${whole(size)} of ${count(population, "unread row")}, and found ${whole(found)} in the ${whole(answered)} read.`;
-  return answered ? `${sample} By that alone, ${atMost(missed)} are still missed.` : sample;
+  if (!answered || status === "cancelled") return sample;
+  return `${sample} By that alone, ${atMost(missed)} are still missed.`;
 }
