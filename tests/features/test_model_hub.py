@@ -69,8 +69,8 @@ class Hub(BaseHTTPRequestHandler):
         self.send_header("X-Repo-Commit", COMMIT)
         self.send_header("ETag", sha1(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
-        if not body:
-            self.send_header("X-Error-Code", "EntryNotFound")
+        if not body and self.server.error_code:
+            self.send_header("X-Error-Code", self.server.error_code)
         self.end_headers()
         return body
 
@@ -84,7 +84,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as mock:
-        mock.blocked = set()
+        mock.blocked, mock.error_code = set(), "EntryNotFound"
         address = f"http://127.0.0.1:{mock.server_port}"
         download = partial(huggingface_hub.hf_hub_download, endpoint=address, token=False)
         monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
@@ -105,6 +105,14 @@ def test_a_card_that_cannot_be_fetched_is_not_taken_for_absent(hub):
     with pytest.raises(InputError, match=r"did not give README\.md"):
         fit_embedding("x", NAME)
     hub.blocked = set()
+    assert fit_embedding("x", NAME).recipe.prefix == "query: "
+
+
+def test_a_mirror_s_plain_404_means_absent_but_a_lost_revision_does_not(hub):
+    hub.error_code = "RevisionNotFound"
+    with pytest.raises(InputError, match="did not give"):
+        fit_embedding("x", NAME)
+    hub.error_code = None
     assert fit_embedding("x", NAME).recipe.prefix == "query: "
 
 

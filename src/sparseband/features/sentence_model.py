@@ -144,7 +144,6 @@ def _download(source: str) -> SentenceModel:
 def _download_if_there(source: str, name: str) -> None:
     """A file is absent only if the hub says so, now or in the cache."""
     from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     repository, _, commit = source.partition("@")
     if try_to_load_from_cache(repository, name, revision=commit) is _CACHED_NO_EXIST:
@@ -152,12 +151,20 @@ def _download_if_there(source: str, name: str) -> None:
     try:
         hf_hub_download(repository, name, revision=commit)
     except Exception as error:  # the hub's HTTP library has errors of its own
-        if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+        if _says_absent(error) or _says_absent(error.__cause__):
             return
         raise InputError(
             f"The model hub did not give {name} of {source}, which may say how to use the model. "
             f"Try again, or name a folder that has the model's files. {error}"
         ) from error
+
+
+def _says_absent(error: BaseException | None) -> bool:
+    """A 404 for the file, not for the whole model. Mirrors of the hub send no error code."""
+    response = getattr(error, "response", None)
+    if response is None or response.status_code != 404:
+        return False
+    return response.headers.get("X-Error-Code") in (None, "EntryNotFound")
 
 
 def _weight_files(network: Path) -> list[str]:
