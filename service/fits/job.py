@@ -13,6 +13,7 @@ from sparseband.service.context import Context
 from sparseband.service.fits.census import take_census
 from sparseband.service.fits.inputs import FitInputs, build_task, read_inputs
 from sparseband.service.fits.leakage import find_giveaway
+from sparseband.service.fits.renewal import renew_features
 from sparseband.service.fits.report import model_record
 from sparseband.service.fits.shortlists import request_scan_if_due
 from sparseband.service.jobs import Claim
@@ -39,6 +40,9 @@ def run_fit(context: Context, claim: Claim) -> None:
     if called_off:
         with context.database.write() as db:
             jobs.end(db, claim, schedule.can_fit(db, session_by_key(db, session.key, lock=True)))
+        return
+    if renew_features(context, ready, inputs):
+        run_fit(context, claim)
         return
 
     started = time.perf_counter()

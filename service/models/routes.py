@@ -81,7 +81,7 @@ async def show_model(
     else:
         await waiter.for_session_job("fit", session_id, wait)
     served = await run_sync(look_up)
-    doubts = [] if caller.role == "labeler" else await run_sync(views.doubts_of, context, served)
+    doubts = await run_sync(views.doubts_of, context, served) if caller.role == "admin" else []
     headers = _validators(served.version(caller.role, served.session.warning, doubts))
     if _is_current(if_none_match, headers):
         return Response(status_code=304, headers=headers)
@@ -102,7 +102,7 @@ def list_models(session_id: str, _: Anyone, context: Service, paging: Pages) -> 
 )
 async def download_model(
     session_id: str,
-    _: Reader,
+    caller: Reader,
     context: Service,
     waiter: Waiter,
     dispatch: Dispatch,
@@ -116,7 +116,7 @@ async def download_model(
     headers = _validators(served.version("file"))
     if _is_current(if_none_match, headers):
         return Response(status_code=304, headers=headers)
-    content = await dispatch.compute(views.model_file, session_id, served)
+    content = await dispatch.compute(views.model_file, session_id, served, caller.role)
     headers |= _attachment(served.session.name, ".sparseband")
     return Response(content, headers=headers, media_type=MODEL_TYPE)
 

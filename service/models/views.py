@@ -12,17 +12,20 @@ from sparseband.learner.decision import Multiclass, is_plain, kernel_of, scorers
 from sparseband.model.pruning import prune
 from sparseband.model.weights import describe_weights
 from sparseband.service.context import Context
+from sparseband.service.errors import ForbiddenError
 from sparseband.service.labeling.candidates.doubts import open_doubts
 from sparseband.service.models.effects import effects_on_pool
 from sparseband.service.models.live import Served
 from sparseband.service.models.records import (
     ModelRow,
+    feature_space_of,
     open_model,
     page_of_models,
     present_classes,
     require_model,
 )
 from sparseband.service.paging import Paging
+from sparseband.service.pools.features import load_featurizer
 from sparseband.service.storage.schema import models
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.access import Role
@@ -37,20 +40,35 @@ from sparseband.wire.models import (
 )
 
 MOST_WEIGHTS_A_CLASS = 200  # listed, of more than two classes
+HOLDS_ROWS = "A kernel model holds rows of its pool, so only an admin may download it."
+HOLDS_RARE_WORDS = (
+    "This model has the features of an earlier release, which hold rare words and values. A reader "
+    "gets neither its file nor its weights and effects. Ask an admin for a newer model."
+)
 
 
 def model_json(context: Context, _id: str, served: Served, doubts: list[Doubt], role: Role) -> str:
     model = _show_model(context, served.session, served.summary)
     model.doubts = doubts
-    if role == "labeler":  # like the doubts, these give away other people's votes
+    if role != "admin":  # like the doubts, these give away other people's votes
         model.support_vectors = []
+    if role == "reader" and served.summary:
+        model.typical_rows = {}  # an id may be an address
+        if not load_featurizer(context, feature_space_of(served.session, served.summary)).discreet:
+            model.weights, model.effects = [], []
+            model.columns = [each.model_copy(update={"categories": None}) for each in model.columns]
+            model.notes.append(HOLDS_RARE_WORDS)
     return model.model_dump_json()
 
 
-def model_file(context: Context, _id: str, served: Served) -> bytes:
+def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
     session, summary = served.session, served.summary
     assert summary is not None
     model = open_model(context, session, summary)
+    if role == "reader" and kernel_of(model.decision):
+        raise ForbiddenError(HOLDS_ROWS)
+    if role == "reader" and not model.featurizer.discreet:
+        raise ForbiddenError(HOLDS_RARE_WORDS)
     if len(set(model.classes_)) < len(model.classes_):  # a file needs a name for each scorer
         model.classes_[:] = summary.classes
     model.effects = effects_on_pool(context, session, summary, model).effects

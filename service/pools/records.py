@@ -18,7 +18,9 @@ from sparseband.wire.pools import Pool, PoolPage
 
 PoolRow = sa.Row[*tuple[Any, ...]]
 _BYTES_PER_COLUMN = 600
-_REVISION = sa.select(pools.c.revision).where(pools.c.key == sa.bindparam("pool"))
+_REVISION = sa.select(pools.c.revision, pools.c.featurizer).where(
+    pools.c.key == sa.bindparam("pool")
+)
 
 
 class Source(NamedTuple):
@@ -101,7 +103,7 @@ def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
         )
         return ready, _BYTES_PER_COLUMN * len(ready.columns)
 
-    return context.cache.get(("pool", key), db.scalar(_REVISION, {"pool": key}), load)
+    return context.cache.get(("pool", key), tuple(db.execute(_REVISION, {"pool": key}).one()), load)
 
 
 def check_pool_access(context: Context, pool_id: str, allowed: Collection[str] | None) -> None:

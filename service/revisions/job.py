@@ -20,11 +20,11 @@ from sparseband.service.labeling.answers.imports import import_later_labels
 from sparseband.service.pools.additions import StoredAddition, additions_of
 from sparseband.service.pools.fingerprints import Fingerprints
 from sparseband.service.pools.records import ReadyPool, ready_pool
+from sparseband.service.pools.refits import refit_if_needed, store_refit
 from sparseband.service.pools.uploads import read_upload
 from sparseband.service.revisions.changes import DRAFTERS
 from sparseband.service.revisions.draft import Draft, discard_draft
 from sparseband.service.revisions.duplicates import group_duplicates
-from sparseband.service.revisions.featurizer import refit_if_needed, store_refit
 from sparseband.service.revisions.sessions import follow, sessions_on
 from sparseband.service.storage.schema import addition_uploads, additions, items, pools, versions
 from sparseband.service.storage.statements import among
@@ -70,7 +70,7 @@ def _revise(
     brought = range(pool.end, draft.end)
     if not draft.is_empty or addition.kind == "decision":
         group_duplicates(context.database, draft, addition.key)
-    refit = refit_if_needed(context, draft.pool, brought) if brought else None
+    refit = refit_if_needed(context, draft.pool, brought, draft.retired)
     distinct_rows, has_new_rows = _count_originals(context, draft)
     is_renamed = outcome.pool.get("sources", pool.sources) != pool.sources
     revised = replace(draft.pool, distinct_rows=distinct_rows)

@@ -46,6 +46,17 @@ def fit(kind, cells):
     return fit_featurizer([Column(name="x", kind=kind)], batch_of(x=cells))
 
 
+def thrice(*texts):
+    """Each in three distinct rows, which is what makes its words features."""
+    return [f"{text} {3 * place + n}" for place, text in enumerate(texts) for n in range(3)]
+
+
+def fit_beside_numbers(kind, cells):
+    """Rows that share a cell are then not copies of each other."""
+    columns = [Column(name="x", kind=kind), Column(name="n", kind="number")]
+    return fit_featurizer(columns, batch_of(x=cells, n=list(range(len(cells))))).without({"n"})
+
+
 def names(featurizer, kind=None):
     groups = [group for group in featurizer.groups if kind in (None, group.kind)]
     return [featurizer.name(i) for group in groups for i in range(group.start, group.stop)]

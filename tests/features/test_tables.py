@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, random_array
 
 from sparseband.features.featurizer import fit_featurizer
 from sparseband.tables.schema import Column
-from tests.features.rows import active, batch_of, fit, names
+from tests.features.rows import active, batch_of, fit, fit_beside_numbers, names
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 SKEWED = np.random.default_rng(0).lognormal(0, 2, 500)
@@ -60,21 +60,22 @@ def test_a_wide_table_has_one_feature_for_each_column():
 
 
 def test_categories_are_one_hot_and_an_unseen_one_is_zero():
-    featurizer = fit("category", ["red", "red", "blue", None])
+    featurizer = fit_beside_numbers("category", ["red", "red", "blue", None] * 3)
     assert names(featurizer) == ["x = red", "x = blue", "x is empty"]
     assert list(active(featurizer, "blue")) == ["x = blue"]
     assert active(featurizer, "green") == {}
 
 
 def test_thousands_of_categories_are_capped_and_stay_sparse():
-    cells = [f"shop {row % 3000}" for row in range(6000)]
-    features = fit("category", cells).transform(batch_of(x=cells))
+    cells = [f"shop {row % 3000}" for row in range(9000)]
+    features = fit_beside_numbers("category", cells).transform(batch_of(x=cells))
     assert isinstance(features, csr_array)
-    assert features.shape == (6000, 1000)
+    assert features.shape == (9000, 1000)
 
 
 def test_a_date_gives_its_time_weekday_month_and_hour():
-    featurizer = fit("date", ["2024-01-01T09:30:00", "2024-03-02T17:00:00", "2024-03-05", None])
+    dates = ["2024-01-01T09:30:00", "2024-03-02T17:00:00", "2024-03-05", None]
+    featurizer = fit_beside_numbers("date", dates * 3)
     found = active(featurizer, "2024-01-01T09:30:00")
     assert set(found) >= {"x", "x (weekday) = Monday", "x (month) = Jan", "x (hour) = 09"}
     assert list(active(featurizer, None)) == ["x is empty"]

@@ -13,7 +13,7 @@ from sparseband.features.text import FULL_COLUMNS
 from sparseband.features.tokens import tokenize, words_of
 from sparseband.tables.folding import fold
 from sparseband.tables.schema import Column
-from tests.features.rows import GARDEN, HARBOUR, active, batch_of, fit, names, notes
+from tests.features.rows import GARDEN, HARBOUR, active, batch_of, fit, names, notes, thrice
 
 
 @pytest.mark.parametrize(
@@ -44,19 +44,19 @@ def test_a_pile_of_combining_marks_is_cut_short():
 
 
 def test_composed_and_decomposed_accents_are_one_text():
-    featurizer = fit("text", ["café crème", "thé vert", "한국어 시험"])
+    featurizer = fit("text", thrice("café crème", "thé vert", "한국어 시험"))
     for text in ["café crème", "한국어"]:
         assert active(featurizer, text)
         assert active(featurizer, unicodedata.normalize("NFD", text)) == active(featurizer, text)
 
 
 def test_a_phrase_is_found_inside_unseen_text_without_spaces():
-    featurizer = fit("text", ["今天免费领取礼品", "明天下午开会", "免费电影票"])
+    featurizer = fit("text", thrice("今天免费领取礼品", "明天下午开会", "免费电影票"))
     assert "免费" in active(featurizer, "这个是免费的", "word")
 
 
 def test_a_word_is_named_by_itself_unless_there_are_several_text_columns():
-    texts = ["free prize", "see you", "call me"]
+    texts = thrice("free prize", "see you", "call me")
     assert "free" in names(fit("text", texts), "word")
     columns = [Column(name="title", kind="text"), Column(name="body", kind="text")]
     both = fit_featurizer(columns, batch_of(title=texts, body=texts))
@@ -64,20 +64,20 @@ def test_a_word_is_named_by_itself_unless_there_are_several_text_columns():
 
 
 def test_characters_match_unseen_words_and_the_shape_of_numbers():
-    featurizer = fit("text", ["freebie 0800123", "lunch at noon", "call me"])
+    featurizer = fit("text", thrice("freebie 0800123", "lunch at noon", "call me"))
     assert not active(featurizer, "freedom 5551234", "word")
     found = active(featurizer, "freedom 5551234", "characters")
     assert {"“fre…”", "“…ree…”", "“…####…”", "“…###”"} <= set(found)
 
 
 def test_words_are_weighted_by_log_count_and_rarity():
-    found = active(fit("text", ["a b", "a c", "d"]), "a a b unseen", "word")
-    expected = np.array([(1 + np.log(2)) * (1 + np.log(4 / 3)), 1 + np.log(4 / 2)])
+    found = active(fit("text", thrice("a b", "a c", "d")), "a a b unseen", "word")
+    expected = np.array([(1 + np.log(2)) * (1 + np.log(10 / 7)), 1 + np.log(10 / 4)])
     assert [found["a"], found["b"]] == pytest.approx(expected / np.linalg.norm(expected))
 
 
 def test_a_word_in_every_text_is_no_feature():
-    assert names(fit("text", ["item one", "item two", "item two"]), "word") == ["one", "two"]
+    assert names(fit("text", thrice("item one", "item two")), "word") == ["one", "two"]
 
 
 def test_topics_are_named_by_words_and_join_texts_that_share_none():

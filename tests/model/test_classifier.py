@@ -9,7 +9,7 @@ from scipy.sparse import coo_matrix
 from sparseband.errors import InputError
 from sparseband.learner.decision import Halfspace
 from sparseband.model.classifier import Model
-from tests.features.rows import GARDEN, HARBOUR, fit, mixed_records, names, notes
+from tests.features.rows import GARDEN, HARBOUR, fit, mixed_records, names, notes, thrice
 from tests.model.models import make_model
 
 RECORDS = mixed_records(20, seed=5)
@@ -116,7 +116,7 @@ def test_a_topic_is_explained_from_the_end_at_which_the_row_lies():
 
 
 def test_an_explanation_shows_what_matched():
-    featurizer = fit("text", ["free 0800123", "lunch at noon", "call me"])
+    featurizer = fit("text", thrice("free 0800123", "lunch at noon", "call me"))
     indices = [names(featurizer).index(name) for name in ("free", "“###…”")]
     decision = Halfspace(np.array(indices), np.array([9.0, 1.0]))
     (explained,) = Model(featurizer, decision, ["ham", "spam"], {}).explain(["FREE x123 5551"])

@@ -13,7 +13,7 @@ from sparseband.model.effects.summary import measure_effects, typical_rows
 from sparseband.model.pruning import prune
 from sparseband.model.rows import as_batch
 from sparseband.tables.schema import Column
-from tests.features.rows import GARDEN, HARBOUR, fit, mixed_records, names, notes
+from tests.features.rows import GARDEN, HARBOUR, fit, mixed_records, names, notes, thrice
 from tests.model.models import make_model, many_class_model
 
 RECORDS = mixed_records(200, seed=5)
@@ -78,7 +78,7 @@ def test_a_model_of_one_topic_is_told_in_words():
 
 
 def test_fragments_count_for_the_word_that_holds_them():
-    model = weighing(fit("text", ["free 0800123", "lunch at noon", "call me"]), {"“###…”": 1})
+    model = weighing(fit("text", thrice("free 0800123", "lunch at noon", "call me")), {"“###…”": 1})
     (explained,) = model.explain(["call 5551234"])
     assert [(r.name, r.contribution) for r in explained.reasons] == [
         ("5551234", pytest.approx(explained.score))

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from sparseband.arrays import Matrix
 from sparseband.features.dates import DatePart, date_part
 from sparseband.features.encoder import Encoder, Feature
-from sparseband.features.sample import SMALL_SAMPLE
+from sparseband.features.privacy import FEWEST_ROWS, identifies
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.categories import plain_spelling
@@ -58,16 +58,23 @@ class CategoryEncoder(Encoder):
 
 
 def fit_category(
-    column: str, sample: Batch, mark: float, part: DatePart | None = None
+    column: str, cells: Sequence[Cell], mark: float, part: DatePart | None = None
 ) -> CategoryEncoder | None:
-    counts = Counter(_read(sample.cells[column], part))
-    if part:
-        del counts[None]  # the date's own mark says that it is empty
-    least = 1 if len(sample) <= SMALL_SAMPLE else 2
-    common = [value for value, count in counts.most_common(MOST_VALUES) if count >= least]
-    if len(counts) < 2 or not common:
+    """`cells` are of distinct rows."""
+    values = _read(cells, part)
+    if part:  # the date's own mark says that it is empty
+        values = [value for value in values if value is not None]
+    common = common_values(values)[:MOST_VALUES]
+    if len(set(values)) < 2 or not common:
         return None
     return CategoryEncoder(column=column, part=part, values=common, mark=mark)
+
+
+def common_values(cells: Sequence[Cell]) -> list[str | None]:
+    """Those that a model may hold, the commonest first. Ties do not follow the order of rows."""
+    counts = Counter(_read(cells, None))
+    common = [v for v, rows in counts.items() if rows >= FEWEST_ROWS and not identifies(v or "")]
+    return sorted(common, key=lambda value: (-counts[value], value is None, value))
 
 
 def _read(cells: Sequence[Cell], part: DatePart | None) -> list[str | None]:

@@ -18,7 +18,8 @@ from sparseband.features.dates import DatePart
 from sparseband.features.embeddings import EmbeddingEncoder, embedding_warnings, fit_embedding
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
 from sparseband.features.numbers import NumberEncoder, fit_numbers
-from sparseband.features.text import TextEncoder, fit_texts
+from sparseband.features.privacy import FEWEST_ROWS, distinct_rows, without_repeated_references
+from sparseband.features.text import TextEncoder, fit_texts, letter_encoder
 from sparseband.features.vectors import VectorEncoder, fit_vector
 from sparseband.learner.pool import FeatureGroup
 from sparseband.tables.batch import Batch
@@ -28,6 +29,7 @@ from sparseband.tables.schema import FEATURE_KINDS, Column
 SAMPLE_ROWS = 10_000
 _FEWEST_SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 3_000_000
+_FEW_ROWS = 200  # in more, rows that share nothing are unlikely to start to
 MARK = 0.5  # of a category or an empty cell, which then spreads at most as a number does
 MOST_DENSE_CATEGORIES = 256
 _FORMAT = Format("sparseband featurizer", 1)
@@ -40,6 +42,7 @@ class Featurizer(Stored):
     encoders: list[Annotated[AnyEncoder, Field(discriminator="type")]]
     spread: Floats  # each feature's standard deviation over the sample
     warnings: list[str]
+    discreet: bool = False  # fitted by the rules of `privacy`, which earlier releases lacked
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -118,6 +121,7 @@ class Featurizer(Stored):
             encoders=encoders,
             spread=self.spread[[name not in columns for name in self.feature_columns]],
             warnings=self.warnings,
+            discreet=self.discreet,
         )
 
     @cached_property
@@ -141,7 +145,11 @@ class Featurizer(Stored):
             for each in self.encoders
         ]
         return type(self)(
-            columns=self.columns, encoders=encoders, spread=self.spread, warnings=self.warnings
+            columns=self.columns,
+            encoders=encoders,
+            spread=self.spread,
+            warnings=self.warnings,
+            discreet=self.discreet,
         )
 
     def to_bytes(self) -> bytes:
@@ -187,19 +195,28 @@ def fit_featurizer(
             f"There is nothing to learn from: none of the columns ({_names(columns)}) is read as "
             "text, number, category, date or vector. Set the kind of one that should be."
         )
-    fitted = _fit_encoders(offered, sample, embedding_model) if len(sample) else ()
+    works = without_repeated_references(columns, sample)
+    fitted = _fit_encoders(offered, works, embedding_model) if len(sample) else ()
     encoders = [encoder for encoder in fitted if encoder is not None]
+    warnings = []
+    if not encoders and len(distinct_rows(offered, sample)) <= _FEW_ROWS:
+        encoders += _last_resort(offered, sample)
+        warnings.append(
+            f"No word or value is in {FEWEST_ROWS} different rows, so none can be learned. "
+            "Add more rows."
+        )
     if not encoders:
         raise InputError(
             f"There is nothing to learn from: no column ({_names(offered)}) gives a feature that "
-            "tells rows apart. A pool needs at least two rows that differ."
+            f"tells rows apart. A pool needs at least two rows that differ, and a word or value "
+            f"counts only if {FEWEST_ROWS} different rows have it."
         )
     used = _read_by(encoders)
-    warnings = []
     if unused := [column for column in offered if column.name not in used]:
         warnings.append(
             f"Not used for learning: {_names(unused)}. In the {len(sample):,} rows examined, each "
-            "is constant, or no value or word in it recurs."
+            f"is constant, or has no value or word in {FEWEST_ROWS} different rows but for e-mail "
+            "addresses and long numbers."
         )
     if embedding_model:
         embedders = [each for each in encoders if isinstance(each, EmbeddingEncoder)]
@@ -209,6 +226,7 @@ def fit_featurizer(
         encoders=encoders,
         spread=np.concatenate([encoder.spread(sample) for encoder in encoders]),
         warnings=warnings,
+        discreet=True,
     )
 
 
@@ -231,12 +249,25 @@ def _fit_encoders(
         yield fit_vector(column, sample)
     if numbers := of_kind("number", "date"):
         yield fit_numbers(numbers, sample, MARK)
+    rows = distinct_rows(columns, sample) if of_kind("category", "date") else []
     for column in of_kind("category"):
-        yield fit_category(column.name, sample, MARK)
+        yield fit_category(column.name, [sample.cells[column.name][row] for row in rows], MARK)
     for column in of_kind("date"):
+        cells = [sample.cells[column.name][row] for row in rows]
         for part in get_args(DatePart):
-            yield fit_category(column.name, sample, MARK, part)
-    for encoder in fit_texts([column.name for column in of_kind("text")], sample):
+            yield fit_category(column.name, cells, MARK, part)
+    texts = of_kind("text")
+    for column, encoder in zip(texts, fit_texts([c.name for c in texts], sample), strict=True):
         yield encoder
-        if encoder and embedding_model:
-            yield fit_embedding(encoder.column, embedding_model)
+        if embedding_model and _varies(column, sample):
+            yield fit_embedding(column.name, embedding_model)
+
+
+def _last_resort(columns: Sequence[Column], sample: Batch) -> list[TextEncoder]:
+    """So that a pool of a few rows can be started, and grow."""
+    names = [c.name for c in columns if c.kind in ("text", "category") and _varies(c, sample)]
+    return [letter_encoder(name, f"{name}: " if len(names) > 1 else "") for name in names]
+
+
+def _varies(column: Column, sample: Batch) -> bool:
+    return len(distinct_rows([column], sample)) > 1

@@ -13,6 +13,7 @@ from pydantic import NonNegativeInt, model_validator
 from sparseband.arrays import Matrix
 from sparseband.features.dates import days_since_epoch
 from sparseband.features.encoder import Encoder, Feature, Floats, require
+from sparseband.features.privacy import round_long
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.schema import Column
@@ -116,11 +117,13 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
     reach = np.where(varies, np.nanmax(np.abs(cells - centres[:, None]), axis=1), 1.0)
     spreads = reach * np.nanstd((cells - centres[:, None]) / reach[:, None], axis=1)
     units = np.where(varies, spreads / SPREAD, 1.0)
+    centres = np.where(varies, round_long(centres, spreads), 0.0)
 
     valued = np.flatnonzero(varies).tolist()
     tables = {}
     if len(valued) <= MOST_RANKED_COLUMNS:
-        values = _scale(cells, centres, units)
+        # Knots are cells, so they must not spell out a long number.
+        values = _scale(round_long(cells, cells - centres[:, None]), centres, units)
         tables = {place: _rank_table(values[place][~np.isnan(cells[place])]) for place in valued}
     ranked = {place: table for place, table in tables.items() if table is not None}
     knots, levels = np.reshape(list(ranked.values()), (-1, 2, KNOTS)).transpose(1, 0, 2)

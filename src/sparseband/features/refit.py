@@ -1,34 +1,43 @@
-"""Features for a pool that has grown."""
+"""Features for a pool whose rows have changed."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from sparseband.features.categories import CategoryEncoder
-from sparseband.features.featurizer import Featurizer, fit_featurizer
-from sparseband.features.text import TextEncoder
-from sparseband.features.tokens import discover_words, tokenize
+from sparseband.features.categories import CategoryEncoder, common_values
+from sparseband.features.featurizer import AnyEncoder, Featurizer, fit_featurizer
+from sparseband.features.privacy import distinct_rows
+from sparseband.features.text import TextEncoder, common_words
 from sparseband.tables.batch import Batch
-from sparseband.tables.schema import FEATURE_KINDS, Cell, Column
-
-RECURRING = 3  # rows in which a word or category must stand to be worth new features
+from sparseband.tables.schema import FEATURE_KINDS, Column
 
 
 def lacks_features(featurizer: Featurizer, columns: Sequence[Column], rows: Batch) -> bool:
     """Whether a word or a category recurs in these rows that it has no feature for."""
+    rows = rows.take(distinct_rows(columns, rows))
     read = {column.name for column in featurizer.columns}
     for column in columns:  # one that was constant has no encoder at all
-        unread = column.kind in FEATURE_KINDS and column.name not in read
-        if unread and len(_recurring(rows.cells.get(column.name, ()))) > 1:
-            return True
-    for encoder in featurizer.encoders:
-        if isinstance(encoder, CategoryEncoder) and encoder.part is None:
-            if _recurring(rows.cells[encoder.column]) - set(encoder.values):
+        if column.kind in FEATURE_KINDS and column.name not in read:
+            cells = rows.cells.get(column.name, ())
+            if len(common_words(cells) if column.kind == "text" else common_values(cells)) > 1:
                 return True
-        elif isinstance(encoder, TextEncoder) and _has_new_words(encoder, rows):
-            return True
-    return False
+    return any(_unknown_to(encoder, rows) for encoder in featurizer.encoders)
+
+
+def _unknown_to(encoder: AnyEncoder, rows: Batch) -> Set[str | None]:
+    if isinstance(encoder, CategoryEncoder) and encoder.part is None:
+        return set(common_values(rows.cells[encoder.column])) - set(encoder.values)
+    if isinstance(encoder, TextEncoder):
+        return set(common_words(rows.cells[encoder.column])) - set(encoder.words.terms)
+    return set()
+
+
+def forgets(old: Featurizer, new: Featurizer, rows: Batch) -> bool:
+    """Whether these rows have a term or a value that the old one holds and the new one does not."""
+    present = np.unique(csr_array(old.transform(rows)).indices).tolist()
+    held = {each for each in map(old.feature, present) if each.text or each.kind == "category"}
+    return not held.issubset(map(new.feature, range(new.dimension)))
 
 
 def refit_featurizer(old: Featurizer, columns: Sequence[Column], sample: Batch) -> Featurizer:
@@ -40,18 +49,5 @@ def refit_featurizer(old: Featurizer, columns: Sequence[Column], sample: Batch) 
         encoders=[*new.encoders, *old.embedders],
         spread=np.concatenate([new.spread, *(each.spread(sample) for each in old.embedders)]),
         warnings=new.warnings,
+        discreet=True,
     )
-
-
-def _recurring(cells: Sequence[Cell]) -> set[str | None]:
-    counts = Counter(None if cell is None else str(cell) for cell in cells)
-    return {value for value, rows in counts.items() if rows >= RECURRING}
-
-
-def _has_new_words(encoder: TextEncoder, rows: Batch) -> bool:
-    texts = {str(cell)[: encoder.most_characters] for cell in rows.cells[encoder.column] if cell}
-    tokens = tokenize(texts)
-    words, token_words = discover_words(tokens.distinct)
-    frequencies = np.bincount((tokens.counts() @ token_words).indices, minlength=len(words))
-    recurring = {words[place] for place in np.flatnonzero(frequencies >= RECURRING)}
-    return not recurring.issubset(encoder.words.terms)

@@ -7,8 +7,6 @@ from scipy.sparse import csr_array
 from sparseband.arrays import Matrix
 from sparseband.tables.batch import Batch
 
-SMALL_SAMPLE = 200  # in a larger one, what occurs once is too rare to learn about
-
 
 def thin(sample: Batch, column: str, rows: int) -> Batch:
     """One column of at most this many rows, drawn at random since files often have a pattern."""

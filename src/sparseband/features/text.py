@@ -1,6 +1,7 @@
 """A text column as weighted words, character n-grams and topics of the pool."""
 
 import math
+import string
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -13,7 +14,13 @@ from scipy.sparse import csr_array
 from sparseband.arrays import Indices, Matrix
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
 from sparseband.features.ngrams import GramIndex, blur_digits, common_grams
-from sparseband.features.sample import SMALL_SAMPLE, deviations, thin
+from sparseband.features.privacy import (
+    FEWEST_ROWS,
+    plain_text,
+    without_addresses,
+    without_long_numbers,
+)
+from sparseband.features.sample import deviations, thin
 from sparseband.features.tokens import (
     Counts,
     Tokens,
@@ -175,10 +182,9 @@ def fit_texts(columns: Sequence[str], sample: Batch) -> Iterator[TextEncoder | N
 def _fit_text(
     column: str, sample: Batch, prefix: str, most_words: int, *, words_only: bool
 ) -> TextEncoder | None:
-    texts = list(dict.fromkeys(_read(_thin(sample, column).cells[column], MOST_CHARACTERS)))
-    tokens = tokenize(texts)
-    words, weighted_words = _fit_words(tokens, most_words)
-    grams = _unweighted([]) if words_only else _fit_grams(tokens)
+    texts = _distinct_texts(_thin(sample, column).cells[column])
+    words, weighted_words = _fit_words(texts, most_words)
+    grams = _unweighted([]) if words_only else _fit_grams(tokenize(texts))
     if not words.terms and not grams.terms:
         return None
     return TextEncoder(
@@ -190,6 +196,26 @@ def _fit_text(
         grams=grams,
         topics=no_topics() if words_only else fit_topics(weighted_words, words.terms),
     )
+
+
+def letter_encoder(column: str, prefix: str) -> TextEncoder:
+    """For rows that share too little to give any term. Its terms owe nothing to the pool."""
+    return TextEncoder(
+        column=column,
+        prefix=prefix,
+        most_characters=MOST_CHARACTERS,
+        gram_tokens=GRAM_TOKENS,
+        words=_unweighted([]),
+        grams=_unweighted(list("0" + string.ascii_lowercase)),
+        topics=no_topics(),
+    )
+
+
+def common_words(cells: Sequence[Cell]) -> list[str]:
+    """Those that a fit on these cells could keep."""
+    seen, counts = _count_words(_distinct_texts(cells))
+    frequencies = np.bincount(counts.indices, minlength=len(seen))
+    return [seen[place] for place in np.flatnonzero(frequencies >= FEWEST_ROWS)]
 
 
 def matched_text(feature: Feature, batch: Batch, row: int) -> str | None:
@@ -232,9 +258,20 @@ def _unweighted(terms: list[str]) -> Vocabulary:
     return Vocabulary(terms=terms, weights=np.ones(len(terms), np.float32))
 
 
-def _fit_words(tokens: Tokens, most: int) -> tuple[Vocabulary, Counts]:
+def _distinct_texts(cells: Sequence[Cell]) -> list[str]:
+    """What terms are chosen from: each text once, with no e-mail addresses."""
+    texts = dict.fromkeys(map(plain_text, dict.fromkeys(_read(cells, MOST_CHARACTERS))))
+    return list(map(without_addresses, texts))
+
+
+def _count_words(texts: Sequence[str]) -> tuple[list[str], Counts]:
+    tokens = tokenize(map(without_long_numbers, texts))  # n-grams keep their shape
     seen, token_words = discover_words(tokens.distinct)
-    counts = tokens.counts() @ token_words
+    return seen, tokens.counts() @ token_words
+
+
+def _fit_words(texts: Sequence[str], most: int) -> tuple[Vocabulary, Counts]:
+    seen, counts = _count_words(texts)
     vocabulary, kept = _choose(seen, counts, most)
     return vocabulary, vocabulary.weigh(counts[:, kept])
 
@@ -252,9 +289,9 @@ def _choose(terms: Sequence[str], counts: Counts, most: int) -> tuple[Vocabulary
     """The terms in the most texts, commonest first, but for those that tell no texts apart."""
     texts = counts.shape[0]
     frequencies = np.bincount(counts.indices, minlength=len(terms))
-    recurs = frequencies >= (1 if texts <= SMALL_SAMPLE else 2)
-    useful = np.flatnonzero(recurs & (deviations(counts) > 0))
-    kept = useful[np.argsort(-frequencies[useful], kind="stable")[:most]].tolist()
+    useful = np.flatnonzero((frequencies >= FEWEST_ROWS) & (deviations(counts) > 0)).tolist()
+    # Ties go by spelling, since the order in which terms were met is that of a row's words.
+    kept = sorted(useful, key=lambda place: (-frequencies[place], terms[place]))[:most]
     weights = (1 + np.log((1 + texts) / (1 + frequencies[kept]))).astype(np.float32)
     return Vocabulary(terms=[terms[place] for place in kept], weights=weights), kept
 

@@ -31,8 +31,13 @@ def prune(featurizer: Featurizer, decision: Decision) -> tuple[Featurizer, Decis
             kept[span] = True
     places = np.cumsum(kept) - 1
     cards = {number: replace(card, indices=places[card.indices]) for number, card in cards.items()}
+    read = {name for encoder in encoders for name in encoder.reads()}
     pruned = Featurizer(
-        columns=featurizer.columns, encoders=encoders, spread=featurizer.spread[kept], warnings=[]
+        columns=[column for column in featurizer.columns if column.name in read],
+        encoders=encoders,
+        spread=featurizer.spread[kept],
+        warnings=[],
+        discreet=featurizer.discreet,
     )
     if isinstance(decision, Multiclass):
         return pruned, Multiclass(tuple(map(cards.get, range(len(decision.scorers)))))

@@ -12,7 +12,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Vector, dense
-from sparseband.features.featurizer import spell_number
+from sparseband.features.categories import CategoryEncoder
+from sparseband.features.featurizer import Featurizer, spell_number
+from sparseband.features.privacy import round_long
 from sparseband.learner.decision import (
     Decision,
     KernelMachine,
@@ -45,6 +47,7 @@ class _Term:
     kind: EffectKind
     features: list[int]
     levels: list[Level]  # with no effect yet
+    nameable: list[bool]  # for each level. A value that has no feature may be one row's own
     members: csr_array  # (levels, rows): one where a row is in a level
     numbers: Vector | None  # each row's, with NaN for an empty cell
 
@@ -122,6 +125,8 @@ def _term(sample: PoolSample, name: str, features: list[int], rows: int) -> _Ter
             levels.append(Level(EMPTY, 0, share))
             continue
         ends = within[0], within[-1]
+        if kind == "number":
+            ends = tuple(round_long(ends, np.ptp(values)).tolist())
         spelled = (
             spell_number(sample.featurizer, name, end, 7) if kind == "number" else str(end)
             for end in ends
@@ -131,7 +136,15 @@ def _term(sample: PoolSample, name: str, features: list[int], rows: int) -> _Ter
     numbers = np.array(cells, np.float64) if kind == "number" else None
     members = csr_array((np.ones(rows), (level_of, np.arange(rows))))
     shown: EffectKind = "number" if kind == "number" else "date" if kind == "date" else "category"
-    return _Term(name, shown, features, levels, members, numbers)
+    known = {EMPTY, *_known_values(sample.featurizer, name)}
+    nameable = [shown != "category" or level.name in known for level in levels]
+    return _Term(name, shown, features, levels, nameable, members, numbers)
+
+
+def _known_values(featurizer: Featurizer, column: str) -> Iterator[str | None]:
+    for encoder in featurizer.encoders:
+        if isinstance(encoder, CategoryEncoder) and encoder.column == column:
+            yield from encoder.values
 
 
 def _ranges(counts: Indices) -> Indices:
@@ -157,7 +170,7 @@ def _effect(
     tied &= len(counts) <= rows / 2
     tied[place] = True
     effects = means[:, tied].sum(axis=1)
-    shown = np.flatnonzero(counts >= min(FEWEST_ROWS, rows // 100))
+    shown = np.flatnonzero((counts >= min(FEWEST_ROWS, rows // 100)) & term.nameable)
     if term.kind == "category":
         weight = np.abs(effects[shown]) * np.sqrt(counts[shown])
         shown = shown[np.argsort(-weight, kind="stable")[:SHOWN_VALUES]]
