@@ -36,8 +36,8 @@ def test_a_column_that_gives_the_labels_away_is_named_and_can_be_dropped(
     row = {"text": ROWS[-1]["text"], "size": 1}
     assert load_model(tmp_path / "model").predict([row]).tolist() == [ROWS[-1]["label"]]
 
-    (earlier,) = session.predict([row | {"stage": "s"}], model_id=before.id)
-    assert earlier.label == "spam"
+    ham, spam = session.predict([row | {"stage": stage} for stage in "hs"], model_id=before.id)
+    assert spam.score > ham.score
     drop(session)
     assert "stage" in {column.name for column in session.model(wait=60).columns}
 
