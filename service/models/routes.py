@@ -82,7 +82,9 @@ async def show_model(
         await waiter.for_session_job("fit", session_id, wait)
     served = await run_sync(look_up)
     doubts = await run_sync(views.doubts_of, context, served) if caller.role == "admin" else []
-    headers = _validators(served.version(caller.role, served.session.warning, doubts))
+    headers = _validators(
+        served.version(caller.role, served.session.warning, served.session.dropped_columns, doubts)
+    )
     if _is_current(if_none_match, headers):
         return Response(status_code=304, headers=headers)
     content = await dispatch.compute(views.model_json, session_id, served, doubts, caller.role)

@@ -41,6 +41,9 @@ from sparseband.wire.models import (
 
 MOST_WEIGHTS_A_CLASS = 200  # listed, of more than two classes
 HOLDS_ROWS = "A kernel model holds rows of its pool, so only an admin may download it."
+READS_A_DROPPED_COLUMN = (
+    "This model reads a column that has since been dropped, so only an admin sees what it holds."
+)
 HOLDS_RARE_WORDS = (
     "This model has the features of an earlier release, which hold rare words and values. A reader "
     "gets neither its file nor its weights and effects. Ask an admin for a newer model."
@@ -52,13 +55,26 @@ def model_json(context: Context, _id: str, served: Served, doubts: list[Doubt], 
     model.doubts = doubts
     if role != "admin":  # like the doubts, these give away other people's votes
         model.support_vectors = []
-    if role == "reader" and served.summary:
+    if role == "reader":
         model.typical_rows = {}  # an id may be an address
-        if not load_featurizer(context, feature_space_of(served.session, served.summary)).discreet:
-            model.weights, model.effects = [], []
-            model.columns = [each.model_copy(update={"categories": None}) for each in model.columns]
-            model.notes.append(HOLDS_RARE_WORDS)
+    if served.summary and (cause := _why_withheld(context, served.session, served.summary, role)):
+        model.weights, model.effects, model.notes = [], [], [cause]
+        model.columns = [each.model_copy(update={"categories": None}) for each in model.columns]
     return model.model_dump_json()
+
+
+def _why_withheld(
+    context: Context, session: SessionRecord, summary: ModelRow, role: Role
+) -> str | None:
+    """Why this role may not see what the model holds."""
+    if role != "admin" and set(session.dropped_columns) - set(summary.dropped_columns):
+        return READS_A_DROPPED_COLUMN
+    space = feature_space_of(session, summary)
+    return (
+        HOLDS_RARE_WORDS
+        if role == "reader" and not load_featurizer(context, space).discreet
+        else None
+    )
 
 
 def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
@@ -67,8 +83,8 @@ def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
     model = open_model(context, session, summary)
     if role == "reader" and kernel_of(model.decision):
         raise ForbiddenError(HOLDS_ROWS)
-    if role == "reader" and not model.featurizer.discreet:
-        raise ForbiddenError(HOLDS_RARE_WORDS)
+    if cause := _why_withheld(context, session, summary, role):
+        raise ForbiddenError(cause)
     if len(set(model.classes_)) < len(model.classes_):  # a file needs a name for each scorer
         model.classes_[:] = summary.classes
     model.effects = effects_on_pool(context, session, summary, model).effects

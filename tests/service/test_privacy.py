@@ -67,6 +67,16 @@ def test_a_dropped_column_is_neither_shown_to_a_labeler_nor_searched(server, adm
     assert len(list(admin.items(pool.id, search=SECRET))) == 22
 
 
+def test_a_labeler_does_not_see_a_dropped_column_in_an_earlier_model(server, admin):
+    session = admin.create_session(admin.upload(ROWS).id, CLASSES)
+    session.label({row["id"]: row["label"] for row in ROWS[:20]})
+    route = f"/sessions/{session.id}/model?model_id={session.model().id}"
+    with as_labeler(server, session.id) as ada:
+        assert "Altstetten" in ada.get(route).text
+        session.set_dropped_columns(["ward"])
+        assert "altstetten" not in ada.get(route).raise_for_status().text.lower()
+
+
 def test_a_deleted_session_s_key_and_tokens_do_not_open_a_new_one(server, admin):
     request = {"pool_id": admin.upload(ROWS).id, "classes": CLASSES}
     with signed_in(server, ADMIN_TOKEN) as http:
