@@ -67,7 +67,7 @@ uploads = sa.Table(
     "uploads", metadata, _owner("pool"), _key_part("position"), _required("content", LargeBinary)
 )
 
-# The import fits revision 0. A later one is named after the pool's number of rows at the time.
+# The import fits revision 0. A later one is at least the pool's number of rows at the time.
 featurizers = sa.Table(
     "featurizers",
     metadata,
