@@ -79,11 +79,11 @@ def list_pools(_: Admin, context: Service, paging: Pages) -> PoolPage:
 async def show_pool(
     pool_id: str, caller: Labeler, context: Service, waiter: Waiter, wait: WaitSeconds = 0
 ) -> Pool:
-    hidden = await run_sync(records.hidden_columns, context, pool_id, caller.sessions)
+    await run_sync(records.hidden_columns, context, pool_id, caller.sessions)  # refuses others
     await waiter.for_job("import", lambda db: records.find_pool(db, pool_id).key, wait)
     await waiter.for_job("grow", lambda db: records.find_pool(db, pool_id).key, wait)
     pool = await run_sync(records.show_pool, context, pool_id)
-    if hidden:  # these can quote any column's values
+    if caller.role != "admin":  # these can quote any column's values
         pool.warnings, pool.answers = [], {}
         pool.addition = pool.addition and pool.addition.model_copy(
             update={"warnings": [], "error": None}

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs, staging
 from sparseband.service.access.invitations import withdraw_invitations
+from sparseband.service.callers import Caller
 from sparseband.service.context import Context
 from sparseband.service.labeling.review.edited import count_edited
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
@@ -43,6 +44,13 @@ def list_sessions(context: Context, only: Collection[str] | None, paging: Paging
         page, cursor = paging.fetch(db, query, sessions.c.key, newest_first=True)
         found = [_describe(db, SessionRecord(**session._mapping)) for session in page]
     return SessionPage(sessions=found, next_cursor=cursor)
+
+
+def seen_by(caller: Caller, session: SessionInfo) -> SessionInfo:
+    """The stray values of a label column are cells of rows, which only an admin sees."""
+    if session.seeding and caller.role != "admin":
+        session.seeding.odd_values = {}
+    return session
 
 
 def change_session(context: Context, session_id: str, change: SessionChange) -> SessionInfo:

@@ -40,12 +40,14 @@ async def create_session(
 @router.get("")
 def list_sessions(caller: Anyone, context: Service, paging: Pages) -> SessionPage:
     """Those that the caller may reach, the newest first."""
-    return management.list_sessions(context, caller.sessions, paging)
+    page = management.list_sessions(context, caller.sessions, paging)
+    page.sessions = [management.seen_by(caller, session) for session in page.sessions]
+    return page
 
 
 @router.get("/{session_id}")
-def show_session(session_id: str, _: Anyone, context: Service) -> SessionInfo:
-    return management.show_session(context, session_id)
+def show_session(session_id: str, caller: Anyone, context: Service) -> SessionInfo:
+    return management.seen_by(caller, management.show_session(context, session_id))
 
 
 @router.patch("/{session_id}")

@@ -77,6 +77,15 @@ def test_a_labeler_does_not_see_a_dropped_column_in_an_earlier_model(server, adm
         assert "altstetten" not in ada.get(route).raise_for_status().text.lower()
 
 
+def test_only_an_admin_sees_the_stray_values_of_a_label_column(server, admin):
+    pool = admin.upload([*ROWS[:20], ROWS[20] | {"label": "ask Dr Keller"}])
+    session = admin.create_session(pool.id, CLASSES, labels_column="label")
+    assert session.info().seeding.odd_values == {"ask Dr Keller": 1}
+    with as_labeler(server, session.id) as ada:
+        for route in ("/sessions", f"/sessions/{session.id}", f"/pools/{pool.id}"):
+            assert "Keller" not in ada.get(route).raise_for_status().text
+
+
 def test_a_deleted_session_s_key_and_tokens_do_not_open_a_new_one(server, admin):
     request = {"pool_id": admin.upload(ROWS).id, "classes": CLASSES}
     with signed_in(server, ADMIN_TOKEN) as http:
