@@ -49,7 +49,10 @@ def provider(monkeypatch):
 @pytest.fixture
 def session(client, tmp_path):
     path = tmp_path / "rows.csv"
-    lines = [f"r{n},see you at {n} then,555-010{n},ham,town{n % 2}" for n in range(8)]
+    lines = [
+        f"r{n},{'see you' if n < 4 else 'win cash'} at {n} then,555-010{n},ham,town{n % 2}"
+        for n in range(8)
+    ]
     path.write_text("\n".join(["id,text,phone,verdict,town", *lines]))
     pool = client.upload(path, columns=KINDS)
     return client.create_session(pool.id, ["ham", "spam"], dropped_columns=["town"])

@@ -12,10 +12,14 @@ const REFRESH_MS = 1500;
  */
 export function follow(feed, signal, load) {
   let timer = 0;
+  let loading = Promise.resolve(false);
   const run = async () => {
+    await loading; // or a slow reply would replace a later one
     timer = 0;
+    if (signal.aborted) return;
     // The feed itself reports a server that is away.
-    if (!signal.aborted && (await load().catch(() => false))) schedule();
+    loading = load().catch(() => false);
+    if (await loading) schedule();
   };
   const schedule = () => (timer ||= setTimeout(run, REFRESH_MS));
   feed.addEventListener("change", schedule);
