@@ -30,8 +30,8 @@ def move_evidence(
     ours = (draws.c.session_key == session.key) & among(draws.c.original, "rows")
     db.execute(draws.update().where(ours).values(lost_positive=True), {"rows": lost & positives})
     db.execute(draws.delete().where(ours), {"rows": lost - positives})
-    repoint(db, session, draws, heirs)
-    repoint(db, session, check_rows, heirs)
+    repoint(db, session, draws.c.original, heirs)
+    repoint(db, session, check_rows.c.original, heirs)
     _move_populations(db, session, heirs)
     answered = {vote.row for vote in votes}
     read = {

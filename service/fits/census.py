@@ -9,8 +9,8 @@ from sparseband.arrays import Indices, Matrix, Scores, Vector
 from sparseband.learner.decision import Decision
 from sparseband.service.context import Context
 from sparseband.service.pools.features import StoredPool
+from sparseband.service.pools.items import live_repeats
 from sparseband.service.pools.records import ReadyPool
-from sparseband.service.pools.versions import is_live
 from sparseband.service.storage.schema import items
 
 MOST_REPEATED_ROWS = 5000
@@ -46,12 +46,7 @@ def take_census(context: Context, pool: ReadyPool, stored: StoredPool, labels: i
 
 
 def _count_repeats(context: Context, pool: ReadyPool) -> tuple[tuple[Indices, Vector], int]:
-    query = sa.select(items.c.original).where(
-        items.c.pool_key == pool.key,
-        items.c.row != items.c.original,
-        items.c.row < pool.end,
-        is_live(items.c.row, pool.key, pool.revision),
-    )
+    query = sa.select(items.c.original).where(live_repeats(pool))
     with context.database.read() as db:
         originals = np.sort(np.fromiter(db.scalars(query), np.intp))
     # Evenly spaced picks cannot miss a row that is repeated often enough to matter.

@@ -1,15 +1,22 @@
 """Which rows were merged into one item and why, and which references perhaps should be."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from sparseband.service.context import Context
 from sparseband.service.paging import Paging
-from sparseband.service.pools.items import fetch_rows, places_of, scan_items, to_batch, to_items
+from sparseband.service.pools.items import (
+    fetch_rows,
+    live_repeats,
+    places_of,
+    scan_items,
+    to_batch,
+    to_items,
+)
 from sparseband.service.pools.records import ReadyPool, find_ready_pool
-from sparseband.service.pools.versions import Place, is_live
+from sparseband.service.pools.versions import Place
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.schema import additions, items
 from sparseband.tables.references.duplicates import Reference, doubtful_pairs, references_in
@@ -26,16 +33,11 @@ def load_references(database: Database, pool: ReadyPool, pending: int | None = N
     """`pending` is an addition whose decision counts already."""
     found = References([], [], {})
     for block in scan_items(database, pool, in_file_order=True):
-        found.places.extend(Place(item.item_id, item.row, item.original) for item in block)
+        found.places.extend(item.place for item in block)
         found.references.extend(references_in(to_batch(pool, block), pool.columns))
     numbers = {place.item_id: number for number, place in enumerate(found.places)}
-    decisions = sa.select(additions.c.options).where(
-        additions.c.pool_key == pool.key,
-        additions.c.kind == "decision",
-        (additions.c.status == "ready") | (additions.c.key == pending),
-    )
     with database.read() as db:
-        for decision in db.scalars(decisions.order_by(additions.c.key)):
+        for decision in _decisions(db, pool, pending):
             if all(item_id in numbers for item_id in decision["item_ids"]):
                 one, other = sorted(numbers[item_id] for item_id in decision["item_ids"])
                 found.decided.pop((one, other), None)  # the latest stands last
@@ -45,13 +47,20 @@ def load_references(database: Database, pool: ReadyPool, pending: int | None = N
 
 def split_originals(db: sa.Connection, pool: ReadyPool) -> set[int]:
     """Of the references that people have told apart."""
-    decisions = sa.select(additions.c.options).where(
+    ids = {i for each in _decisions(db, pool) if not each["same"] for i in each["item_ids"]}
+    return {place.original for place in places_of(db, pool.key, ids).values()}
+
+
+def _decisions(
+    db: sa.Connection, pool: ReadyPool, pending: int | None = None
+) -> Sequence[dict[str, Any]]:
+    """The oldest first."""
+    decided = sa.select(additions.c.options).where(
         additions.c.pool_key == pool.key,
         additions.c.kind == "decision",
-        additions.c.status == "ready",
+        (additions.c.status == "ready") | (additions.c.key == pending),
     )
-    ids = {i for each in db.scalars(decisions) if not each["same"] for i in each["item_ids"]}
-    return {place.original for place in places_of(db, pool.key, ids).values()}
+    return db.scalars(decided.order_by(additions.c.key)).all()
 
 
 def list_duplicates(
@@ -77,12 +86,7 @@ _Page = tuple[Sequence[tuple[int, int]], str | None]
 
 
 def _merged(context: Context, pool: ReadyPool, paging: Paging) -> _Page:
-    repeats = sa.select(items.c.row, items.c.original).where(
-        items.c.pool_key == pool.key,
-        items.c.row != items.c.original,
-        items.c.row < pool.end,
-        is_live(items.c.row, pool.key, pool.revision),
-    )
+    repeats = sa.select(items.c.row, items.c.original).where(live_repeats(pool))
     with context.database.read() as db:
         pairs, cursor = paging.fetch(db, repeats, items.c.row)
     return [(row, kept) for row, kept in pairs], cursor

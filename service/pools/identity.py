@@ -82,7 +82,7 @@ def match_rows(
     """Where these rows of the old pool are in the new, with the same content."""
     if old.key == new.key:
         found = (item for block in fetch_blocks(database, old, rows) for item in block)
-        return Matches({at.row: Place(at.item_id, at.row, at.original) for at in found}, set())
+        return Matches({at.row: at.place for at in found}, set())
     in_old, in_new = _shared_columns(old.columns, new.columns)
     sought = list(stored_keys(old, fetch_blocks(database, old, rows), in_old))
     there = list(stored_keys(new, scan_items(database, new), in_new)) if in_old.features else []
@@ -119,7 +119,7 @@ def _same_references(
         (old, fetch_blocks(database, old, rows)),
     ):
         for block in blocks:
-            places += [Place(item.item_id, item.row, item.original) for item in block]
+            places += [item.place for item in block]
             references += references_in(to_batch(pool, block), pool.columns)
     repeats, first_old = find_repeats(references), len(places) - len(rows)
     free = {

@@ -34,6 +34,10 @@ class StoredItem(NamedTuple):
     cells: str
     vectors: bytes | None
 
+    @property
+    def place(self) -> Place:
+        return Place(self.item_id, self.row, self.original)
+
 
 _IN_POOL = items.c.pool_key == sa.bindparam("pool")
 ITEMS = select_fields(items, StoredItem).where(_IN_POOL)
@@ -192,6 +196,16 @@ def shown_data(
     )
     records = records_from_batch(visible, pack_vectors) if packed else records_from_batch(visible)
     return dict(zip(batch.ids, records, strict=True))
+
+
+def live_repeats(pool: ReadyPool) -> sa.ColumnElement[bool]:
+    """Of `items`: the pool's rows in whose place another is asked about."""
+    return sa.and_(
+        items.c.pool_key == pool.key,
+        items.c.row != items.c.original,
+        items.c.row < pool.end,
+        is_live(items.c.row, pool.key, pool.revision),
+    )
 
 
 def live_rows(context: Context, pool: ReadyPool) -> Indices:

@@ -26,6 +26,7 @@ from sparseband.service.storage.statements import refresh_statistics
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import Table, open_table
 from sparseband.tables.references.duplicates import find_repeats, references_in
+from sparseband.tables.references.roles import can_be_merged
 
 
 class _Passes:
@@ -96,7 +97,7 @@ def _sources(table: Table) -> list[Source]:
 
 def _merged_references(table: Table) -> dict[int, int]:
     """For each row of a reference that comes more than once, the row that stands for it."""
-    if not any(column.role in ("doi", "year") for column in table.columns):
+    if not can_be_merged(table.columns):
         return {}
     references = (references_in(batch, table.columns) for batch in table.batches())
     repeats = find_repeats(itertools.chain.from_iterable(references))

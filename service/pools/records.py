@@ -13,6 +13,7 @@ from sparseband.service.errors import ConflictError, ForbiddenError, NotFoundErr
 from sparseband.service.paging import Paging
 from sparseband.service.pools.additions import newest_addition
 from sparseband.service.storage.schema import pools, sessions
+from sparseband.tables.references.roles import can_be_merged
 from sparseband.tables.schema import Column
 from sparseband.wire.pools import Pool, PoolPage
 
@@ -84,6 +85,7 @@ def find_ready_pool(context: Context, db: sa.Connection, pool_id: str) -> ReadyP
 def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
     def load() -> tuple[ReadyPool, int]:
         pool = db.execute(sa.select(pools).where(pools.c.key == key)).one()
+        columns = [Column(**column) for column in pool.columns]
         ready = ReadyPool(
             key=key,
             name=pool.name,
@@ -94,12 +96,11 @@ def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
             dimension=pool.dimension,
             window_rows=pool.window_rows,
             featurizer=pool.featurizer,
-            columns=[Column(**column) for column in pool.columns],
+            columns=columns,
             derived_columns=[Column(**column) for column in pool.derived_columns],
             sources=[Source(*source) for source in pool.sources],
             renumbered=pool.renumbered,
-            merges_references=pool.options.get("merge_references", True)
-            and any(column.get("role") in ("doi", "year") for column in pool.columns),
+            merges_references=pool.options.get("merge_references", True) and can_be_merged(columns),
         )
         return ready, _BYTES_PER_COLUMN * len(ready.columns)
 

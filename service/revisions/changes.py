@@ -118,10 +118,8 @@ def _append_new_rows(context: Context, draft: Draft, layout: Layout, plan: Plan)
     """Says whether any had to be given an id."""
     pool, renumbered = draft.base, False
     featurizer = load_featurizer(context, FeatureSpace(pool.key, pool.featurizer))
-    for places, whole in layout.batches() if len(plan.pairs) < len(plan.given) else ():
-        if not (new := [place - places.start for place in places if place not in plan.pairs]):
-            continue
-        batch, ids = whole.take(new), list(map(str, range(draft.end, draft.end + len(new))))
+    for _, batch in layout.rows_at(set(range(len(plan.given))) - plan.pairs.keys()):
+        ids = list(map(str, range(draft.end, draft.end + len(batch))))
         if pool.id_column:
             ids = batch.ids if layout.by_id else _unused_ids(context, draft, layout, batch.ids, ids)
             renumbered |= ids != batch.ids or not layout.has_ids
@@ -143,15 +141,14 @@ def _unused_ids(
 
 def _append_versions(context: Context, draft: Draft, layout: Layout, plan: Plan) -> None:
     featurizer = load_featurizer(context, FeatureSpace(draft.base.key, draft.base.featurizer))
-    for places, whole in layout.batches() if plan.changes else ():
-        if changed := [place for place in places if place in plan.changes]:
-            olds = [plan.pairs[place].row for place in changed]
-            _, batch = layout.over(whole.take([place - places.start for place in changed]), olds)
-            successions = [
-                Succession(old, plan.changes[place], old in plan.returning)
-                for place, old in zip(changed, olds, strict=True)
-            ]
-            draft.append(featurizer.enrich(batch), successions)
+    for changed, given in layout.rows_at(plan.changes):
+        olds = [plan.pairs[place].row for place in changed]
+        _, batch = layout.over(given, olds)
+        successions = [
+            Succession(old, plan.changes[place], old in plan.returning)
+            for place, old in zip(changed, olds, strict=True)
+        ]
+        draft.append(featurizer.enrich(batch), successions)
 
 
 def _sources(

@@ -34,10 +34,8 @@ def find_edits(
         c.kind == "text" for c in columns
     )
     gaps, pairs = _gaps(known, unknown), {}
-    for places, batch in layout.batches():
-        chosen = [place for place in places if place in unknown]
-        given = values_of(batch.take([place - places.start for place in chosen]), names)
-        for place, values in zip(chosen, given, strict=True):
+    for chosen, batch in layout.rows_at(unknown):
+        for place, values in zip(chosen, values_of(batch, names), strict=True):
             near = [
                 key for gap in gaps[place] for key in gap[: -ROWS_AHEAD - 1 : -1] if key in free
             ]

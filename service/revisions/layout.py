@@ -1,6 +1,6 @@
 """How a file's columns map onto a pool's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from sparseband.errors import InputError
 from sparseband.service.pools.identity import compared_of
@@ -50,6 +50,12 @@ class Layout:
                 cells[FILE_COLUMN] = [self._table.files()[0][0]] * len(batch)
             yield range(start, start + len(batch)), Batch(batch.ids, cells, batch.vectors)
             start += len(batch)
+
+    def rows_at(self, wanted: Collection[int]) -> Iterator[tuple[list[int], Batch]]:
+        """Only the rows at these places. With none, the file is not read."""
+        for places, batch in self.batches() if wanted else ():
+            if chosen := [place for place in places if place in wanted]:
+                yield chosen, batch.take([place - places.start for place in chosen])
 
     def over(self, batch: Batch, rows: Sequence[int]) -> tuple[Batch, Batch]:
         """The pool's rows, and the same edited by these. What a file leaves unsaid stays."""

@@ -49,6 +49,8 @@ def mirror_files(
     database: Database, pool: ReadyPool, layout: Layout, files: Sequence[tuple[str, int]]
 ) -> Mirror:
     """`files` has each one's name and number of rows."""
+    if pool.renumbered and layout.ids == "auto":  # its ids need no longer be the file's
+        layout.by_id = False
     history = _history(database, pool)
     given = [key for _, batch in layout.batches() for key in keys_of(batch, layout.compared)]
     live = list(stored_keys(pool, scan_items(database, pool, in_file_order=True), layout.compared))
@@ -89,8 +91,8 @@ def mirror_files(
     returning = history.removed & {old.row for place, old in pairs.items() if place not in settled}
     plan = compare(pool, layout, Plan(given, pairs, returning), settled)
 
-    # The file has given a new row an id that one from elsewhere has, or it did so before.
-    clashes = pool.renumbered or any(source(pairs[place]) is None for place in plan.strangers)
+    # The file has given a new row an id that one from elsewhere has.
+    clashes = any(source(pairs[place]) is None for place in plan.strangers)
     if clashes and layout.by_id and layout.ids == "auto":
         layout.by_id = False
         return mirror_files(database, pool, layout, files)

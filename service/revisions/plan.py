@@ -78,11 +78,9 @@ def compare(pool: ReadyPool, layout: Layout, plan: Plan, settled: Container[int]
         and (old[1:4] != plan.given[place][1:4] or old.row in plan.returning)
     }
     columns = [column for column in pool.columns if column.name in layout.compared.features]
-    for places, batch in layout.batches() if differing else ():
-        if not (chosen := [place for place in places if place in differing]):
-            continue
+    for chosen, batch in layout.rows_at(differing):
         rows = [plan.pairs[place].row for place in chosen]
-        both = layout.over(batch.take([place - places.start for place in chosen]), rows)
+        both = layout.over(batch, rows)
         keys = (keys_of(each, layout.compared) for each in both)
         values = (values_of(each, layout.compared.features) for each in both)
         for place, row, old, new, before, after in zip(chosen, rows, *keys, *values, strict=True):

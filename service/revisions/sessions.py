@@ -52,9 +52,9 @@ def _move(
     heirs = heirs_of(moves)
     move_draws(db, session, moves, heirs)  # these two keep answers as they stand now
     session = move_evidence(db, session, moves, heirs)
-    repoint(db, session, queue, heirs)
+    repoint(db, session, queue.c.original, heirs)
     on_screen = {lease.original for lease in all_leases(db, session)}
-    repoint(db, session, leases, heirs, drop_the_rest=True)
+    repoint(db, session, leases.c.original, heirs, drop_the_rest=True)
     session = move_answers(db, session, moves, on_screen, pool.merges_references)
     session = hold_out(db, session, waiting_rows(db, session, session.open_audit))
     announce_if_audited(db, session)

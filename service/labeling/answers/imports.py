@@ -12,7 +12,6 @@ from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP, Answer
 from sparseband.service.labeling.state.votes import load_votes
 from sparseband.service.pools.items import StoredItem, fetch_batches, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool
-from sparseband.service.pools.versions import Place
 from sparseband.service.storage.schema import versions
 from sparseband.service.storage.sessions import SessionRecord, session_by_key
 from sparseband.tables.cells.answers import stated_labels
@@ -61,10 +60,9 @@ def labels_in(
             if label:
                 signature = str(annotator or f"column {column}").replace("\0", "")[:200]
                 source: Source = "automated" if by == "automated" else "human"
-                place = Place(item.item_id, item.row, item.original)
                 answer = Answer(
                     "label",
-                    place,
+                    item.place,
                     signature,
                     source,
                     label,

@@ -37,17 +37,20 @@ def heirs_of(moves: Sequence[Move]) -> Heirs:
 def repoint(
     db: sa.Connection,
     session: SessionRecord,
-    table: sa.Table,
+    column: sa.Column[int],
     heirs: Heirs,
     drop_the_rest: bool = False,
 ) -> None:
-    ours = table.c.session_key == session.key
-    moved = sa.select(table.c.original).where(ours, among(table.c.original, "rows")).distinct()
-    found = db.scalars(moved, {"rows": heirs}).all()
-    if changes := [{"old": row, "original": heirs[row]} for row in found if heirs[row] is not None]:
-        db.execute(table.update().where(ours, table.c.original == sa.bindparam("old")), changes)
+    """Renumber the rows that a column of one of the session's tables names."""
+    table = column.table
+    ours, named = table.c.session_key == session.key, among(column, "rows")
+    found = db.scalars(sa.select(column).where(ours, named).distinct(), {"rows": heirs}).all()
+    if changes := [
+        {"old": row, column.name: heirs[row]} for row in found if heirs[row] is not None
+    ]:
+        db.execute(table.update().where(ours, column == sa.bindparam("old")), changes)
     if drop_the_rest and len(changes) < len(found):
-        db.execute(table.delete().where(ours, among(table.c.original, "rows")), {"rows": found})
+        db.execute(table.delete().where(ours, named), {"rows": found})
 
 
 def move_answers(
@@ -60,9 +63,9 @@ def move_answers(
     """The label that is yet to come for a row `on_screen` may be meant for its old version."""
     inherited: list[Answer] = []
     for part in _in_parts(moves):
-        carried = [move for move in part if move.new and move.change != "unrelated"]
-        _move_rows(db, session, notes, carried)
-        _move_rows(db, session, second_looks, carried)
+        carried = {m.old.row: m.new.row for m in part if m.new and m.change != "unrelated"}
+        repoint(db, session, notes.c.row, carried)
+        repoint(db, session, second_looks.c.row, carried)
         if strangers := [move.old.item_id for move in part if move.change == "unrelated"]:
             theirs = among(withdrawn_votes.c.item_id, "ids")
             forget = withdrawn_votes.delete().where(
@@ -101,20 +104,6 @@ def _in_parts(moves: Sequence[Move]) -> Iterator[list[Move]]:
             yield part
             part = []
     yield part
-
-
-def _move_rows(
-    db: sa.Connection, session: SessionRecord, table: sa.Table, moves: Sequence[Move]
-) -> None:
-    ours, new_rows = (
-        table.c.session_key == session.key,
-        {m.old.row: m.new.row for m in moves if m.new},
-    )
-    found = sa.select(table.c.row).where(ours, among(table.c.row, "rows")).distinct()
-    if changes := [
-        {"old": row, "row": new_rows[row]} for row in db.scalars(found, {"rows": new_rows})
-    ]:
-        db.execute(table.update().where(ours, table.c.row == sa.bindparam("old")), changes)
 
 
 def _inheritance(

@@ -11,6 +11,7 @@ from sparseband.arrays import Matrix
 from sparseband.tables.batch import Batch
 from sparseband.tables.folding import fold
 from sparseband.tables.references.duplicates import find_repeats, references_in
+from sparseband.tables.references.roles import can_be_merged
 from sparseband.tables.schema import FEATURE_KINDS, Cell, Column
 
 FEWEST_ROWS = 3  # distinct ones, that must have a term or a value
@@ -64,7 +65,7 @@ def distinct_rows(columns: Sequence[Column], batch: Batch) -> list[int]:
 
 def without_repeated_references(columns: Sequence[Column], batch: Batch) -> Batch:
     """The records of one paper are copies too, though each database spells it in its own way."""
-    if not any(column.role in ("doi", "year") for column in columns):
+    if not can_be_merged(columns):
         return batch
     repeats = find_repeats(references_in(batch, columns))
     return batch.take([row for row in range(len(batch)) if row not in repeats])

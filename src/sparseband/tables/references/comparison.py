@@ -53,6 +53,8 @@ def could_be_one(one: Reference, other: Reference) -> bool:
 
 def compare(one: Reference, other: Reference) -> Comparison:
     """A field that either lacks neither agrees nor differs."""
+    if _equal(one.study, other.study) is False:
+        return Comparison(frozenset(), frozenset({"study"}), _support_needed(one, other))
     found = {
         "title": _same_title(one, other),
         "original title": _equal(one.original_title, other.original_title),
@@ -66,8 +68,6 @@ def compare(one: Reference, other: Reference) -> Comparison:
         "issue": _equal(one.issue, other.issue),
         "page": _equal(one.first_page, other.first_page),
     }
-    if _equal(one.study, other.study) is False:
-        return Comparison(frozenset(), frozenset({"study"}), _support_needed(one, other))
     if found["page"] and not (found["volume"] or found["journal"]):
         found["page"] = None  # many works start on page 1
     is_placed = found["doi"] or (found["page"] and found["volume"])

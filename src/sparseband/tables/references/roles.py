@@ -70,6 +70,11 @@ def parts_of(columns: Sequence[Column]) -> dict[str, str]:
     return details | {column.name: column.role for column in columns if column.role}
 
 
+def can_be_merged(columns: Sequence[Column]) -> bool:
+    """Whether these are references with enough to tell that two are one work."""
+    return any(column.role in ("doi", "year") for column in columns)
+
+
 def reference_roles(names: Collection[str]) -> dict[str, Role]:
     """The roles of these columns if they make a table of references, and otherwise none."""
     roles = named_roles(names)
