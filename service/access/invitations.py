@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from sparseband.service.access import people
+from sparseband.service.access.members import admit
 from sparseband.service.access.tokens import add_token, digest, new_secret
-from sparseband.service.errors import ConflictError, NotFoundError
+from sparseband.service.errors import NotFoundError
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.schema import tokens
-from sparseband.service.storage.sessions import SessionRecord, lock_session
+from sparseband.service.storage.sessions import lock_session
 from sparseband.wire.access import Admission, Invitation
 
 INVITATION_SECONDS = 7 * 24 * 3600
@@ -20,7 +20,8 @@ def invite(database: Database, name: str, session_id: str, returning: bool = Fal
     until = time.time() + INVITATION_SECONDS
     with database.write() as db:
         session = lock_session(db, session_id)
-        key = (_readmit if returning else people.add_invited)(db, session, name)
+        key = admit(db, session, name, returning, program=False)
+        withdraw_invitations(db, session_id, key)  # one that was lost must open nothing
         code = add_token(db, key, "labeler", [session_id], invited_until=until)
     # Browsers never send a fragment, so the code stays out of proxies' logs.
     expires_at = datetime.fromtimestamp(until, UTC)
@@ -49,13 +50,3 @@ def withdraw_invitations(db: sa.Connection, session_id: str, name: str | None = 
     found = db.execute(unused if name is None else unused.where(tokens.c.name == name))
     ours = [token.id for token in found if token.sessions == [session_id]]
     db.execute(tokens.delete().where(tokens.c.id.in_(ours)))
-
-
-def _readmit(db: sa.Connection, session: SessionRecord, name: str) -> str:
-    """The key of a labeler who gets a new link. One that they have not used stops working."""
-    key = people.find_person(db, session, name)
-    held = db.execute(sa.select(tokens).where(tokens.c.name == key)).all()
-    if key == people.FIRST_ADMIN or any(token.role == "admin" for token in held):
-        raise ConflictError(f"{name!r} is an admin, and a labeler cannot answer as one.")
-    withdraw_invitations(db, session.id, key)
-    return key

@@ -67,12 +67,18 @@ def find_person(db: sa.Connection, session: SessionRecord, key_or_name: str) -> 
     return keys[key_or_name]
 
 
-def key_for_token(db: sa.Connection, wanted: str, session_ids: Sequence[str]) -> str:
-    """Tokens that are made for one name have one holder, who is never someone invited."""
-    invited = sa.select(people.c.annotator).join(sessions).where(people.c.invited)
-    reach = sessions.c.id.in_(session_ids) if session_ids else sessions.c.id.is_not(None)
-    taken = set(db.scalars(invited.where(reach)))
+def key_for_token(db: sa.Connection, wanted: str, session_ids: Sequence[str], program: bool) -> str:
+    """Tokens that are made for one name have one holder: a person or a program, never invited."""
+    taken = {key for at, key in invited_people(db) if at in (session_ids or [at])}
+    taken.update(db.scalars(sa.select(tokens.c.name).where(tokens.c.program != program)))
+    taken.update([FIRST_ADMIN] * program)
     return next(key for key in _numbered(wanted) if key not in taken)
+
+
+def invited_people(db: sa.Connection) -> set[tuple[str, str]]:
+    """Each by their session's id and their key, which may be someone else's in another session."""
+    invited = sa.select(sessions.c.id, people.c.annotator).select_from(people.join(sessions))
+    return {(at, key) for at, key in db.execute(invited.where(people.c.invited)) if at}
 
 
 def copy_people(db: sa.Connection, earlier_id: str, session: SessionRecord) -> None:

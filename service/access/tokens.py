@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
-from sparseband.service.access.people import FIRST_ADMIN, key_for_token
-from sparseband.service.callers import Caller
+from sparseband.service.access.people import FIRST_ADMIN, invited_people, key_for_token
+from sparseband.service.callers import RUN_BY, Caller
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, NotFoundError, UnauthenticatedError
 from sparseband.service.storage import schema
@@ -22,15 +22,19 @@ from sparseband.service.storage.schema import leases, tokens
 from sparseband.service.storage.sessions import find_session, lock_session
 from sparseband.wire.access import Role, Token
 
-_BY_DIGEST = sa.select(tokens.c.name, tokens.c.role, tokens.c.sessions).where(
+_BY_DIGEST = sa.select(tokens.c.name, tokens.c.role, tokens.c.sessions, tokens.c.program).where(
     tokens.c.digest == sa.bindparam("digest"), tokens.c.invited_until.is_(None)
 )
 
 
-def create_token(database: Database, name: str, role: Role, sessions: Sequence[str] = ()) -> str:
+def create_token(
+    database: Database, name: str, role: Role, sessions: Sequence[str] = (), program: bool = False
+) -> str:
     """Returns the secret, which cannot be shown again."""
     with database.write() as db:
-        return add_token(db, key_for_token(db, name, sessions), role, sessions)
+        return add_token(
+            db, key_for_token(db, name, sessions, program), role, sessions, program=program
+        )
 
 
 def add_token(
@@ -39,9 +43,12 @@ def add_token(
     role: Role,
     sessions: Sequence[str],
     invited_until: float | None = None,
+    program: bool = False,
 ) -> str:
     if not 0 < len(name.strip()) <= 200 or not name.isprintable():
         raise InputError("A holder's name must be 1 to 200 printable characters.")
+    if RUN_BY in name:
+        raise InputError(f"A holder's name cannot have {RUN_BY.strip()!r}, which marks a program.")
     if role == "labeler" and not sessions:
         raise InputError("A labeler is limited to given sessions. Name at least one.")
     if role == "admin" and sessions:
@@ -54,6 +61,7 @@ def add_token(
         digest=digest(secret),
         name=name,
         role=role,
+        program=program,
         sessions=list(sessions) or None,
         invited_until=invited_until,
         created_at=time.time(),
@@ -63,47 +71,60 @@ def add_token(
 
 
 def list_tokens(database: Database, session_id: str | None = None) -> list[Token]:
+    with database.read() as db:
+        return load_tokens(db, session_id)
+
+
+def load_tokens(db: sa.Connection, session_id: str | None = None) -> list[Token]:
     """All tokens and open invitations, or those that reach a session. The oldest first."""
     usable = tokens.c.invited_until.is_(None) | (tokens.c.invited_until > time.time())
-    with database.read() as db:
-        stored = db.execute(sa.select(tokens).where(usable).order_by(tokens.c.created_at))
-        found = [Token.model_validate(token._asdict()) for token in stored]
+    stored = db.execute(sa.select(tokens).where(usable).order_by(tokens.c.created_at))
+    found = [Token.model_validate(token._asdict()) for token in stored]
     return [t for t in found if not (session_id and t.sessions) or session_id in t.sessions]
 
 
-def revoke(database: Database, id_or_name: str) -> int:
-    """Revoke one token, or all of a holder's. Returns how many."""
+def revoke(database: Database, id_or_name: str, session_id: str | None = None) -> int:
+    """Revoke one token, or all of one holder's. Returns how many."""
     with database.write() as db:
-        revoked = _revoke(db, (tokens.c.id == id_or_name) | (tokens.c.name == id_or_name))
-    if not revoked:
-        raise NotFoundError(f"No token has the id or holder {id_or_name!r}. See `token list`.")
-    return revoked
+        chosen = [t for t in load_tokens(db, session_id) if id_or_name in (t.id, t.name)]
+        if not chosen:
+            raise NotFoundError(f"No token has the id or holder {id_or_name!r}. See `token list`.")
+        invited = {at for at, key in invited_people(db) if key == id_or_name}
+        holders = {frozenset(invited.intersection(token.sessions or ())) for token in chosen}
+        if len(holders) > 1:
+            reach = ", ".join(sorted({at for token in chosen for at in token.sessions or ()}))
+            raise ConflictError(
+                f"{len(holders)} different holders are named {id_or_name!r}, so nothing was "
+                f"revoked. Give a token's id, or choose with --session: {reach}."
+            )
+        return end_tokens(db, chosen)
 
 
 def revoke_for(caller: Caller, database: Database, token_id: str) -> None:
     """Callers cannot revoke their own tokens, and so an admin is always left."""
     with database.write() as db:
-        holder = db.scalar(sa.select(tokens.c.name).where(tokens.c.id == token_id))
-        if holder is None:
+        chosen = [token for token in load_tokens(db) if token.id == token_id]
+        if not chosen:
             raise NotFoundError("This token is unknown, or was revoked already.")
-        if holder == caller.name:
+        if chosen[0].name == caller.name:
             raise ConflictError("This token is your own. Ask another admin to revoke it.")
-        _revoke(db, tokens.c.id == token_id)
+        end_tokens(db, chosen)
 
 
-def _revoke(db: sa.Connection, chosen: sa.ColumnElement[bool]) -> int:
-    """The items that their holders were given are free for others at once."""
-    revoked = db.execute(sa.select(tokens).where(chosen)).all()
+def end_tokens(db: sa.Connection, revoked: Sequence[Token]) -> int:
+    """The items that their holders and their programs were given are free for others at once."""
     for token in revoked:
-        held = sa.select(leases.c.session_key).where(leases.c.annotator == token.name)
+        programs = leases.c.annotator.endswith(f"{RUN_BY}{token.name})", autoescape=True)
+        theirs = (leases.c.annotator == token.name) | programs
         busy = sa.select(schema.sessions.c.id).where(
-            schema.sessions.c.key.in_(held), schema.sessions.c.id.is_not(None)
+            schema.sessions.c.key.in_(sa.select(leases.c.session_key).where(theirs)),
+            schema.sessions.c.id.is_not(None),
         )
         for session_id in sorted(db.scalars(busy)):
             if not token.invited_until and session_id in (token.sessions or [session_id]):
-                theirs = leases.delete().where(leases.c.annotator == token.name)
-                db.execute(theirs.where(leases.c.session_key == lock_session(db, session_id).key))
-    db.execute(tokens.delete().where(chosen))
+                session = lock_session(db, session_id)
+                db.execute(leases.delete().where(leases.c.session_key == session.key, theirs))
+    db.execute(tokens.delete().where(tokens.c.id.in_([token.id for token in revoked])))
     return len(revoked)
 
 

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import jinja2
 import sqlalchemy as sa
 
+from sparseband.service.callers import Caller
 from sparseband.service.context import Context
+from sparseband.service.errors import ForbiddenError
 from sparseband.service.finding import wording
 from sparseband.service.finding.state import ScreeningState
 from sparseband.service.finding.status import Status
@@ -17,6 +19,8 @@ from sparseband.service.pools.records import ready_pool
 from sparseband.service.storage.schema import events
 from sparseband.service.storage.sessions import find_session
 from sparseband.tables.schema import FEATURE_KINDS
+
+_IS_A_NEW_LABEL = (events.c.label.is_not(None), events.c.restored_by.is_(None))
 
 
 class _Routes(NamedTuple):
@@ -27,13 +31,19 @@ class _Routes(NamedTuple):
     other: int
 
 
-def render_report(context: Context, session_id: str) -> str:
+def render_report(context: Context, session_id: str, caller: Caller) -> str:
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
+        if caller.is_blind(session.seats):
+            raise ForbiddenError(
+                "The report counts the other screeners' votes. Ask an admin for it."
+            )
         status = Status.load(db, session)
         pool = ready_pool(context, db, session.pool_key)
         span = sa.select(sa.func.min(events.c.at), sa.func.max(events.c.at))
-        first, last = db.execute(span.where(events.c.session_key == session.key)).one()
+        first, last = db.execute(
+            span.where(events.c.session_key == session.key, *_IS_A_NEW_LABEL)
+        ).one()
     state = status.state
     return _template().render(
         session=session,
@@ -43,8 +53,9 @@ def render_report(context: Context, session_id: str) -> str:
         checks=[check.to_wire() for check in status.checks],
         read=_routes(state, set(state.labels)),
         found=_routes(state, state.positives),
-        sources=Counter(vote.source for vote in state.labels.values()),
-        screeners=_screeners(state),
+        givers=Counter(vote.giver for vote in state.labels.values()),
+        screeners=Counter(state.screeners.values()),
+        rulings=sum(vote.final for vote in state.labels.values()),
         ranked_by=[column.name for column in pool.columns if column.kind in FEATURE_KINDS],
         has_embeddings=bool(pool.derived_columns),
         days=sorted({_day(first), _day(last)}) if first else [],
@@ -57,13 +68,6 @@ def render_report(context: Context, session_id: str) -> str:
 def _routes(state: ScreeningState, rows: set[int]) -> _Routes:
     ranked = Counter(draw.ranked for draw in state.draws if draw.original in rows)
     return _Routes(ranked[True], ranked[False], len(rows) - ranked.total())
-
-
-def _screeners(state: ScreeningState) -> Counter[str]:
-    """How many people and programs answered rows that were handed to them."""
-    drawn = {draw.original for draw in state.draws}
-    names = {(vote.source, vote.annotator) for vote in state.votes if vote.original in drawn}
-    return Counter(source for source, _ in names)
 
 
 def _day(moment: float) -> str:

@@ -11,7 +11,14 @@ from sparseband.learner.finding.curve import Curve
 from sparseband.service.errors import ConflictError
 from sparseband.service.labeling.candidates.draws import ScreeningDraw, load_draws, passed_over
 from sparseband.service.labeling.state.holdout import held_among
-from sparseband.service.labeling.state.votes import Vote, load_votes, verdicts
+from sparseband.service.labeling.state.provenance import Giver
+from sparseband.service.labeling.state.votes import (
+    Vote,
+    by_original,
+    free_seats,
+    load_votes,
+    verdicts,
+)
 from sparseband.service.storage.sessions import SessionRecord, learner_settings
 
 
@@ -25,6 +32,7 @@ class ScreeningState:
     draws: list[ScreeningDraw]
     held: set[int]  # for an audit, and so out of the ranking's reach
     passed_over: set[int]
+    withheld: frozenset[int] = frozenset()  # from a screener: only others have answered them
 
     @classmethod
     def load(cls, db: sa.Connection, session: SessionRecord) -> Self:
@@ -37,6 +45,26 @@ class ScreeningState:
         votes, draws = load_votes(db, session.key), load_draws(db, session)
         overtaken = {row.original for row in passed_over(db, session)}
         return cls(session, target, votes, draws, held_among(db, session), overtaken)
+
+    def seen_by(self, screener: str) -> Self:
+        """Their own vote on each row, or else what others have settled without them.
+
+        Whatever they then answer, no figure moves in a way that depends on another's vote.
+        """
+        seen: list[Vote] = []
+        for group in by_original(self.votes).values():
+            own = [vote for vote in group if vote.annotator == screener and not vote.final]
+            others = [vote for vote in group if vote not in own]
+            seen += own if free_seats(others, self.session.seats) else others
+        withheld = self.answered - {vote.original for vote in seen}
+        return replace(self, votes=seen, withheld=frozenset(withheld))
+
+    @cached_property
+    def screeners(self) -> dict[str, Giver]:
+        """Those who answered rows that were handed out. To rule on a row is not to screen it."""
+        drawn = {draw.original for draw in self.draws}
+        answers = (vote for vote in self.votes if not (vote.final or vote.imported))
+        return {vote.annotator: vote.giver for vote in answers if vote.original in drawn}
 
     @cached_property
     def labels(self) -> dict[int, Vote]:
@@ -54,8 +82,8 @@ class ScreeningState:
 
     @cached_property
     def undecided(self) -> set[int]:
-        """Rows with no label that were skipped, tied or held, or handed out and passed over."""
-        return (self.answered | self.held | self.passed_over) - self.labels.keys()
+        """Rows with no label that were skipped, tied, held or withheld, or passed over."""
+        return (self.answered | self.held | self.passed_over | self.withheld) - self.labels.keys()
 
     @property
     def unread(self) -> int:

@@ -44,8 +44,10 @@ def outcome_of_test(assessment: Assessment) -> str:
     return f"For the hypothesis that the target is missed, it gives {result}."
 
 
-def reason(standing: Standing, assessment: Assessment, target: float, half_voted: int) -> str:
-    sentences = [_verdict(standing, assessment, percent(target))]
+def reason(
+    standing: Standing, assessment: Assessment, target: float, half_voted: int, stop: bool
+) -> str:
+    sentences = [_verdict(standing, assessment, percent(target), stop)]
     if half_voted:
         sentences.append(f"Further votes are due on {rows(half_voted)}, and may change this.")
     if standing.unread:
@@ -57,12 +59,14 @@ def reason(standing: Standing, assessment: Assessment, target: float, half_voted
     return " ".join(sentences)
 
 
-def _verdict(standing: Standing, assessment: Assessment, target: str) -> str:
+def _verdict(standing: Standing, assessment: Assessment, target: str, stop: bool) -> str:
     found, (low, high) = f"{standing.found:,} found", assessment.remaining
     if not standing.unread and not standing.undecided:
         return f"Every row has been read: {found}."
     left = f"between {low:,} and {high:,}" if 0 < low < high else f"at most {high:,}"
     tally = f"{found}, and with {CONFIDENCE} {left if high else 'none'} left."
+    if assessment.met and not stop:
+        return f"Finish the votes: on those so far, the target of {target} is probably met. {tally}"
     if assessment.met and not standing.found:
         return f"You can stop: there is probably nothing to find. {tally}"
     if assessment.met:

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from sparseband.service import jobs
+from sparseband.service.access.programs import recognise
+from sparseband.service.callers import Caller
 from sparseband.service.context import Context
 from sparseband.service.labeling.answers.audit import hold_waiting_rows
 from sparseband.service.labeling.candidates.doubts import rows_for_review
@@ -18,7 +20,7 @@ from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state import leases
 from sparseband.service.labeling.state.audit_votes import askable_rows, waiting_rows
 from sparseband.service.labeling.state.leases import Lease
-from sparseband.service.labeling.state.votes import free_seats, load_votes
+from sparseband.service.labeling.state.votes import ANONYMOUS, free_seats, load_votes
 from sparseband.service.pools.items import fetch_rows, ids_at, shown_data
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import SessionRecord, lock_session
@@ -31,10 +33,11 @@ _ALL_LEASED = (
 
 
 def make_offer(
-    context: Context, session_id: str, annotator: str, ask: Ask, packed: bool = False
+    context: Context, session_id: str, caller: Caller, ask: Ask, packed: bool = False
 ) -> Offer:
     with context.database.write() as db:
         session = lock_session(db, session_id)
+        annotator = _who_asks(db, session, caller, ask)
         if ask.audit:  # a label that stood in for an answer may have been undone
             session = hold_waiting_rows(db, session)
         pool = ready_pool(context, db, session.pool_key)
@@ -70,6 +73,12 @@ def give_back(context: Context, session_id: str, annotator: str) -> None:
         session = lock_session(db, session_id)
         live = leases.live_leases(db, session, time.time())
         leases.end(db, session, [lease for lease in live if lease.annotator == annotator])
+
+
+def _who_asks(db: sa.Connection, session: SessionRecord, caller: Caller, ask: Ask) -> str:
+    unsaid = ask.source is None and not ask.review
+    name = recognise(db, session, caller, ask.annotator) if unsaid else ask.annotator
+    return caller.signature(name, ask.source) or ANONYMOUS
 
 
 def _lease(

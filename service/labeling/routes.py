@@ -1,7 +1,10 @@
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Header, Query
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Depends, Header, Query
 
+from sparseband.service.access import programs
+from sparseband.service.callers import Caller
 from sparseband.service.labeling import offers
 from sparseband.service.labeling.answers import submissions, withdrawals
 from sparseband.service.labeling.review import agreement, edited, history, labels, notes
@@ -21,6 +24,7 @@ from sparseband.service.web.dependencies import (
 from sparseband.wire.common import Name
 from sparseband.wire.labeling import (
     Agreement,
+    Annotator,
     AnsweredItemPage,
     Ask,
     Correction,
@@ -41,6 +45,20 @@ from sparseband.wire.vectors import PACKED_VECTORS, prefers_packed
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["labeling"])
 
 
+async def _named(
+    session_id: str, caller: Labeler, context: Service, annotator: Annotator | None = None
+) -> str | None:
+    return await run_sync(programs.named, context.database, session_id, caller, annotator)
+
+
+Named = Annotated[str | None, Depends(_named)]
+
+
+def _sign(body: NewLabels | NewSkips | Correction, caller: Caller) -> None:
+    body.source = caller.source_of(body.annotator, body.source)
+    body.annotator = caller.signature(body.annotator, body.source)
+
+
 @router.post("/next")
 async def next_items(
     session_id: str,
@@ -54,16 +72,13 @@ async def next_items(
 ) -> Offer:
     """Lease items. Asking again gives the unanswered ones first, so a retry is safe."""
     ask = body or Ask()
-    annotator = caller.signature(ask.annotator) or ANONYMOUS
     await waiter.for_session_job("audit" if ask.audit else "fit", session_id, ask.wait)
-    return await dispatch.write(
-        offers.make_offer, session_id, annotator, ask, prefers_packed(prefer)
-    )
+    return await dispatch.write(offers.make_offer, session_id, caller, ask, prefers_packed(prefer))
 
 
 @router.delete("/leases", status_code=204)
 async def give_back_items(
-    session_id: str, caller: Labeler, dispatch: Dispatch, annotator: Name | None = None
+    session_id: str, caller: Labeler, dispatch: Dispatch, annotator: Named
 ) -> None:
     """Free the annotator's unanswered items for others at once."""
     holder = caller.signature(annotator) or ANONYMOUS
@@ -79,7 +94,7 @@ async def add_labels(
     idempotency_key: IdempotencyKey = None,
 ) -> Receipt:
     """All or nothing, and durable before the answer."""
-    body.annotator = caller.signature(body.annotator)
+    _sign(body, caller)
     return await dispatch.write(submissions.add_labels, session_id, body, idempotency_key, caller)
 
 
@@ -91,7 +106,7 @@ async def add_skips(
     dispatch: Dispatch,
     idempotency_key: IdempotencyKey = None,
 ) -> Receipt:
-    body.annotator = caller.signature(body.annotator)
+    _sign(body, caller)
     return await dispatch.write(submissions.add_skips, session_id, body, idempotency_key, caller)
 
 
@@ -109,7 +124,7 @@ async def correct_label(
     """Set the annotator's label on an item, whatever it was."""
     if body.final:
         caller.require("admin")
-    body.annotator = caller.signature(body.annotator)
+    _sign(body, caller)
     return await dispatch.write(
         submissions.correct_label, session_id, item_id, body, idempotency_key, caller
     )
@@ -122,7 +137,7 @@ async def undo_answer(
     item_id: str,
     caller: Labeler,
     dispatch: Dispatch,
-    annotator: Name | None = None,
+    annotator: Named,
     final: Annotated[
         bool | None, Query(description="Their ruling, or their vote. By default, the later one.")
     ] = None,
@@ -139,14 +154,11 @@ async def undo_answer(
 
 @router.delete("/skips")
 async def reopen_skips(
-    session_id: str, caller: Labeler, dispatch: Dispatch, annotator: Name | None = None
+    session_id: str, caller: Labeler, dispatch: Dispatch, annotator: Named
 ) -> Receipt:
     """Ask skipped rows again: one annotator's or, for an admin who names nobody, everyone's."""
     return await dispatch.compute(
-        withdrawals.reopen_skips,
-        session_id,
-        caller.view(annotator),
-        caller.name,
+        withdrawals.reopen_skips, session_id, caller.view(annotator), caller
     )
 
 
@@ -155,23 +167,20 @@ async def withdraw_all(
     session_id: str, body: Withdrawal, caller: Admin, dispatch: Dispatch
 ) -> Receipt:
     """Withdraw all that a person or program has answered, and fit the model without it."""
-    return await dispatch.compute(
-        withdrawals.withdraw_all,
-        session_id,
-        body.annotator,
-        caller.name,
-    )
+    return await dispatch.compute(withdrawals.withdraw_all, session_id, body, caller)
 
 
 @router.delete("/withdrawals")
-async def restore_all(session_id: str, annotator: Name, _: Admin, dispatch: Dispatch) -> Receipt:
+async def restore_all(
+    session_id: str, annotator: Annotator, caller: Admin, dispatch: Dispatch
+) -> Receipt:
     """Bring an annotator's withdrawn answers back."""
-    return await dispatch.compute(withdrawals.restore_all, session_id, annotator)
+    return await dispatch.compute(withdrawals.restore_all, session_id, annotator, caller)
 
 
 @router.get("/labels")
 def list_labels(
-    session_id: str, caller: Labeler, context: Service, paging: Pages, annotator: Name | None = None
+    session_id: str, caller: Labeler, context: Service, paging: Pages, annotator: Named
 ) -> LabelPage:
     """The labels in force or, with `annotator`, one annotator's."""
     return labels.list_labels(context, session_id, caller.view(annotator), paging)
@@ -183,7 +192,7 @@ def list_history(
     caller: Labeler,
     context: Service,
     paging: Pages,
-    annotator: Name | None = None,
+    annotator: Named,
     order: Literal["oldest", "newest"] = "oldest",
     label: Name | None = None,
     q: Words = "",
@@ -200,8 +209,8 @@ def list_answered_items(
     context: Service,
     paging: Pages,
     ids: ItemIds,
+    annotator: Named,
     q: Words = "",
-    annotator: Name | None = None,
 ) -> AnsweredItemPage:
     """Search the pool, or fetch items by id, and see how each is labeled."""
     return labels.search_with_labels(context, session_id, caller.view(annotator), q, ids, paging)
@@ -221,9 +230,9 @@ def list_disagreements(
     _: Admin,
     context: Service,
     paging: Pages,
+    annotator: Named,
     tied: bool | None = None,
     ruled: bool | None = None,
-    annotator: Name | None = None,
     label: Name | None = None,
     q: Words = "",
 ) -> DisagreementPage:
@@ -240,10 +249,17 @@ async def show_agreement(session_id: str, _: Admin, dispatch: Dispatch) -> Agree
 @router.put("/notes", status_code=204, name="set_note_by_query")
 @router.put("/notes/{item_id:path}", status_code=204)
 async def set_note(
-    session_id: str, item_id: str, body: NewNote, caller: Labeler, dispatch: Dispatch
+    session_id: str,
+    item_id: str,
+    body: NewNote,
+    caller: Labeler,
+    context: Service,
+    dispatch: Dispatch,
 ) -> None:
     """Write, replace or, with a blank text, remove the annotator's note on an item."""
-    annotator = caller.signature(body.annotator) or ANONYMOUS
+    annotator = (
+        caller.signature(await _named(session_id, caller, context, body.annotator)) or ANONYMOUS
+    )
     await dispatch.write(notes.set_note, session_id, item_id, annotator, body.text)
 
 
@@ -254,7 +270,7 @@ def list_notes(
     context: Service,
     paging: Pages,
     ids: ItemIds,
-    annotator: Name | None = None,
+    annotator: Named,
     label: Name | None = None,
     q: Words = "",
 ) -> NotePage:

@@ -1,13 +1,20 @@
 """Streaming a whole pool with its labels and a model's predictions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sparseband.model.decision_rule import Rule
 from sparseband.model.predictions import PREDICTION, SCORE, Predictor, is_prediction
 from sparseband.service.access.people import load_names
 from sparseband.service.context import Context
 from sparseband.service.labeling.review.notes import StoredNote, load_notes
-from sparseband.service.labeling.state.votes import Vote, by_original, load_votes, verdict_for
+from sparseband.service.labeling.state.votes import (
+    Vote,
+    by_original,
+    free_seats,
+    label_in_force,
+    load_votes,
+    verdict_for,
+)
 from sparseband.service.models.records import find_model, open_model
 from sparseband.service.pools.duplicates import split_originals
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
@@ -25,6 +32,7 @@ _LABEL_COLUMNS = [
     Column(name="sparseband_source", kind="text"),
     Column(name="sparseband_purpose", kind="text"),
     Column(name="sparseband_origin", kind="text"),
+    Column(name="sparseband_status", kind="text"),
 ]
 _STUDY = Column(name=STUDY, kind="text")
 _NOTES = Column(name="sparseband_notes", kind="text")
@@ -41,6 +49,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
         notes = load_notes(db, session)
         people = load_names(db, session)
         split = split_originals(db, pool)
+    wanted = request.label and session.class_named(request.label)
     rule = Rule(request.threshold, request.positive, request.min_confidence)
     predictor = Predictor(open_model(context, session, summary), rule) if summary else None
     predicted = predictor.columns if predictor else [PREDICTION, SCORE]
@@ -50,10 +59,16 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
     names = {column.name for column in theirs}
 
     def batches() -> Iterator[Batch]:
-        for stored in scan_items(context.database, pool, in_file_order=True):
+        blocks: Iterable[Sequence[StoredItem]] = scan_items(
+            context.database, pool, in_file_order=True
+        )
+        for stored in _of_class(wanted, blocks, groups) if wanted else blocks:
             batch = to_batch(pool, stored)
             cells = {name: cells for name, cells in batch.cells.items() if name in names}
             cells |= _labels(stored, groups, people)
+            cells["sparseband_status"] = [
+                _status(item.row, groups.get(item.original, ()), session.seats) for item in stored
+            ]
             if notes:
                 cells[_NOTES.name] = _notes(stored, notes, people, batch.cells.get(_NOTES.name))
             if split:
@@ -63,13 +78,54 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
                     for item, kept in earlier
                 ]
             if predictor:
-                cells |= predictor.cells(batch)
+                guesses = predictor.cells(batch)
+                cells |= (
+                    _where_undecided(guesses, cells["sparseband_label"])
+                    if session.finds
+                    else guesses
+                )
             else:
                 cells |= {column.name: [None] * len(batch) for column in predicted}
             vectors = {name: matrix for name, matrix in batch.vectors.items() if name in names}
             yield Batch(batch.ids, cells, vectors)
 
     return write_table(request.format, theirs + answers + predicted, batches())
+
+
+def _of_class(
+    name: str, blocks: Iterable[Sequence[StoredItem]], groups: Mapping[int, Sequence[Vote]]
+) -> Iterator[list[StoredItem]]:
+    """The rows with this label in force, and of duplicates only the first."""
+    written = set()
+    for block in blocks:
+        chosen = []
+        for item in block:
+            group = () if item.original in written else groups.get(item.original, ())
+            if label_in_force(item.row, group) == name:
+                written.add(item.original)
+                chosen.append(item)
+        if chosen:
+            yield chosen
+
+
+def _status(row: int, group: Sequence[Vote], seats: int) -> str | None:
+    if verdict := verdict_for(row, group):
+        return "ruled" if verdict.final else "pending" if free_seats(group, seats) else "voted"
+    if any(vote.label is not None for vote in group):
+        return "tied"
+    return "skipped" if group else None
+
+
+def _where_undecided(
+    guesses: Mapping[str, Sequence[Cell]], labels: Sequence[Cell]
+) -> dict[str, Sequence[Cell]]:
+    """A screener's decision is the last word on its row. The score stays, as it only ranks."""
+    return {
+        name: cells
+        if name == SCORE.name
+        else [cell if label is None else None for cell, label in zip(cells, labels, strict=True)]
+        for name, cells in guesses.items()
+    }
 
 
 def _labels(

@@ -50,6 +50,8 @@ def seen_by(caller: Caller, session: SessionInfo) -> SessionInfo:
     """The stray values of a label column are cells of rows, which only an admin sees."""
     if session.seeding and caller.role != "admin":
         session.seeding.odd_values = {}
+    if caller.is_blind(session.votes):  # a count that fell would give a vote away
+        session.labeled, session.tied = session.labeled + (session.tied or 0), None
     return session
 
 
@@ -104,7 +106,8 @@ def _describe(db: sa.Connection, session: SessionRecord) -> SessionInfo:
         reason=session.finish_reason or session.band_reason,
         epoch=session.epoch,
         band=session.half_width,
-        labeled=session.labeled,
+        labeled=session.labeled - session.tied,
+        tied=session.tied,
         skipped=session.skipped,
         abstained=session.abstained,
         distinct_rows=session.distinct_rows,

@@ -195,6 +195,7 @@ sessions = sa.Table(
     # Running counts, so that no request has to count the labels. See `SessionRecord`.
     _required("last_event", Integer, default=0),
     _required("labeled", Integer, default=0),
+    _required("tied", Integer, default=0),
     _required("half_voted", Integer, default=0),
     _required("closed", Integer, default=0),
     _required("skipped", Integer, default=0),
@@ -250,6 +251,7 @@ events = sa.Table(
     _required("imported", Boolean),
     _required("audit", Boolean),
     sa.Column("withdrawn_by", Text),
+    sa.Column("restored_by", Text),
     sa.Column("row", Integer),  # the version that an edit made
     _required("at", Double),
     sqlite_with_rowid=False,
@@ -340,7 +342,7 @@ notes = sa.Table(
     _required("at", Double),
 )
 
-# The annotators who were invited, or have chosen a name. See `access.people`.
+# The annotators who were invited, have chosen a name, or are run by a holder. See `access`.
 people = sa.Table(
     "people",
     metadata,
@@ -565,6 +567,7 @@ tokens = sa.Table(
     _required("digest", LargeBinary, unique=True),
     _required("name", Text),  # its holder's key, which signs their answers
     _required("role", Text),
+    _required("program", Boolean, default=False),  # its holder is one
     sa.Column("sessions", JSON),
     sa.Column("invited_until", Double),  # set while the secret is an unused invitation code
     _required("created_at", Double),

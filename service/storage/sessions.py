@@ -55,6 +55,7 @@ class SessionRecord(NamedTuple):
     ended: bool  # the strategy has no further epoch
     last_event: int
     labeled: int  # items with a label, audits aside
+    tied: int  # those of them that have none in force
     half_voted: int  # distinct rows that have a label and need further votes, audits aside
     closed: int  # distinct rows that need no further vote, audits aside
     skipped: int  # those of the closed rows that have no label

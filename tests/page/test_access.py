@@ -176,7 +176,7 @@ def test_an_admin_withdraws_restores_and_revokes_a_labeler(
     labeler.expected_failures.append("401")
     admin.button("Revoke hasty").click()
     admin.button("Revoke").click()
-    admin.sees("has answers, but no token")
+    admin.sees("has answered, but has no token")
     labeler.come_back_to_the_tab()
     labeler.sees("Ask an admin for a new invitation link")
 

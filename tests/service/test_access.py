@@ -45,6 +45,9 @@ ALLOWED = {
     f"PATCH {SESSION}": ADMIN,
     f"DELETE {SESSION}": ADMIN,
     f"POST {SESSION}/invitations": ADMIN,
+    f"POST {SESSION}/programs": ADMIN,
+    f"GET {SESSION}/members": ADMIN,
+    f"DELETE {SESSION}/members": ADMIN,
     f"GET {SESSION}/names": LABELERS,
     f"PUT {SESSION}/names": LABELERS,
     f"POST {SESSION}/classes": ADMIN,
@@ -199,7 +202,12 @@ def test_an_invitation_works_once_and_its_code_is_no_token(http, database, sessi
     assert http.post("/v1/invitations/accept", json={"code": code}).status_code == 404
     assert http.post("/v1/invitations/accept", json={"code": token}).status_code == 404
     identity = http.get("/v1/me", headers=bearer(token)).json()
-    assert identity == {"name": "bob", "role": "labeler", "sessions": [session.id]}
+    assert identity == {
+        "name": "bob",
+        "role": "labeler",
+        "sessions": [session.id],
+        "program": False,
+    }
     assert tokens.revoke(database, "bob") == 1
     assert http.get("/v1/me", headers=bearer(token)).status_code == 401
 

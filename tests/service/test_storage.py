@@ -46,6 +46,21 @@ def assert_holds(found, recorded, where=""):
         assert found == recorded, where
 
 
+def as_shown_now(contents):
+    """Rulings are tallied apart from votes, and a screened row has no prediction."""
+    for info in contents["/v1/sessions"]["sessions"]:
+        base = f"/v1/sessions/{info['id']}"
+        tallies = contents[f"{base}/agreement"]["annotators"]
+        if any(tally["annotator"] == "ada" and "rulings" not in tally for tally in tallies):
+            for tally in tallies:  # all that ada labeled is one ruling
+                tally |= {"compared": 0, "agreement": None}
+                tally |= {"labels": 0, "rulings": 1} if tally["annotator"] == "ada" else {}
+        for row in contents[f"{base}/export"] if info.get("goal") == "find" else ():
+            guesses = (name for name in row if "_prediction" in name or "_probability_" in name)
+            row |= dict.fromkeys(guesses if row["sparseband_label"] else ())
+    return contents
+
+
 def test_the_migrations_give_the_schema_that_the_code_expects(new_database):
     with open_database(new_database()).read() as db:
         context = MigrationContext.configure(db, opts={"version_table": VERSION_TABLE})
@@ -97,7 +112,7 @@ def test_a_database_of_each_release_opens_whole_and_carries_on(new_database, rel
     (tmp_path / "old.db").write_bytes(gzip.decompress(release.read_bytes()))
     restore(tmp_path / "old.db", url := new_database())
     with local_server(database=url) as server, Client(server.url) as client:
-        assert_holds(read_everything(server.url), recorded["contents"])
+        assert_holds(read_everything(server.url), as_shown_now(recorded["contents"]))
         bearer = {"Authorization": f"Bearer {recorded['token']}"}
         assert httpx.get(f"{server.url}/v1/me", headers=bearer).json()["name"] == "ada"
         for info in client.sessions():
@@ -134,3 +149,23 @@ def test_neither_backup_nor_restore_overwrites_anything(new_database, tmp_path):
     with pytest.raises(InputError, match="no database at"):
         back_up(f"sqlite:///{tmp_path}/misspelt.db", tmp_path / "other.db")
     assert [path.name for path in tmp_path.iterdir()] == ["backup.db"]
+
+
+def test_an_upgrade_counts_ties_and_knows_the_tokens_of_programs(new_database, tmp_path):
+    (tmp_path / "old.db").write_bytes(gzip.decompress((RELEASED / "0016.db.gz").read_bytes()))
+    with closing(sqlite3.connect(tmp_path / "old.db")) as old, old:
+        old.executescript("""
+            INSERT INTO tokens (id, digest, name, role, created_at)
+            VALUES ('1', x'01', 'oracle', 'labeler', 0), ('2', x'02', 'ada', 'labeler', 0);
+            CREATE TEMP TABLE rivals AS SELECT * FROM votes
+            WHERE annotator = 'oracle' AND NOT audit AND session_key = 3 LIMIT 4;
+            UPDATE rivals SET annotator = 'other', label = iif(label = 'ham', 'spam', 'ham');
+            UPDATE rivals SET source = 'human' WHERE rowid = 1;
+            INSERT INTO votes SELECT * FROM rivals;
+        """)
+    restore(tmp_path / "old.db", url := new_database())
+    with open_database(url).read() as db:
+        assert db.execute(sa.text("SELECT key, tied FROM sessions WHERE tied > 0")).all() == [
+            (3, 3)
+        ]
+        assert db.scalars(sa.text("SELECT name FROM tokens WHERE program")).all() == ["oracle"]

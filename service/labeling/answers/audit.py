@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from sparseband.service.callers import is_run_by
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import leases, ledger
 from sparseband.service.labeling.state.audit_votes import waiting_rows
 from sparseband.service.labeling.state.holdout import hold_out
 from sparseband.service.labeling.state.leases import Lease
 from sparseband.service.labeling.state.ledger import Answer
+from sparseband.service.labeling.state.provenance import giver_of
 from sparseband.service.labeling.state.votes import ANONYMOUS
 from sparseband.service.outbox import announce
 from sparseband.service.storage.schema import audit_draws, audit_replies, audits
@@ -63,9 +65,14 @@ def _lease_met(answer: Answer, on_row: Sequence[Lease], nothing_else: bool) -> L
     if answer.kind == "undo" or answer.final:
         return None
     own = [lease for lease in on_row if lease.annotator == answer.annotator]
-    if not own and nothing_else and answer.source == "automated":
+    if not own and nothing_else and giver_of(answer) == "program":
         # Some programs give their name only when they ask, or only when they answer.
-        own = [lease for lease in on_row if ANONYMOUS in (lease.annotator, answer.annotator)]
+        own = [
+            lease
+            for lease in on_row
+            if ANONYMOUS in (lease.annotator, answer.annotator)
+            or is_run_by(answer.annotator, lease.annotator)
+        ]
     return own[0] if own else None
 
 

@@ -58,7 +58,7 @@ def labels_in(
         for item, cell, annotator, by, purpose in zip(stored, cells[column], *credit, strict=True):
             label, odd_value = classes.stated_in(cell)
             if label:
-                signature = str(annotator or f"column {column}").replace("\0", "")[:200]
+                signature = str(annotator or f"column {column}").replace("\0", "")[:410]
                 source: Source = "automated" if by == "automated" else "human"
                 answer = Answer(
                     "label",

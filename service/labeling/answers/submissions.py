@@ -8,9 +8,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
-from sparseband.service.callers import Caller
+from sparseband.service.access.programs import enrol
+from sparseband.service.callers import Caller, is_run_by
 from sparseband.service.context import Context
-from sparseband.service.errors import KeyReusedError
+from sparseband.service.errors import ConflictError, KeyReusedError
 from sparseband.service.labeling.answers.audit import announce_if_audited, claim_for_audit
 from sparseband.service.labeling.schedules import schedule_fit, schedule_of
 from sparseband.service.labeling.state import leases, ledger
@@ -116,7 +117,11 @@ def undo_answer(
         [place] = locate(db, session.pool_key, [item_id])
         group = _within_reach(db, session, place, caller)
         if own := _vote_meant([v for v in group if final in (None, v.final)], place, annotator):
-            return [withdrawal(own, caller.name)._replace(place=_place_of(own, place))]
+            return [
+                withdrawal(own, caller.name and caller.signature(annotator))._replace(
+                    place=_place_of(own, place)
+                )
+            ]
         return [Answer("undo", place, annotator or ANONYMOUS, "human", final=bool(final))]
 
     return _commit(
@@ -149,6 +154,10 @@ def _commit(
             return Receipt.model_validate_json(first.receipt)
         answers = claim_for_audit(db, session, make_answers(db, session))
         recorded = ledger.record(db, session, answers)
+        if is_run_by(answers[0].annotator, caller.name):
+            enrol(db, session, answers[0].annotator)
+            if not recorded.events:
+                _check_asked_as_itself(db, session, caller, answers)
         if recorded.events:
             schedule_fit(db, session, recorded.session, recorded.corrected)
         announce_if_audited(db, recorded.session)
@@ -157,19 +166,34 @@ def _commit(
         places = (
             locate(db, session.pool_key, [shown_as]) if shown_as else [a.place for a in answers]
         )
-        receipt = Receipt(
-            recorded=recorded.events,
-            labeled=recorded.session.labeled,
-            in_force={
+        receipt = receipt_for(caller, recorded.session, recorded.events)
+        if not caller.is_blind(session.seats):
+            receipt.in_force = {
                 at.item_id: label_in_force(at.row, recorded.groups[at.original]) for at in places
-            },
-        )
-        if caller.role != "admin" and session.seats > 1:  # or it would tell of the other votes
-            receipt.in_force = None
+            }
         if key:
             kept = _KeptReceipt(key, fingerprint, receipt.model_dump_json())
             insert_many(db, receipts, [kept], session_key=session.key)
     return receipt
+
+
+def receipt_for(caller: Caller, session: SessionRecord, recorded: int) -> Receipt:
+    tied = None if caller.is_blind(session.seats) else session.tied
+    return Receipt(recorded=recorded, labeled=session.labeled - (tied or 0), tied=tied)
+
+
+def _check_asked_as_itself(
+    db: sa.Connection, session: SessionRecord, owner: Caller, repeats: Sequence[Answer]
+) -> None:
+    """A program that asks as its owner would be offered what it has answered, for ever."""
+    held = {
+        held.original for held in leases.all_leases(db, session) if held.annotator == owner.name
+    }
+    if all(answer.kind != "correction" and answer.place.original in held for answer in repeats):
+        raise ConflictError(
+            f"{repeats[0].annotator!r} has answered these items, which are on offer to "
+            f'{owner.name!r}. Ask for its own with "source": "automated" and the same `annotator`.'
+        )
 
 
 def _within_reach(

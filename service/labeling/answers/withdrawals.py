@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from sparseband.service.access.people import FIRST_ADMIN
+from sparseband.service.callers import Caller
 from sparseband.service.context import Context
-from sparseband.service.labeling.answers.submissions import hand_back, withdrawal
+from sparseband.service.labeling.answers.submissions import hand_back, receipt_for, withdrawal
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import ledger
 from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP, Answer
@@ -19,11 +21,11 @@ from sparseband.service.labeling.state.votes import (
 )
 from sparseband.service.pools.items import locate
 from sparseband.service.pools.versions import RemovedPlace
-from sparseband.service.storage.schema import removed_votes, votes, withdrawn_votes
+from sparseband.service.storage.schema import votes, withdrawn_votes
 from sparseband.service.storage.sessions import SessionRecord, lock_session
 from sparseband.service.storage.statements import insert_many
 from sparseband.wire.common import Source
-from sparseband.wire.labeling import Receipt
+from sparseband.wire.labeling import Receipt, Withdrawal
 
 MOST_HANDED_BACK = 50
 
@@ -40,9 +42,10 @@ class _Kept(NamedTuple):
 
 
 def reopen_skips(
-    context: Context, session_id: str, annotator: str | None, by: str | None
+    context: Context, session_id: str, annotator: str | None, caller: Caller
 ) -> Receipt:
     """Withdraw one annotator's skips, or everyone's. Someone's own are the next they are asked."""
+    by = caller.name and caller.signature(annotator)
     skips = VOTES.where(votes.c.label.is_(None), ~votes.c.audit)
     if annotator is not None:
         skips = skips.where(votes.c.annotator == annotator)
@@ -54,7 +57,7 @@ def reopen_skips(
             if not undos:
                 if withdrawn:
                     schedule_refit(db, session)  # the last fit left these rows out of its band
-                return Receipt(recorded=withdrawn, labeled=session.labeled)
+                return receipt_for(caller, session, withdrawn)
             schedule_fit(db, session, ledger.record(db, session, undos).session)
             if annotator is not None and not withdrawn and not undos[0].withdrawn_by:
                 for undo in reversed(undos[:MOST_HANDED_BACK]):
@@ -62,12 +65,11 @@ def reopen_skips(
         withdrawn, start = withdrawn + len(undos), undos[-1].place.original
 
 
-def withdraw_all(context: Context, session_id: str, annotator: str, by: str | None) -> Receipt:
+def withdraw_all(context: Context, session_id: str, whose: Withdrawal, caller: Caller) -> Receipt:
     """Withdraw an annotator's labels, skips and rulings, and keep them for `restore_all`."""
-    theirs = VOTES.where(votes.c.annotator == annotator)
-    on_removed_rows = REMOVED_VOTES.where(removed_votes.c.annotator == annotator).limit(
-        ANSWERS_PER_STEP
-    )
+    by, wanted = caller.name or FIRST_ADMIN, whose.model_dump(exclude_none=True)
+    theirs = VOTES.filter_by(**wanted)
+    on_removed_rows = REMOVED_VOTES.filter_by(**wanted).limit(ANSWERS_PER_STEP)
     withdrawn = start = 0
     while True:
         with context.database.write_step() as db:
@@ -78,7 +80,7 @@ def withdraw_all(context: Context, session_id: str, annotator: str, by: str | No
                 cast = list(map(Vote._make, db.execute(on_removed_rows, {"session": session.key})))
                 undos = [withdrawal(v, by)._replace(place=RemovedPlace(*v.place)) for v in cast]
             if not cast:
-                return Receipt(recorded=withdrawn, labeled=session.labeled)
+                return receipt_for(caller, session, withdrawn)
             kept = [_Kept(*(getattr(vote, name) for name in _Kept._fields)) for vote in cast]
             revision = len(session.class_changes)
             insert_many(db, withdrawn_votes, kept, session_key=session.key, class_revision=revision)
@@ -86,9 +88,9 @@ def withdraw_all(context: Context, session_id: str, annotator: str, by: str | No
         withdrawn, start = withdrawn + len(cast), max(start, cast[-1].original)
 
 
-def restore_all(context: Context, session_id: str, annotator: str) -> Receipt:
+def restore_all(context: Context, session_id: str, annotator: str, caller: Caller) -> Receipt:
     """Undo `withdraw_all`. Where the annotator has answered again since, that answer stands."""
-    restored = 0
+    restored, by = 0, caller.name or FIRST_ADMIN
     while True:
         with context.database.write_step() as db:
             session = lock_session(db, session_id)
@@ -100,11 +102,11 @@ def restore_all(context: Context, session_id: str, annotator: str) -> Receipt:
             step = sa.select(withdrawn_votes).where(theirs).order_by(withdrawn_votes.c.event.desc())
             kept = db.execute(step.limit(ANSWERS_PER_STEP)).all()
             if not kept:
-                return Receipt(recorded=restored, labeled=session.labeled)
+                return receipt_for(caller, session, restored)
             db.execute(
                 withdrawn_votes.delete().where(theirs, withdrawn_votes.c.event >= kept[-1].event)
             )
-            restored += _record(db, session, _answers_again(db, session, kept)[::-1])
+            restored += _record(db, session, _answers_again(db, session, kept, by)[::-1])
 
 
 def count_withdrawn(db: sa.Connection, session: SessionRecord) -> dict[str, int]:
@@ -123,7 +125,7 @@ def _next_step(
 
 
 def _answers_again(
-    db: sa.Connection, session: SessionRecord, kept: Sequence[sa.Row[*tuple[Any, ...]]]
+    db: sa.Connection, session: SessionRecord, kept: Sequence[sa.Row[*tuple[Any, ...]]], by: str
 ) -> list[Answer]:
     places = locate(db, session.pool_key, [vote.item_id for vote in kept])
     originals = {place.original for place in places}
@@ -138,7 +140,13 @@ def _answers_again(
             label = vote.label and session.present_name(vote.label, vote.class_revision)
             signed = (vote.annotator, vote.source, label, vote.final, vote.imported, vote.audit)
             answers.append(
-                Answer("label" if label else "skip", place, *signed, first_event=vote.event)
+                Answer(
+                    "label" if label else "skip",
+                    place,
+                    *signed,
+                    first_event=vote.event,
+                    restored_by=by,
+                )
             )
     return answers
 

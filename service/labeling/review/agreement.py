@@ -25,6 +25,7 @@ BREAK_SECONDS = 600
 class _Tally:
     labels: int = 0
     skips: int = 0
+    rulings: int = 0
     compared: int = 0
     matched: int = 0
     by_a_person: bool = False
@@ -44,10 +45,10 @@ def measure_agreement(context: Context, session_id: str) -> Agreement:
         for verdict in verdicts(group):
             in_force[verdict.label] += rows
         for cast in by_item(group).values():
-            people = [vote for vote in cast if vote.by_a_person and vote.label is not None]
-            labeled += rows * any(vote.label is not None for vote in cast)
             # A ruling is given with the other votes in view, so it is no independent opinion.
-            opinions[tuple(sorted(str(vote.label) for vote in people if not vote.final))] += rows
+            people = [v for v in cast if v.by_a_person and v.label is not None and not v.final]
+            labeled += rows * any(vote.label is not None for vote in cast)
+            opinions[tuple(sorted(str(vote.label) for vote in people))] += rows
             _add_item(tallies, cast, people, rows)
     return Agreement(
         classes={name: in_force[name] for name in session.classes},
@@ -94,6 +95,7 @@ def _answer_times(db: sa.Connection, session: SessionRecord) -> defaultdict[str,
         events.c.session_key == session.key,
         events.c.kind.in_(["label", "correction", "skip"]),
         ~events.c.imported,
+        events.c.restored_by.is_(None),
     )
     times = defaultdict(list)
     for annotator, at in db.execute(answers.distinct().order_by(events.c.at)):
@@ -107,19 +109,18 @@ def _add_item(
     people: Sequence[Vote],
     rows: int,
 ) -> None:
-    labels = {}
-    for vote in sorted(cast, key=lambda vote: not vote.final):  # so a vote takes a ruling's place
-        who = vote.annotator, vote.source
-        tallies[who].by_a_person |= vote.by_a_person
-        if vote.label is None:
-            tallies[who].skips += rows
+    for vote in cast:
+        tally = tallies[vote.annotator, vote.source]
+        tally.by_a_person |= vote.by_a_person
+        if vote.final:
+            tally.rulings += rows
+        elif vote.label is None:
+            tally.skips += rows
         else:
-            labels[who] = vote.label
-    for who, label in labels.items():
-        tallies[who].labels += rows
-        if theirs := _opinion([other for other in people if other.annotator != who[0]]):
-            tallies[who].compared += rows
-            tallies[who].matched += rows * (theirs.label == label)
+            tally.labels += rows
+            if theirs := decide([other for other in people if other.annotator != vote.annotator]):
+                tally.compared += rows
+                tally.matched += rows * (theirs.label == vote.label)
 
 
 def _show(name: str, source: Source, tally: _Tally, times: Sequence[float]) -> AnnotatorTally:
@@ -130,16 +131,12 @@ def _show(name: str, source: Source, tally: _Tally, times: Sequence[float]) -> A
         source=source,
         labels=tally.labels,
         skips=tally.skips,
+        rulings=tally.rulings,
         compared=tally.compared,
         agreement=tally.matched / tally.compared if tally.compared else None,
         seconds_per_answer=float(np.median(gaps)) if len(gaps) and tally.by_a_person else None,
         last_answer_at=datetime.fromtimestamp(times[-1], UTC) if times else None,
     )
-
-
-def _opinion(cast: Sequence[Vote]) -> Vote | None:
-    """A ruling counts only where nobody voted, so settling a dispute changes no one's figures."""
-    return decide([vote for vote in cast if not vote.final] or cast)
 
 
 def _alpha(opinions: Counter[tuple[str, ...]]) -> float | None:

@@ -11,17 +11,18 @@ from typing import Any
 import sqlalchemy as sa
 
 from sparseband.service.labeling.state.holdout import held_among
+from sparseband.service.labeling.state.provenance import given_by
 from sparseband.service.labeling.state.votes import VOTES, Vote, by_original
 from sparseband.service.storage.schema import audit_draws, audit_replies, audits, votes
 from sparseband.service.storage.sessions import SessionRecord
 
 _AUDIT = sa.bindparam("audit", type_=sa.Integer)
-_ANSWERS_AUDIT = ((votes.c.source == "human") & ~votes.c.imported) | sa.exists().where(
+_ANSWERS_AUDIT = given_by(votes, "person") | sa.exists().where(
     audit_replies.c.audit_key == _AUDIT,
     audit_replies.c.original == votes.c.original,
     audit_replies.c.annotator == votes.c.annotator,
 ).correlate(votes)
-_IS_NO_ABSTENTION = votes.c.label.is_not(None) | (votes.c.source == "human")
+_IS_NO_ABSTENTION = votes.c.label.is_not(None) | ~given_by(votes, "program")
 _ANSWERS = VOTES.where(votes.c.original.in_(sa.bindparam("originals")), _ANSWERS_AUDIT)
 
 # Each distinct row among an audit's first draws, with its answers.
@@ -90,7 +91,7 @@ def askable_rows(
     rows = db.scalars(_ASKABLE.limit(most), query).all()
     groups = audit_votes(db, session, session.open_audit, rows)
     for row in rows:
-        yield row, [vote for vote in groups[row] if vote.label or vote.source == "human"]
+        yield row, [vote for vote in groups[row] if vote.label or vote.giver != "program"]
 
 
 def _parameters(

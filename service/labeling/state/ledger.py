@@ -15,10 +15,12 @@ from sparseband.service.labeling.state import leases
 from sparseband.service.labeling.state.audit_votes import waiting_rows
 from sparseband.service.labeling.state.holdout import add_held, give_back, held_among
 from sparseband.service.labeling.state.open_rows import entries, reindex
+from sparseband.service.labeling.state.provenance import giver_of
 from sparseband.service.labeling.state.standing import Standing, running_counts, standings
 from sparseband.service.labeling.state.votes import (
     Vote,
     by_original,
+    count_ties,
     for_training,
     load_removed_votes,
     load_votes,
@@ -45,6 +47,7 @@ class Answer(NamedTuple):
     audit: bool = False  # never to be trained on, as is any answer on a row that is held out
     withdrawn_by: str | None = None  # of an undo that someone else makes
     first_event: int | None = None  # of one that is restored, so that it outranks no later ruling
+    restored_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class _Event(NamedTuple):
     audit: bool
     withdrawn_by: str | None
     row: int | None = None
+    restored_by: str | None = None
 
 
 _DELETE_VOTE = votes.delete().where(
@@ -94,11 +98,11 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
         number = session.last_event + len(history) + 1
         groups = shelved if answer.place.row in removed else after
         if event := _apply(session, groups[answer.place.original], answer, number):
-            history.append(event)
+            history.append(event._replace(restored_by=answer.restored_by))
     if removed:
         _shelve(db, session, removed, [*chain.from_iterable(shelved.values())])
     if session.pool_revision:
-        seen = {a.place.row for a in answers if a.source == "human" and a.label and not a.imported}
+        seen = {a.place.row for a in answers if a.label and giver_of(a) == "person"}
         seen |= {
             a.place.row for a in answers if a.kind == "undo" and not after.get(a.place.original)
         }
@@ -181,10 +185,18 @@ def release_to_training(
 
 
 def rename_label(db: sa.Connection, session: SessionRecord, old: str, new: str) -> None:
-    """Move all votes for one class to another name. No count of the session depends on names."""
+    """Move all votes for one class to another name. Where that merges two, ties may end."""
     for table in (votes, removed_votes):
         theirs = table.update().where(table.c.session_key == session.key, table.c.label == old)
         db.execute(theirs.values(label=new))
+    disputed = (
+        sa.select(votes.c.original)
+        .where(votes.c.session_key == session.key)
+        .group_by(votes.c.original)
+        .having(sa.func.min(votes.c.label) != sa.func.max(votes.c.label))
+    )
+    groups = by_original(for_training(load_votes(db, session.key, db.scalars(disputed).all())))
+    update_session(db, session, tied=sum(map(count_ties, groups.values())))
 
 
 def _free_rows(
@@ -217,7 +229,7 @@ def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: in
         group.remove(own)
         return _event(number, "undo", own._replace(label=None), answer.withdrawn_by)
     if own and own.label == answer.label and not _adds_authority(answer, own, group):
-        if answer.kind == "correction" and answer.source == "human" and not answer.imported:
+        if answer.kind == "correction" and giver_of(answer) == "person":
             group[group.index(own)] = own._replace(confirmed=True)
         return None
     replaces_label = own is not None and own.label is not None
@@ -259,7 +271,7 @@ def _check_may_replace(session: SessionRecord, answer: Answer, own: Vote) -> Non
 
 def _adds_authority(answer: Answer, own: Vote, group: Sequence[Vote]) -> bool:
     """Whether the same answer, given again as a person's or as a ruling, says anything new."""
-    by_a_person = answer.source == "human" and not answer.imported
+    by_a_person = giver_of(answer) == "person"
     means_it = answer.kind == "correction" or own.imported or own.is_abstention
     last_ruling = max((vote.event for vote in group if vote.final), default=None)
     vouches = by_a_person and means_it and not own.by_a_person

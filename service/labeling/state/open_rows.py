@@ -64,6 +64,15 @@ def open_to(
             yield db.scalars(_ROWS, query).all()
 
 
+def count_owed(db: sa.Connection, session: SessionRecord, annotator: str) -> int:
+    """The rows that others have labeled, and that want a vote which this annotator could give."""
+    if not session.half_voted:
+        return 0
+    theirs = open_rows.c.voters.contains(_mark(annotator))
+    owed = sa.select(sa.func.count()).where(_IN_STATE, ~theirs)
+    return db.execute(owed, {"session_key": session.key, "state": "labeled"}).scalar_one()
+
+
 def _entry(group: Sequence[Vote]) -> Entry:
     seated = not all(vote.is_abstention for vote in group)
     labeled = any(vote.label is not None for vote in group)

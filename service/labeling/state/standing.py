@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sparseband.service.labeling.state.votes import Vote, free_seats
+from sparseband.service.labeling.state.votes import Vote, count_ties, for_training, free_seats
 
 
 class Standing(NamedTuple):
     full: bool  # it needs no further vote
     audit_alone: bool  # audits have answers here and training has none, as when its label is undone
     labeled: int  # the row and its duplicates that have a label, audits aside
+    tied: int  # those of them that have none in force
     abstained: bool  # programs abstained, and nobody else answered for training
 
 
@@ -23,9 +24,10 @@ def running_counts(rows: Mapping[int, Standing]) -> dict[str, int]:
 
     An audit's answer adds no label to training, but it does take its giver's seat.
     """
-    labeled = half_voted = closed = skipped = abstained = 0
+    labeled = tied = half_voted = closed = skipped = abstained = 0
     for row in rows.values():
         labeled += row.labeled
+        tied += row.tied
         abstained += row.abstained
         if row.full and not row.audit_alone:
             closed += 1
@@ -34,6 +36,7 @@ def running_counts(rows: Mapping[int, Standing]) -> dict[str, int]:
             half_voted += 1
     return {
         "labeled": labeled,
+        "tied": tied,
         "half_voted": half_voted,
         "closed": closed,
         "skipped": skipped,
@@ -54,4 +57,5 @@ def _standing(group: Sequence[Vote], seats: int) -> Standing:
             if vote.label is not None:
                 labeled.add(vote.row)
     full = not free_seats(group, seats)
-    return Standing(full, audited and not taught, len(labeled), abstained and not taught)
+    tied = count_ties(for_training(group)) if len(group) > 1 else 0
+    return Standing(full, audited and not taught, len(labeled), tied, abstained and not taught)

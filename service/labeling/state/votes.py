@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from sparseband.service.labeling.state.provenance import BY_WEIGHT, Giver, given_by, giver_of
 from sparseband.service.pools.versions import Place
 from sparseband.service.storage.schema import removed_votes
 from sparseband.service.storage.schema import votes as vote_table
@@ -30,22 +31,24 @@ class Vote(NamedTuple):
     confirmed: bool = False  # its giver has looked again, and given it again
 
     @property
+    def giver(self) -> Giver:
+        return giver_of(self)
+
+    @property
     def by_a_person(self) -> bool:
-        return self.source == "human" and not self.imported
+        return self.giver == "person"
 
     @property
     def is_abstention(self) -> bool:
         """A program's skip, which leaves the row to others. `ABSTENTION` says the same in SQL."""
-        return self.label is None and self.source == "automated" and not self.audit
+        return self.label is None and self.giver == "program" and not self.audit
 
     @property
     def place(self) -> Place:
         return Place(self.item_id, self.row, self.original)
 
 
-ABSTENTION = (
-    vote_table.c.label.is_(None) & (vote_table.c.source == "automated") & ~vote_table.c.audit
-)
+ABSTENTION = vote_table.c.label.is_(None) & given_by(vote_table, "program") & ~vote_table.c.audit
 VOTES = select_fields(vote_table, Vote).where(vote_table.c.session_key == sa.bindparam("session"))
 _ON_ROWS = VOTES.where(among(vote_table.c.original, "originals"))
 REMOVED_VOTES = select_fields(removed_votes, Vote).where(
@@ -122,6 +125,12 @@ def verdicts(votes: Iterable[Vote]) -> list[Vote]:
     return sorted(decided, key=attrgetter("event", "row"))
 
 
+def count_ties(group: Sequence[Vote]) -> int:
+    """How many of a row and its duplicates have labels, but none in force."""
+    labeled = {vote.row for vote in group if vote.label is not None}
+    return sum(verdict_for(row, group) is None for row in labeled)
+
+
 def _verdicts_among(group: Sequence[Vote]) -> list[Vote]:
     return [
         verdict._replace(row=row, item_id=item_id) if verdict.row != row else verdict
@@ -137,8 +146,8 @@ def _weightiest(votes: Sequence[Vote]) -> list[Vote]:
         return labels
     if final := [vote for vote in labels if vote.final]:
         return [max(final, key=lambda vote: vote.event)]
-    human = [vote for vote in labels if vote.source == "human"]
-    return [vote for vote in human if not vote.imported] or human or labels
+    weightiest = min({vote.giver for vote in labels}, key=BY_WEIGHT.index)
+    return [vote for vote in labels if vote.giver == weightiest]
 
 
 def free_seats(group: Sequence[Vote], wanted: int) -> int:

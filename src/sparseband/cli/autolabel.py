@@ -47,7 +47,7 @@ def autolabel(
     page, _, session_id = session.rpartition("/#/sessions/")
     with Client(page or url, token=token) as client:
         target = client.session(session_id.partition("/")[0])
-        annotator = client.identity().name or annotator or name
+        annotator = client.identity(program=annotator or name).name or name
         terms = Terms(annotator, budget, batch, concurrency, retries, audit, until_advised)
         _run(Autolabeler(target, oracle, terms, partial(echo, err=True)), budget)
         if save_model:

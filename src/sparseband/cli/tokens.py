@@ -18,15 +18,16 @@ def create(
     session: Annotated[
         list[str] | None, Option(help="A session that it is limited to. Repeat it for more.")
     ] = None,
+    program: Annotated[bool, Option("--program", help="Its holder is a program.")] = False,
     database: DatabaseOption = None,
 ) -> None:
     """Print a new token. It cannot be shown again."""
     from sparseband.service.access.tokens import create_token, holder_of
 
     opened = opened_database(database)
-    secret = create_token(opened, name, role, session or ())
+    secret = create_token(opened, name, role, session or (), program)
     if (holder := holder_of(opened, secret)) and holder.name != name:
-        echo(f"{name!r} is an invited labeler, so this holder will be {holder.name!r}.", err=True)
+        echo(f"{name!r} is someone else, so this holder will be {holder.name!r}.", err=True)
     echo(secret)
 
 
@@ -60,7 +61,7 @@ def list_all(database: DatabaseOption = None) -> None:
 
     table = Table("id", "holder", "role", "sessions", "made", box=None)
     for token in list_tokens(opened_database(database)):
-        role = "invited" if token.invited_until else token.role
+        role = "invited" if token.invited_until else token.role + " (program)" * token.program
         made = f"{token.created_at:%Y-%m-%d}"
         table.add_row(token.id, token.name, role, " ".join(token.sessions or ["all"]), made)
     Console(markup=False, emoji=False).print(table)
@@ -69,9 +70,12 @@ def list_all(database: DatabaseOption = None) -> None:
 @app.command()
 def revoke(
     token: Annotated[str, Argument(help="A token's id, or a holder's name for all of theirs.")],
+    session: Annotated[
+        str | None, Option(help="Only those that reach this session, where two share a name.")
+    ] = None,
     database: DatabaseOption = None,
 ) -> None:
     """Revoke at once, on every server. The holder's labels stay."""
     from sparseband.service.access import tokens
 
-    echo(f"Revoked {tokens.revoke(opened_database(database), token)}.")
+    echo(f"Revoked {tokens.revoke(opened_database(database), token, session)}.")

@@ -73,9 +73,9 @@ class Client:
     def close(self) -> None:
         self._transport.close()
 
-    def identity(self) -> Identity:
-        """Who the server takes this client for."""
-        return self._transport.call(Identity, "GET", "/v1/me")
+    def identity(self, program: str | None = None) -> Identity:
+        """Who the server takes this client for, or a program of this name that uses its token."""
+        return self._transport.call(Identity, "GET", "/v1/me", params={"program": program})
 
     def upload(
         self,

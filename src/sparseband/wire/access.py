@@ -15,6 +15,7 @@ class Identity(BaseModel):
     name: str | None = Field(description="The annotator that they sign as; null without a login.")
     role: Role
     sessions: list[str] | None = Field(description="The sessions allowed; null for all.")
+    program: bool = Field(False, description="All that they answer is `automated`.")
 
 
 class NewName(Signed):
@@ -37,6 +38,11 @@ class NewInvitation(Request):
     returning: bool = Field(False, description="It is for the labeler who has this name already.")
 
 
+class NewProgram(Request):
+    name: Name = Field(description="If someone has it already, a number is added.")
+    returning: bool = Field(False, description="It is for the program that has this name already.")
+
+
 class Invitation(BaseModel):
     name: str = Field("", description="The annotator that the invited person will be.")
     code: str
@@ -55,6 +61,19 @@ class Token(Identity):
 
 class TokenList(BaseModel):
     tokens: list[Token]
+
+
+class Member(BaseModel):
+    """A person or program that can reach a session, or has answered in it."""
+
+    annotator: str
+    name: str
+    program: bool
+    tokens: list[Token] = Field(description="With unused invitations. The oldest first.")
+
+
+class MemberList(BaseModel):
+    members: list[Member]
 
 
 class InvitationCode(Request):

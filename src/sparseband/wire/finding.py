@@ -50,7 +50,10 @@ class Check(BaseModel):
 
 
 class Finding(BaseModel):
-    """Counts are of distinct rows: `rows` is `read` + `undecided` + `unread`."""
+    """Counts are of distinct rows: `rows` is `read` + `undecided` + `unread`.
+
+    A screener's own figures hold no vote of another on a row that theirs could still decide.
+    """
 
     target: float
     rows: int
@@ -61,7 +64,9 @@ class Finding(BaseModel):
     remaining: CountRange = Field(description="Positives among the undecided and unread rows.")
     recall: ShareRange
     curve: list[CurvePoint]
-    stop: bool
+    stop: bool = Field(description="The target is probably met, and no vote is `owed`.")
+    owed: int = Field(0, description="Labeled rows that want this screener's vote, or anyone's.")
+    owed_by: dict[str, int] = Field({}, description="The same by screener, for an admin.")
     reason: str
     method: str = Field(description="What `remaining.high`, and so `stop`, rests on.")
     assumption: str = Field(description="What that method takes for granted.")

@@ -1,21 +1,30 @@
 """Asking for items, answering them, and reading the answers back."""
 
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from sparseband.wire.common import MOST_BATCH, MOST_ITEMS, Id, Name, Page, Request, Source, Wait
 from sparseband.wire.pools import Item
 
 EventKind = Literal["label", "correction", "undo", "skip", "edit", "removal", "return"]
+# Longer than a name, since a program's key has its owner's in it.
+Annotator = Annotated[
+    str, StringConstraints(min_length=1, max_length=410, pattern=r"^[^\x00-\x1f]+$")
+]
 
 
 class Signed(Request):
-    annotator: Name | None = Field(None, description="With a token, always the token's holder.")
+    annotator: Annotator | None = Field(
+        None, description="With a token, it names only a program. A person is the token's holder."
+    )
 
 
 class Ask(Signed):
+    source: Source | None = Field(
+        None, description="By default `automated` if a program has answered under this name."
+    )
     count: int = Field(1, ge=1, le=MOST_ITEMS, description="A ceiling.")
     wait: Wait = 0
     audit: bool = Field(False, description="Ask for the audit's rows instead of the band's.")
@@ -68,12 +77,14 @@ class NewSkips(Signed):
 
 
 class Withdrawal(Request):
-    annotator: Name
+    annotator: Annotator
+    source: Source | None = Field(None, description="Only their answers from this source.")
 
 
 class Receipt(BaseModel):
     recorded: int = Field(description="New entries in the history; a repeat makes none.")
     labeled: int = Field(description="The session's labeled items, after this request.")
+    tied: int | None = Field(None, description="As the session gives it.")
     in_force: dict[str, str | None] | None = Field(
         None,
         description="By item, the label that now counts; null for a tie or none. It is withheld "
@@ -114,6 +125,9 @@ class Event(BaseModel):
     final: bool = False
     imported: bool = False
     withdrawn_by: str | None = Field(None, description="The admin who undid another's answer.")
+    restored_by: str | None = Field(
+        None, description="The admin who brought this answer back. It was given earlier."
+    )
     edits: list[CellEdit] | None = None
     at: datetime
 
@@ -172,6 +186,7 @@ class AnnotatorTally(BaseModel):
     source: Source
     labels: int
     skips: int
+    rulings: int = Field(0, description="These are no opinions, and count in no other figure.")
     compared: int = Field(description="Their labels on items that other people decided.")
     agreement: float | None = Field(description="The share of those that match.")
     seconds_per_answer: float | None = Field(

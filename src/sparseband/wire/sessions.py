@@ -162,6 +162,11 @@ class SessionInfo(LearnerSettings):
     epoch: int
     band: float | None
     labeled: int = Field(description="Labeled items, known examples included, audits not.")
+    tied: int | None = Field(
+        None,
+        description="Items whose votes tie. They use up the budget, but are not `labeled`. For a "
+        "labeler in a session with several votes it is null, and `labeled` includes them.",
+    )
     skipped: int = Field(0, description="Rows that people skipped, and that are no longer asked.")
     abstained: int = Field(0, description="Rows that programs skipped, and that wait for people.")
     distinct_rows: int

@@ -87,7 +87,7 @@ class Reference:
 
     def note_change(self, item, kind):
         if self.votes[item]:
-            signed = {"label": None, "annotator": "", "source": "human"}
+            signed = {"label": None, "annotator": "", "source": "human", "restored_by": None}
             marks = dict.fromkeys(["final", "imported", "audit"], False)
             self.history.append({"kind": kind, "item_id": item, **signed, **marks})
         self.hold_waiting_rows()
@@ -108,6 +108,17 @@ class Reference:
 
     def labeled(self):
         return {item for item in self.items if any(vote.label for vote in self.teaching(item))}
+
+    def counts(self):
+        decided = len(self.training_labels())
+        return {"labeled": decided, "tied": len(self.labeled()) - decided}
+
+    def owed(self, annotator=None):
+        """The labeled rows that want a further vote, or this annotator's."""
+        started = [
+            i for i in self.items if self.teaching(i) and any(v.label for v in self.votes[i])
+        ]
+        return [i for i in started if not self.is_full(i) and not self.vote_of(i, annotator)]
 
     def is_full(self, item):
         return not free_seats(self.votes[item], self.seats)
@@ -191,6 +202,7 @@ class Reference:
                 "final": vote.final,
                 "imported": vote.imported,
                 "audit": vote.audit,
+                "restored_by": None,
             }
         )
         voters, waits = {each.annotator for each in votes}, item in self.waiting(self.open_audit)

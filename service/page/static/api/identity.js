@@ -67,6 +67,11 @@ export function annotatorOf(/** @type {Wire<"Identity">} */ me) {
   return /** @type {string} */ (read("annotator"));
 }
 
+/** Whether nothing may tell them what others voted. @param {{me: Wire<"Identity">, session: Wire<"SessionInfo">}} scope */
+export function isBlind({ me, session }) {
+  return me.role === "labeler" && session.votes > 1;
+}
+
 /** Without a login, the name that this browser asks each session to show. @returns {string | null} */
 export function guestName() {
   return read("name");

@@ -1,11 +1,13 @@
 // What the desk says when it has no item.
 
+import { isBlind } from "../api/identity.js";
 import { outbox } from "../api/outbox.js";
 import { askSkippedAgain } from "../lists/skipped.js";
 import { linkButton, state } from "../ui/blocks.js";
 import { h } from "../ui/dom.js";
 import { countInput, field, form, submit } from "../ui/forms.js";
 import { refresh, sessionLink } from "../ui/navigation.js";
+import { voted } from "./progress.js";
 
 /**
  * @import { Scope } from "../session/screen.js"
@@ -48,6 +50,12 @@ export function idleState(scope, { offer, error, queue }) {
           link("", "Go on labeling"),
           link("review", "Review"),
         );
+      if (audit && isBlind(scope))
+        return state(
+          "No audit rows are waiting",
+          "An admin has the results.",
+          link("", "Go on labeling"),
+        );
       if (audit)
         return state(
           "No audit rows are waiting",
@@ -59,7 +67,7 @@ export function idleState(scope, { offer, error, queue }) {
         offer.reason ?? "",
         scope.session.goal === "find"
           ? link("progress", "See what was found", "primary")
-          : link("audit", "Measure the model", "primary"),
+          : !isBlind(scope) && link("audit", "Measure the model", "primary"),
         link("review", scope.me.role === "admin" ? "Review and download" : "Review your answers"),
         offer.reason?.includes("budget") ? budgetForm(scope) : askSkippedAgain(scope),
       );
@@ -76,7 +84,7 @@ function budgetForm({ api, me, session }) {
     await api.change({ budget: budget ? Number(budget) : null });
     refresh();
   };
-  const spent = Math.max(session.budget ?? 0, session.labeled);
+  const spent = Math.max(session.budget ?? 0, voted(session));
   const input = countInput({
     name: "budget",
     min: spent + 1,

@@ -1,5 +1,6 @@
 // Above the item: how far labeling has come, and whether it is time to stop.
 
+import { isBlind } from "../api/identity.js";
 import { outbox } from "../api/outbox.js";
 import { OUTCOMES } from "../audit/advice.js";
 import { sessionNotes, troublesOf } from "../model/notes.js";
@@ -24,7 +25,7 @@ export function sessionProgress(scope, feed) {
   const notes = h("div", { class: "stack", role: "status" });
   /** @type {Wire<"Advice"> | null} */
   let advice = null;
-  let { labeled } = session;
+  let labeled = voted(session);
   let noted = "";
   const link = (/** @type {string} */ view, /** @type {string} */ text) =>
     h("a", { href: sessionLink(session.id, view) }, text);
@@ -40,7 +41,7 @@ export function sessionProgress(scope, feed) {
     const stop = open && advice?.stop ? advice : null;
     fill(
       tally,
-      counter(labeled, goal, "labeled"),
+      counter(labeled, goal, session.votes > 1 ? "voted on" : "labeled"),
       h("p", { class: "hint" }, prose(hint)),
       meter(labeled, goal),
     );
@@ -60,20 +61,20 @@ export function sessionProgress(scope, feed) {
         note(
           OUTCOMES[stop.outcome].tone,
           `${OUTCOMES[stop.outcome].title}. ${stop.reason}`,
-          link("audit", stop.audit_id ? "See the audit" : "Measure the model"),
+          !isBlind(scope) && link("audit", stop.audit_id ? "See the audit" : "Measure the model"),
         ),
     );
   };
   outbox.onReceipt(session.id, signal, (receipt) => {
-    ({ labeled } = receipt);
+    labeled = voted(receipt);
     update();
   });
   feed.addEventListener("change", update);
   follow(feed, signal, async () => {
     const before = labeled;
-    [advice] = await Promise.all([api.advice(), renewSession(scope)]);
+    [advice] = await Promise.all([api.advice(scope.annotator), renewSession(scope)]);
     ({ session } = scope);
-    if (labeled === before) ({ labeled } = session); // else a receipt has told us more
+    if (labeled === before) labeled = voted(session); // else a receipt has told us more
     update();
     return session.fit_due;
   });
@@ -136,6 +137,11 @@ export function reviewProgress() {
     h("p", {}, "After a program"),
     h("p", { class: "hint" }, hint),
   );
+}
+
+/** With ties, which use up the budget. Without them it would fall at each disagreement. @param {Wire<"SessionInfo"> | Wire<"Receipt">} counts */
+export function voted({ labeled, tied }) {
+  return labeled + (tied ?? 0);
 }
 
 /** @param {number} done @param {number | undefined} goal @param {string} verb */

@@ -23,12 +23,13 @@ export function findingProgress(scope, feed) {
     h("a", { href: sessionLink(scope.session.id, "progress") }, text);
   let noted = "";
   follow(feed, scope.signal, async () => {
-    const [finding] = await Promise.all([scope.api.finding(), renewSession(scope)]);
-    const { found, read, rows, remaining, stop, check } = finding;
+    const [finding] = await Promise.all([scope.api.finding(scope.annotator), renewSession(scope)]);
+    const { found, read, rows, remaining, stop, check, owed } = finding;
     const left = check?.status === "open" ? check.size - check.answered : 0;
-    const why = left
-      ? `A random check has ${count(left, "row")} to go.`
-      : feed.offer?.status === "ok" && feed.offer.reason;
+    const why =
+      (owed > 0 && `Your vote is due on ${count(owed, "row")}.`) ||
+      (left > 0 && `A random check has ${count(left, "row")} to go.`) ||
+      (feed.offer?.status === "ok" && feed.offer.reason);
     fill(
       tally,
       h(

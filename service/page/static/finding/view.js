@@ -1,5 +1,6 @@
 // With the goal `find`: how much is found, how much may be left, and whether to stop reading.
 
+import { isBlind } from "../api/identity.js";
 import { doubtfulNote } from "../lists/doubtful.js";
 import { onRowsChanged } from "../session/changes.js";
 import { downloadLink, downloads } from "../session/downloads.js";
@@ -20,7 +21,7 @@ const MOST_CHECK_ROWS = 10_000;
 export async function findingView(scope) {
   const { api, me, session } = scope;
   const finding = await api.finding();
-  const { stop, found, read, rows, undecided, remaining, recall, target } = finding;
+  const { stop, found, read, rows, undecided, remaining, recall, target, owed } = finding;
   const wanted = session.classes[1];
   // A rebuild would close the dialog in which pairs are being decided.
   onRowsChanged(scope, () => {
@@ -35,6 +36,7 @@ export async function findingView(scope) {
       "section",
       { class: stop ? "advice good" : "advice" },
       h("h2", {}, stop ? "You can stop reading" : "Keep reading"),
+      owed > 0 && h("p", {}, votesDue(scope, finding)),
       h(
         "p",
         { class: "actions" },
@@ -48,6 +50,11 @@ export async function findingView(scope) {
         !stop && me.role !== "reader" && h("a", { href: sessionLink(session.id) }, "Go on reading"),
       ),
     ),
+    isBlind(scope) &&
+      note(
+        "info",
+        "These figures rest on your own votes, and on rows that are settled without you.",
+      ),
     figures([
       [`found to be ${wanted}`, whole(found)],
       [`read of ${whole(rows)}`, whole(read)],
@@ -68,8 +75,26 @@ export async function findingView(scope) {
     evidence(scope, finding),
     checkPanel(scope, finding),
     me.role === "admin" && downloads(scope),
-    newsNote(scope, "More rows have been read.", () => scope.session.labeled !== session.labeled),
+    newsNote(
+      scope,
+      "More rows have been read.",
+      async () =>
+        // A second vote leaves the session's counts as they were.
+        scope.session.labeled !== session.labeled ||
+        (owed > 0 && (await api.finding()).owed !== owed),
+    ),
   );
+}
+
+/** @param {Scope} scope @param {Wire<"Finding">} finding */
+function votesDue(scope, { owed, owed_by }) {
+  if (isBlind(scope)) return `Your vote is due on ${count(owed, "row")}.`;
+  const each = Object.entries(owed_by).flatMap(([key, rows]) => [
+    " ",
+    h("bdi", {}, scope.nameOf(key)),
+    ` owes ${whole(rows)}.`,
+  ]);
+  return [`Further votes are due on ${count(owed, "row")}.`, ...each];
 }
 
 /** @param {Wire<"ShareRange">} range */
@@ -83,9 +108,16 @@ function evidence(scope, { reason }) {
   const error = errorLine();
   return panel(
     "The evidence",
-    "The report sets it out for a methods section, with the counts for a flow diagram.",
+    isBlind(scope)
+      ? null
+      : "The report sets it out for a methods section, with the counts for a flow diagram.",
     h("p", {}, prose(reason)),
-    h("div", { class: "actions" }, downloadLink(scope, error, { text: "Report", path: "/report" })),
+    !isBlind(scope) &&
+      h(
+        "div",
+        { class: "actions" },
+        downloadLink(scope, error, { text: "Report", path: "/report" }),
+      ),
     error,
   );
 }

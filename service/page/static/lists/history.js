@@ -1,5 +1,6 @@
 // Every answer, and what became of answered rows, the newest first.
 
+import { credit } from "../team/credit.js";
 import { chip, presentLabel } from "../ui/classes.js";
 import { comparison } from "../ui/comparison.js";
 import { h } from "../ui/dom.js";
@@ -65,20 +66,20 @@ function editsOf({ columns }, edits) {
 }
 
 /** @param {Scope} scope @param {Wire<"Event">} event */
-function happening({ annotator, nameOf, session }, event) {
+function happening(scope, event) {
   if (event.kind === "edit" || event.kind === "removal" || event.kind === "return")
     return h("b", {}, FATES[event.kind]);
+  const { annotator, nameOf, session } = scope;
   const who = (/** @type {string} */ key) => h("bdi", {}, key === annotator ? "You" : nameOf(key));
+  const giver = event.source === "automated" ? credit(scope, event) : who(event.annotator);
   const noun = event.final ? "a ruling" : "an answer";
-  if (event.withdrawn_by)
-    return h(
-      "span",
-      {},
-      who(event.withdrawn_by),
-      ` withdrew ${noun} of `,
-      h("bdi", {}, nameOf(event.annotator)),
-    );
-  if (event.kind === "undo") return h("span", {}, who(event.annotator), ` withdrew ${noun}`);
+  const done = (/** @type {string} */ admin, /** @type {string} */ verb) => [
+    who(admin),
+    ` ${verb} ${noun} of `,
+    credit(scope, event),
+  ];
+  if (event.withdrawn_by) return h("span", {}, done(event.withdrawn_by, "withdrew"));
+  if (event.kind === "undo") return h("span", {}, giver, ` withdrew ${noun}`);
   const verbs = {
     label: event.imported ? "gave" : "labeled",
     correction: "corrected to",
@@ -88,8 +89,9 @@ function happening({ annotator, nameOf, session }, event) {
   return h(
     "span",
     {},
-    who(event.annotator),
-    ` ${event.final ? "ruled" : verbs[event.kind]} `,
+    event.restored_by
+      ? [...done(event.restored_by, "restored"), ": "]
+      : [giver, ` ${event.final ? "ruled" : verbs[event.kind]} `],
     chip(session.classes, event.label),
     present !== event.label && [" (now ", chip(session.classes, present), ")"],
     event.audit && " in an audit",

@@ -17,7 +17,9 @@ import { prose } from "../ui/prose.js";
 export function signInScreen() {
   const signIn = async (/** @type {Record<string, string>} */ { token = "" }) => {
     if (!/^[ -~]+$/.test(token)) throw new Error("That is not a token. Paste it again, whole.");
-    keepCredential({ ...(await request("GET", "me", { token })), token });
+    const me = await request("GET", "me", { token });
+    if (me.program) throw new Error("That is a program’s token. Ask an admin for your own.");
+    keepCredential({ ...me, token });
     refresh();
   };
   const input = h("input", {

@@ -17,22 +17,23 @@ const BLOB_LIFE_MS = 60_000;
 /** @param {Scope} scope */
 export function downloads(scope) {
   const error = errorLine();
-  const tables = Object.entries({
-    ...(areReferences(scope.columns) && { ris: "RIS" }),
-    ...FORMATS,
-  }).map(([format, text]) =>
-    downloadLink(scope, error, {
-      text,
-      path: "/export",
-      query: { format },
-    }),
-  );
-  const intro =
-    "Every row with its label and the model’s prediction, or the model itself for `sparseband predict`.";
+  const { columns, session } = scope;
+  const formats = Object.entries({ ...(areReferences(columns) && { ris: "RIS" }), ...FORMATS });
+  const tables = (/** @type {string | undefined} */ label) =>
+    formats.map(([format, text]) =>
+      downloadLink(scope, error, { text, path: "/export", query: { format, label } }),
+    );
+  const wanted = session.goal === "find" ? session.classes[1] : undefined;
+  const only = `Only the “${wanted}” rows, each once`;
+  const intro = `Every row with its label ${wanted ? "or else" : "and"} the model’s prediction, or the model itself for \`sparseband predict\`.`;
   return panel(
     "Download",
     prose(intro),
-    h("div", { class: "actions" }, tables, scope.session.epoch > 0 && modelLink(scope, error)),
+    h("div", { class: "actions" }, tables(undefined), session.epoch > 0 && modelLink(scope, error)),
+    wanted && [
+      h("p", { class: "muted" }, `${only}:`),
+      h("div", { class: "actions", role: "group", "aria-label": only }, tables(wanted)),
+    ],
     error,
   );
 }

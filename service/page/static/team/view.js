@@ -6,6 +6,7 @@ import { brief, count, percent, when, whole } from "../ui/format.js";
 import { form, submit } from "../ui/forms.js";
 import { refresh } from "../ui/navigation.js";
 import { accessPanel } from "./access.js";
+import { credit } from "./credit.js";
 
 /** @import { Scope } from "../session/screen.js" */
 
@@ -15,15 +16,15 @@ export async function teamView(scope) {
   let shown = "";
   const renew = async () => {
     const { api, me } = scope;
-    const [agreement, tokens, names] = await Promise.all([
+    const [agreement, members, names] = await Promise.all([
       api.agreement(),
-      me.name ? api.tokens() : [],
+      me.name ? api.members() : [],
       api.names(),
     ]);
-    if (shown === (shown = JSON.stringify([agreement, tokens, [...names]]))) return;
+    if (shown === (shown = JSON.stringify([agreement, members, [...names]]))) return;
     const named = { ...scope, nameOf: (/** @type {string} */ key) => names.get(key) ?? key };
     fill(work, annotators(named, agreement), withdrawals(named, agreement));
-    access.showPeople(named, tokens, agreement.annotators);
+    access.showMembers(members);
   };
   const access = accessPanel(scope, renew);
   await renew();
@@ -38,9 +39,9 @@ function annotators(scope, { annotators }) {
   const rows = annotators.map((tally) => {
     const {
       annotator,
-      source,
       labels,
       skips,
+      rulings,
       compared,
       agreement,
       seconds_per_answer,
@@ -52,12 +53,8 @@ function annotators(scope, { annotators }) {
       onclick: () => confirmWithdrawal(scope, tally),
     };
     return [
-      [
-        h("bdi", {}, scope.nameOf(annotator)),
-        source === "automated" && h("span", { class: "muted" }, " (program)"),
-        h("button", withdraw, "Withdraw…"),
-      ],
-      whole(labels),
+      [credit(scope, tally), h("button", withdraw, "Withdraw…")],
+      [whole(labels), rulings > 0 && h("small", {}, ` and ${count(rulings, "ruling")}`)],
       whole(skips),
       agreement === null ? "–" : `${percent(agreement, 0)} of ${whole(compared)}`,
       seconds_per_answer === null
@@ -68,15 +65,16 @@ function annotators(scope, { annotators }) {
   });
   return panel(
     "Annotators",
-    "Agreement is with the label that other people gave the same item. Pace is the usual time for an answer.",
+    "Agreement is with the label that other people gave the same item, rulings aside. Pace is the usual time for an answer.",
     table("Annotators", ["Name", "Labels", "Skips", "Agreement", "Pace", "Last"], rows),
   );
 }
 
 /** @param {Scope} scope @param {Wire<"AnnotatorTally">} tally */
-function confirmWithdrawal({ api, nameOf }, { annotator, labels, skips }) {
-  const effect = `This takes back the ${count(labels, "label")} and ${count(skips, "skip")} of ${nameOf(annotator)}. The model is fitted without them, and their rows are asked again. You can restore them here.`;
-  const withdraw = () => api.withdrawAll(annotator).then(refresh);
+function confirmWithdrawal({ api, nameOf }, { annotator, source, labels, skips, rulings }) {
+  const ruled = rulings ? `, ${count(rulings, "ruling")}` : "";
+  const effect = `This takes back the ${count(labels, "label")}${ruled} and ${count(skips, "skip")} of ${nameOf(annotator)}. The model is fitted without them, and their rows are asked again. You can restore them here.`;
+  const withdraw = () => api.withdrawAll(annotator, source).then(refresh);
   openDialog(
     "Withdraw all their answers?",
     form("stack", withdraw, h("p", {}, effect), submit("Withdraw", "danger")),

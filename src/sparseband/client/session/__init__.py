@@ -19,7 +19,7 @@ from sparseband.wire.sessions import SessionInfo
 class Session(Labeling, Models, Audits, FindingRoutes, Webhooks):
     """Get one from `Client.create_session` or `Client.session`.
 
-    On a server with tokens the annotator is the token's holder, whatever is passed here.
+    On a server with tokens a person is the token's holder, and `annotator` names only a program.
     """
 
     def __repr__(self) -> str:
@@ -75,7 +75,9 @@ class Session(Labeling, Models, Audits, FindingRoutes, Webhooks):
         given = 0
         while labels is None or given < labels:
             count = batch if labels is None else min(batch, labels - given)
-            offer = self.next(count, annotator=annotator, wait=WAIT, audit=audit)
+            offer = self.next(
+                count, annotator=annotator, source="automated", wait=WAIT, audit=audit
+            )
             if offer.items:
                 answers = consult(oracle, offer.items, briefing_for(self, oracle))
                 given += store(self, answers, annotator)

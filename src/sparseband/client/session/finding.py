@@ -8,9 +8,12 @@ from sparseband.wire.finding import Check, Finding
 
 
 class FindingRoutes(Routes):
-    def finding(self) -> Finding:
-        """How many positives are found, the recall curve, and a range for how many remain."""
-        return self._call(Finding, "GET", "/finding")
+    def finding(self, *, annotator: str | None = None) -> Finding:
+        """How many positives are found, the recall curve, and a range for how many remain.
+
+        With several votes, `annotator` asks for one screener's own figures.
+        """
+        return self._call(Finding, "GET", "/finding", params={"annotator": annotator})
 
     def start_check(self, size: int | None = None) -> Check:
         """Draw a random sample of the unread rows, which `next` and `run` then ask first."""

@@ -30,6 +30,7 @@ class Labeling(Routes):
         count: int = 1,
         *,
         annotator: str | None = None,
+        source: Source | None = None,
         wait: float = 0,
         audit: bool = False,
         review: bool = False,
@@ -41,7 +42,7 @@ class Labeling(Routes):
         label is doubted, and then those on which it abstained. Without `data` only their ids come.
         """
         ask = {"annotator": annotator, "count": count, "wait": wait, "audit": audit}
-        ask |= {"review": review, "data": data}
+        ask |= {"review": review, "data": data, "source": source}
         offer = self._call(Offer, "POST", "/next", json=ask, headers={"Prefer": PACKED_VECTORS})
         for item in offer.items:
             unpack_vectors(item.data)
@@ -62,7 +63,8 @@ class Labeling(Routes):
         if not is_frame(labels):
             pairs = labels.items()
         elif not (pairs := self._pool_rows().labels_in(labels, column)):
-            return Receipt(recorded=0, labeled=self.info().labeled)
+            info = self.info()
+            return Receipt(recorded=0, labeled=info.labeled, tied=info.tied)
         named = [(as_name(key), as_name(label)) for key, label in pairs]
         spelled = self._spellings({label for _, label in named})
         given = [{"item_id": key, "label": spelled.get(label, label)} for key, label in named]
@@ -113,9 +115,9 @@ class Labeling(Routes):
         for page in self._pages(NotePage, "/notes"):
             yield from page.notes
 
-    def labels(self) -> Iterator[Label]:
-        """The labels in force."""
-        for page in self._pages(LabelPage, "/labels"):
+    def labels(self, *, annotator: str | None = None) -> Iterator[Label]:
+        """The labels in force, or one annotator's."""
+        for page in self._pages(LabelPage, "/labels", annotator=annotator):
             yield from page.labels
 
     def edited(self) -> Iterator[EditedItem]:
@@ -123,8 +125,8 @@ class Labeling(Routes):
         for page in self._pages(EditedItemPage, "/edited"):
             yield from page.items
 
-    def history(self) -> Iterator[Event]:
-        for page in self._pages(EventPage, "/history"):
+    def history(self, *, annotator: str | None = None) -> Iterator[Event]:
+        for page in self._pages(EventPage, "/history", annotator=annotator):
             yield from page.events
 
     def names(self) -> dict[str, str]:

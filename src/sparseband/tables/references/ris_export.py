@@ -13,7 +13,7 @@ from sparseband.tables.references.table_rows import tags_of
 from sparseband.tables.schema import Cell, Column
 
 _BY_PEOPLE = re.compile(
-    OWN_PREFIX + "(label|annotator|source|purpose|study|notes?)$"
+    OWN_PREFIX + "(label|annotator|source|purpose|status|study|notes?)$"
 )  # and no predictions
 
 

@@ -41,7 +41,7 @@ def recording(walk, receipt):
     events = len(ref.history)
     yield
     assert receipt["recorded"] == len(ref.history) - events
-    assert receipt["labeled"] == len(ref.labeled())
+    assert {name: receipt[name] for name in ("labeled", "tied")} == ref.counts()
     for item, label in (receipt["in_force"] or {}).items():
         assert label == label_in_force(ref.votes[item])
 
@@ -182,4 +182,10 @@ def tallies_agree(walk, ref):
     shown, in_force = walk.api.get("/agreement"), ref.in_force()
     assert Counter(shown["classes"]) == Counter(in_force.values())
     assert shown["ties"] == len({i for i, vote in ref.all_votes() if vote.label} - set(in_force))
+    for name, counts in {
+        "labels": lambda v: v.label and not v.final,
+        "rulings": lambda v: v.final,
+    }.items():
+        tallied = Counter({each["annotator"]: each[name] for each in shown["annotators"]})
+        assert tallied == Counter(vote.annotator for _, vote in ref.all_votes() if counts(vote))
     assert shown["withdrawn"] == Counter(vote.annotator for _, vote in ref.withdrawn)

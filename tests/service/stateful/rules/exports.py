@@ -13,6 +13,13 @@ def notes_cell(ref, item):
     return "\n".join(filter(None, [ref.notes_in_file.get(item), *lines])) or None
 
 
+def status_of(ref, item):
+    votes = ref.votes[item]
+    if decided := deciding(votes):
+        return "ruled" if decided[0].final else "voted" if ref.is_full(item) else "pending"
+    return "tied" if any(vote.label for vote in votes) else "skipped" if votes else None
+
+
 def checked_export(walk, ref):
     """The exported rows, by id."""
     lines = walk.api.request("GET", "/export", format="jsonl", wait=0).text.splitlines()
@@ -23,12 +30,17 @@ def checked_export(walk, ref):
         credits = [(vote.label, vote.annotator, source_of(vote.annotator)) for vote in votes]
         credit = tuple(row.get(f"sparseband_{name}") for name in ("label", "annotator", "source"))
         assert credit in (credits or [(None, None, None)])
+        assert row["sparseband_status"] == status_of(ref, ref.original(row["id"]))
         assert row.get("sparseband_notes") == notes_cell(ref, row["id"])
     predicted = [None] * len(rows)
     if ref.models:
         texts = [{"text": text} for text in ref.rows.values()]
         reply = walk.api.http.post(f"/v1/sessions/{walk.info['id']}/predict", json={"rows": texts})
         predicted = [prediction["label"] for prediction in reply.json()["predictions"]]
+    if ref.finds:
+        predicted = [
+            None if r["sparseband_label"] else p for r, p in zip(rows, predicted, strict=True)
+        ]
     assert [row.get("sparseband_prediction") for row in rows] == predicted
     return {row["id"]: row for row in rows}
 
@@ -36,6 +48,14 @@ def checked_export(walk, ref):
 @rule(cards=2)
 def export(walk, ref):
     checked_export(walk, ref)
+
+
+@rule()
+def export_one_class(walk, ref):
+    name = walk.choose(ref.classes)
+    lines = walk.api.request("GET", "/export", format="jsonl", label=name, wait=0).text.splitlines()
+    theirs = [item for item, label in ref.in_force().items() if label == name]
+    assert [json.loads(line)["id"] for line in lines] == theirs
 
 
 @rule()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tests.service.stateful.rules.answers import label_all
 from tests.service.stateful.rules.leases import ask, give_back
 from tests.service.stateful.rules.progress import set_budget
-from tests.service.stateful.votes import PEOPLE
+from tests.service.stateful.votes import PEOPLE, free_seats, label_in_force
 from tests.service.stateful.walk import invariant, require, rule
 
 
@@ -80,3 +80,20 @@ def finding_agrees(walk, ref):
             "found": len(found & set(check.items) - check.lost),
         }
     assert {name: shown["check"][name] for name in expected} == expected
+
+
+@invariant(every=3)
+def a_screener_sees_no_open_vote_of_another(walk, ref):
+    if not ref.finds or ref.seats == 1:
+        return
+    person, labels = PEOPLE[walk.steps_in_session // 3 % len(PEOPLE)], []
+    for item in ref.items:
+        own = ref.vote_of(item, person)
+        others = [vote for vote in ref.votes[item] if vote is not own]
+        labels.append(
+            own and own.label if free_seats(others, ref.seats) else label_in_force(others)
+        )
+    shown = walk.api.get("/finding", annotator=person)
+    assert shown["read"] == len(labels) - labels.count(None)
+    assert (shown["found"], shown["owed"]) == (labels.count(ref.classes[1]), len(ref.owed(person)))
+    assert not (shown["stop"] and shown["owed"])

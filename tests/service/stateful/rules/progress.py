@@ -35,7 +35,7 @@ def counts_agree(walk, ref):
     expected = {
         "budget": ref.budget,
         "distinct_rows": len(ref.items),
-        "labeled": len(ref.labeled()),
+        **ref.counts(),
         "skipped": sum(map(ref.is_full, answered - ref.labeled())),
         "abstained": len(abstained),
     }

@@ -1,6 +1,7 @@
 """Taking back many answers at once."""
 
 from tests.service.stateful.rules.answers import recording
+from tests.service.stateful.votes import source_of
 from tests.service.stateful.walk import rule
 
 
@@ -8,7 +9,10 @@ from tests.service.stateful.walk import rule
 def withdraw_an_annotator(walk, ref):
     annotator = walk.choose(ref.all_votes())[1].annotator
     theirs = [(item, vote) for item, vote in ref.stored_votes() if vote.annotator == annotator]
-    with recording(walk, walk.api.send("POST", "/withdrawals", {"annotator": annotator})):
+    source = walk.choose([None, source_of(annotator), "human"])
+    theirs = theirs if source in (None, source_of(annotator)) else []
+    body = {"annotator": annotator, "source": source}
+    with recording(walk, walk.api.send("POST", "/withdrawals", body)):
         for item, vote in theirs:
             ref.undo(item, vote)
     ref.withdrawn += theirs
@@ -23,6 +27,7 @@ def restore_an_annotator(walk, ref):
         for (item, final), vote in sorted(last_words.items(), key=lambda kept: kept[1].given_at):
             if not ref.vote_of(item, annotator, final):
                 ref.cast(item, vote)
+                ref.history[-1]["restored_by"] = "admin"
 
 
 @rule()

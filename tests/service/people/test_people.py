@@ -4,50 +4,15 @@ import csv
 import io
 import itertools
 
-import httpx
 import pytest
 
-from sparseband import ApiError, Client
+from sparseband import ApiError, Client, SparsebandError
 from sparseband.local import local_server
-from sparseband.service.access.tokens import create_token
+from sparseband.service.access.invitations import accept_invitation, invite
+from sparseband.service.access.tokens import create_token, revoke
 from sparseband.service.storage.backends import connect
-from tests.support.samples import CLASSES, csv_bytes, message_label, messages
-
-ADMIN_TOKEN = "the-token-of-the-first-admin"
-
-
-@pytest.fixture(scope="module")
-def server(new_database):
-    with local_server(database=new_database(), admin_token=ADMIN_TOKEN) as running:
-        yield running
-
-
-@pytest.fixture
-def session(server, tmp_path):
-    (tmp_path / "rows.csv").write_bytes(csv_bytes(messages(30)))
-    with Client(server.url, token=ADMIN_TOKEN) as client:
-        yield client.create_session(client.upload(tmp_path / "rows.csv").id, CLASSES)
-
-
-@pytest.fixture
-def http(server, session):
-    """The admin's, under the session's address."""
-    address = f"{server.url}/v1/sessions/{session.id}"
-    headers = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
-    with httpx.Client(base_url=address, headers=headers, timeout=120, trust_env=False) as client:
-        yield client
-
-
-@pytest.fixture
-def join(server, session, http):
-    """A function that invites someone, and gives the session as they reach it."""
-
-    def join(name, url=server.url, **options):
-        code = http.post("invitations", json={"name": name, **options}).json()["code"]
-        admission = http.post(f"{url}/v1/invitations/accept", json={"code": code}).json()
-        return Client(url, token=admission["token"]).session(session.id)
-
-    return join
+from tests.service.people.conftest import ADMIN_TOKEN
+from tests.support.samples import CLASSES, message_label
 
 
 def labels_of(session):
@@ -175,3 +140,68 @@ def test_pace_is_the_median_time_between_answers(session):
     gaps = sorted(later - earlier for earlier, later in itertools.pairwise(times))
     [tally] = session.agreement().annotators
     assert tally.seconds_per_answer == pytest.approx(gaps[1], abs=1e-4)
+
+
+def is_let_in(session):
+    try:
+        session.info()
+    except ApiError:
+        return False
+    return True
+
+
+def members(http):
+    return {each["annotator"]: each for each in http.get("members").json()["members"]}
+
+
+def test_revoking_by_name_never_locks_out_a_namesake(server, admin, database, session, join, http):
+    other = admin.create_session(session.info().pool_id, CLASSES)
+    code = invite(database, "Sam", other.id).code
+    there = Client(server.url, token=accept_invitation(database, code).token).session(other.id)
+    here, second_device = join("Sam"), join("Sam", returning=True)
+    with pytest.raises(SparsebandError, match=f"2 different holders.*{other.id}"):
+        revoke(database, "Sam")
+    assert list(map(is_let_in, [here, second_device, there])) == [True, True, True]
+    assert revoke(database, "Sam", session.id) == 2
+    assert list(map(is_let_in, [here, second_device, there])) == [False, False, True]
+    assert revoke(database, "Sam") == 1
+
+    for each in (session, other):  # these are one holder's
+        create_token(database, "Tam", "labeler", [each.id])
+    assert revoke(database, "Tam") == 2
+
+
+def test_revoking_a_person_ends_all_their_tokens_and_links(server, session, join, http):
+    devices = [join("Eve"), join("Eve", returning=True)]
+    devices[0].next(15)
+    devices[0].next(15, annotator="rules", source="automated")
+    code = http.post("invitations", json={"name": "Eve", "returning": True}).json()["code"]
+    assert len(members(http)["Eve"]["tokens"]) == 3
+    for annotator, status in [("Eve", 204), ("Eve", 404), ("admin", 409)]:
+        assert http.delete("members", params={"annotator": annotator}).status_code == status
+    assert not any(map(is_let_in, devices))
+    assert http.post(f"{server.url}/v1/invitations/accept", json={"code": code}).status_code == 404
+    assert len(session.next(30).items) == 30
+
+
+def test_someone_revoked_and_withdrawn_stays_listed_and_can_come_back(session, join, http):
+    join("Fay").label({"000": "spam"})
+    http.post("withdrawals", json={"annotator": "Fay"})
+    http.delete("members", params={"annotator": "Fay"})
+    assert members(http)["Fay"]["tokens"] == []
+    back = join("Fay", returning=True)
+    http.delete("withdrawals", params={"annotator": "Fay"})
+    assert labels_of(back) == {"000": ("spam", "Fay")}
+
+
+def test_a_restored_answer_is_not_given_anew(session, join, http):
+    gil = join("Gil")
+    gil.label({"000": "spam"})
+    gil.skip("001")
+    before = session.agreement()
+    for _ in range(2):
+        http.post("withdrawals", json={"annotator": "Gil"})
+        http.delete("withdrawals", params={"annotator": "Gil"})
+    assert session.agreement() == before  # with their pace and their last answer
+    given = [event.restored_by for event in session.history() if event.kind != "undo"]
+    assert given == [None] * 2 + ["admin"] * 4
