@@ -18,6 +18,12 @@ def is_run_by(annotator: str | None, holder: str | None) -> bool:
     return bool(annotator and holder and annotator.endswith(f"{RUN_BY}{holder})"))
 
 
+def holder_behind(annotator: str) -> str:
+    """A program's owner. Anyone else stands for themselves."""
+    _, marked, owner = annotator.rpartition(RUN_BY)
+    return owner.removesuffix(")") if marked else annotator
+
+
 @dataclass(frozen=True)
 class Caller:
     name: str | None  # None on a server that needs no login

@@ -8,6 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from sparseband.learner.finding.curve import Curve
+from sparseband.service.callers import holder_behind
 from sparseband.service.errors import ConflictError
 from sparseband.service.labeling.candidates.draws import ScreeningDraw, load_draws, passed_over
 from sparseband.service.labeling.state.holdout import held_among
@@ -52,10 +53,17 @@ class ScreeningState:
         Whatever they then answer, no figure moves in a way that depends on another's vote.
         """
         seen: list[Vote] = []
+        seats, holder = self.session.seats, holder_behind(screener)
         for group in by_original(self.votes).values():
-            own = [vote for vote in group if vote.annotator == screener and not vote.final]
-            others = [vote for vote in group if vote not in own]
-            seen += own if free_seats(others, self.session.seats) else others
+            # Were their own program one of the others, a tie with it would give a vote away.
+            ours = [v for v in group if holder_behind(v.annotator) == holder and not v.final]
+            others = [vote for vote in group if vote not in ours]
+            if not free_seats(others, seats):
+                seen += others
+            elif own := [vote for vote in ours if vote.annotator == screener]:
+                seen += own
+            elif not free_seats(group, seats):
+                seen += ours
         withheld = self.answered - {vote.original for vote in seen}
         return replace(self, votes=seen, withheld=frozenset(withheld))
 

@@ -86,6 +86,15 @@ def test_a_third_screener_counts_what_the_others_have_settled(join):
 
 
 @one_database
+def test_a_screeners_own_program_shows_them_no_vote_either(join):
+    join("Ada").label({"000": "spam"})
+    bob = join("Bob")
+    bob.label({"000": "ham"}, annotator="bot", source="automated")
+    for own in (bob.finding(), bob.finding(annotator="bot")):
+        assert (own.read, own.found, own.owed) == (1, 0, 0)
+
+
+@one_database
 def test_the_model_and_the_report_would_tell_and_so_are_withheld(session, join, rows, tmp_path):
     ada, bob = join("Ada"), join("Bob")
     ada.label({row["id"]: message_label(row["id"]) for row in rows[:12]})
@@ -154,3 +163,18 @@ def test_an_export_of_one_class_and_no_prediction_beside_a_decision(admin, sessi
         for label, count in [(None, session.info().labeled), ("spam", session.finding().found)]:
             pool = admin.upload(session.export(tmp_path / f"export.{kind}", label=label))
             assert admin.create_session(pool.id, CLASSES, goal="find").info().labeled == count
+
+
+@one_database
+@pytest.mark.parametrize("rows", [[{"id": r["id"], "title": r["text"]} for r in messages(20)]])
+def test_ris_tells_a_tie_from_no_label_and_comes_back_whole(admin, session, join, tmp_path):
+    join("Ada").label({"000": "spam", "001": "spam"})
+    join("Bob").label({"000": "ham", "001": "ham"})
+    session.correct("001", "spam", final=True)
+    text = (path := session.export(tmp_path / "all.ris")).read_text(encoding="utf-8")
+    assert re.findall(r"sparseband_status: (\w+)", text) == ["tied", "ruled"]
+    again = admin.create_session(admin.upload(path).id, CLASSES, goal="find")
+    text = again.export(tmp_path / "again.ris").read_text(encoding="utf-8")
+    assert re.findall(r"N1  - sparseband_(?:label|status): (\w+)", text) == ["spam", "voted"]
+    only = session.export(tmp_path / "included.ris", label="spam").read_text(encoding="utf-8")
+    assert only.count("TY  - ") == 1

@@ -1,5 +1,6 @@
 // Review's lists of items that need a decision, or have had one.
 
+import { credit } from "../team/credit.js";
 import { comparison } from "../ui/comparison.js";
 import { h } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
@@ -66,11 +67,15 @@ export async function doubts(scope, { q, label, annotator }) {
     // Later pages are fetched anew, since their rows may have been answered in another list.
     const found = start ? await withItems(scope.api, shown) : wanted.slice(0, end);
     const rows = found.map(([doubt, item]) => {
+      const guess = item.votes.find(
+        ({ source, label }) => source === "automated" && label === doubt.label,
+      );
       const about = h(
         "span",
         {},
         `${percent(doubt.chance_wrong, 0)} chance that `,
         h("bdi", {}, `“${doubt.label}”`),
+        guess && [" by ", credit(scope, guess)],
         " is wrong",
       );
       return answerableRow(scope, item, { about, final: true });

@@ -6,7 +6,7 @@ import { brief, count, percent, when, whole } from "../ui/format.js";
 import { form, submit } from "../ui/forms.js";
 import { refresh } from "../ui/navigation.js";
 import { accessPanel } from "./access.js";
-import { credit } from "./credit.js";
+import { credit, marked } from "./credit.js";
 
 /** @import { Scope } from "../session/screen.js" */
 
@@ -15,15 +15,15 @@ export async function teamView(scope) {
   const work = h("div", { class: "stack" });
   let shown = "";
   const renew = async () => {
-    const { api, me } = scope;
+    const { api } = scope;
     const [agreement, members, names] = await Promise.all([
       api.agreement(),
-      me.name ? api.members() : [],
+      api.members(),
       api.names(),
     ]);
     if (shown === (shown = JSON.stringify([agreement, members, [...names]]))) return;
     const named = { ...scope, nameOf: (/** @type {string} */ key) => names.get(key) ?? key };
-    fill(work, annotators(named, agreement), withdrawals(named, agreement));
+    fill(work, annotators(named, agreement), withdrawals(named, agreement, members));
     access.showMembers(members);
   };
   const access = accessPanel(scope, renew);
@@ -81,8 +81,9 @@ function confirmWithdrawal({ api, nameOf }, { annotator, source, labels, skips, 
   );
 }
 
-/** @param {Scope} scope @param {Wire<"Agreement">} agreement */
-function withdrawals({ api, nameOf }, { withdrawn }) {
+/** @param {Scope} scope @param {Wire<"Agreement">} agreement @param {Wire<"Member">[]} members */
+function withdrawals({ api, nameOf }, { withdrawn }, members) {
+  const programs = new Set(members.filter(({ program }) => program).map((m) => m.annotator));
   const entries = Object.entries(withdrawn).map(([annotator, answers]) =>
     h(
       "li",
@@ -90,7 +91,7 @@ function withdrawals({ api, nameOf }, { withdrawn }) {
       h(
         "span",
         {},
-        h("bdi", {}, nameOf(annotator)),
+        marked(nameOf(annotator), programs.has(annotator)),
         h("small", {}, ` ${count(answers, "answer")}`),
       ),
       form("", () => api.restoreAll(annotator).then(refresh), submit("Restore", "")),
