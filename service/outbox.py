@@ -35,4 +35,10 @@ def announce_model(db: sa.Connection, session: SessionRecord, model_id: str) -> 
 
 def announce_if_finished(db: sa.Connection, before: SessionRecord, after: SessionRecord) -> None:
     if after.finish_reason and not before.finish_reason:
-        announce(db, after, "session.finished", labeled=after.labeled, reason=after.finish_reason)
+        announce(
+            db,
+            after,
+            "session.finished",
+            labeled=after.labeled - after.tied,
+            reason=after.finish_reason,
+        )

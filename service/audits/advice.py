@@ -6,8 +6,10 @@ from sparseband.learner.stopping import Audited, Progress, Step, advise
 from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.records import load_audits
 from sparseband.service.audits.views import changes_since
+from sparseband.service.callers import Caller
 from sparseband.service.context import Context
 from sparseband.service.finding.status import advise_finding
+from sparseband.service.labeling.review.dues import counting_dues, screener_of
 from sparseband.service.labeling.state.audit_votes import held_and_waiting
 from sparseband.service.storage.schema import models
 from sparseband.service.storage.sessions import SessionRecord, find_session
@@ -22,10 +24,13 @@ _STEPS = (
 )
 
 
-def show_advice(context: Context, session_id: str) -> Advice:
+def show_advice(context: Context, session_id: str, caller: Caller, named: str | None) -> Advice:
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
-        return (advise_finding if session.finds else _advise_classifying)(db, session)
+        screener = screener_of(db, session, caller, named)
+        if session.finds:
+            return advise_finding(db, session, screener)
+        return counting_dues(db, session, screener, _advise_classifying(db, session))
 
 
 def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:

@@ -25,6 +25,7 @@ from sparseband.wire.audits import (
     NewAudit,
 )
 from sparseband.wire.common import Id, Name
+from sparseband.wire.labeling import Annotator
 from sparseband.wire.models import ModelSummary
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["audits"])
@@ -122,6 +123,8 @@ async def sharpen_model(
 
 
 @router.get("/advice")
-async def show_advice(session_id: str, _: Anyone, dispatch: Dispatch) -> Advice:
+async def show_advice(
+    session_id: str, caller: Anyone, dispatch: Dispatch, annotator: Annotator | None = None
+) -> Advice:
     """Whether to stop labeling, by the predictions' movement and the audit, or by what is found."""
-    return await dispatch.compute(advice.show_advice, session_id)
+    return await dispatch.compute(advice.show_advice, session_id, caller, annotator)

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from sparseband.service.context import Context
@@ -18,6 +18,7 @@ from sparseband.service.web.dependencies import (
     Service,
     Waiter,
     WaitSeconds,
+    refuse_blind,
 )
 from sparseband.service.web.waiting_room import WaitingRoom
 from sparseband.wire.common import Id
@@ -34,7 +35,9 @@ from sparseband.wire.models import (
     ThresholdRequest,
 )
 
-router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["models"])
+router = APIRouter(
+    prefix="/v1/sessions/{session_id}", tags=["models"], dependencies=[Depends(refuse_blind)]
+)
 
 SMALL_BODY_BYTES = 16_384  # such predictions have a queue of their own
 JSON_TYPE = "application/json"
@@ -174,7 +177,9 @@ async def export_pool(
         session_id,
         query,
         media_type=EXPORT_TYPES[query.format],
-        headers=_attachment(served.session.name, f"-labeled.{query.format}"),
+        headers=_attachment(
+            served.session.name, f"-{'selected' if query.label else 'labeled'}.{query.format}"
+        ),
     )
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Awaitable, Callable
 from typing import Annotated, cast
 
+from anyio.to_thread import run_sync
 from fastapi import Depends, Header, Query, Request
 
 from sparseband.service.callers import Caller, signed_in
 from sparseband.service.context import Context
+from sparseband.service.errors import ForbiddenError
 from sparseband.service.paging import Paging
+from sparseband.service.storage.sessions import find_session
 from sparseband.service.web.dispatch import Dispatcher
 from sparseband.service.web.waiting_room import WaitingRoom
 from sparseband.wire.access import Role
@@ -60,3 +63,14 @@ IdempotencyKey = Annotated[
 WaitSeconds = Annotated[float, Query(ge=0, le=MOST_WAIT, description="Seconds to wait.")]
 Words = Annotated[str, Query(max_length=200, description="Words that must all occur.")]
 ItemIds = Annotated[list[Id], Query(alias="id", max_length=200, default_factory=list)]
+
+
+async def refuse_blind(session_id: str, caller: Anyone, context: Service) -> None:
+    """A model repeats the labels that it learned from, so it would give votes away."""
+
+    def seats() -> int:
+        with context.database.read() as db:
+            return find_session(db, session_id).seats
+
+    if caller.role == "labeler" and caller.is_blind(await run_sync(seats)):
+        raise ForbiddenError("The model would give away other labelers' votes. Ask an admin.")

@@ -61,8 +61,8 @@ class Autolabeler:
         self._ending = threading.Event()
         self.labels = self.abstentions = 0
         self.earlier = sum(
-            event.kind in ("label", "skip")
-            for event in session.history()
+            event.kind in ("label", "skip") and not event.restored_by
+            for event in session.history(annotator=terms.annotator)
             if (event.annotator, event.audit) == (terms.annotator, terms.audit)
         )
 
@@ -93,7 +93,7 @@ class Autolabeler:
             room = min(room, terms.budget - self.answers - len(busy))
         if room <= 0:
             return f"The budget of {terms.budget} answers is spent."
-        if terms.until_advised and (advice := self._session.advice()).stop:
+        if terms.until_advised and (advice := self._session.advice(annotator=terms.annotator)).stop:
             return advice.reason
         offer = self._session.next(
             len(busy) + room, annotator=terms.annotator, wait=WAIT, audit=terms.audit

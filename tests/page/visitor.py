@@ -100,7 +100,7 @@ class Visitor:
 
     def download(self, name):
         with self.page.expect_download() as download:
-            self.page.locator(".download", has_text=name).click()
+            self.page.locator(".download", has_text=name).first.click()
         return download.value
 
     def check_screen(self):

@@ -183,6 +183,7 @@ class PredictionRule(BaseModel):
 
 class ExportRequest(PredictionRule):
     format: Literal["csv", "jsonl", "parquet", "ris"] = "csv"
+    label: Name | None = Field(None, description="Only the rows of this class, each once.")
     wait: Wait = CATCH_UP_SECONDS
 
 

@@ -53,7 +53,7 @@ export class SessionApi {
     return this.#call("DELETE", "");
   }
 
-  /** It goes on when the view closes, so that its items can be given back. @param {Wire<"Ask">} body @returns {Promise<Wire<"Offer">>} */
+  /** It goes on when the view closes, so that its items can be given back. @param {Partial<Wire<"Ask">>} body @returns {Promise<Wire<"Offer">>} */
   next(body) {
     this.#signal.throwIfAborted();
     return this.#call("POST", "/next", { body, signal: AbortSignal.timeout(NEXT_TIMEOUT_MS) });
@@ -156,14 +156,14 @@ export class SessionApi {
     return (await this.#call("POST", "/predict", { body })).predictions[0];
   }
 
-  /** @returns {Promise<Wire<"Advice">>} */
-  advice() {
-    return this.#call("GET", "/advice");
+  /** @param {string} [annotator] Counts the votes that they owe. @returns {Promise<Wire<"Advice">>} */
+  advice(annotator) {
+    return this.#call("GET", "/advice", { query: { annotator } });
   }
 
-  /** @returns {Promise<Wire<"Finding">>} */
-  finding() {
-    return this.#call("GET", "/finding");
+  /** @param {string} [annotator] For their own figures. @returns {Promise<Wire<"Finding">>} */
+  finding(annotator) {
+    return this.#call("GET", "/finding", { query: { annotator } });
   }
 
   /** @param {number} size */
@@ -226,20 +226,24 @@ export class SessionApi {
     return this.#call("POST", "/invitations", { body: { name, returning } });
   }
 
-  /** Those that reach this session. @returns {Promise<Wire<"Token">[]>} */
-  async tokens() {
-    const options = { query: { session: this.id }, token: this.token, signal: this.#signal };
-    return (await request("GET", "tokens", options)).tokens;
+  /** @param {string} name @param {boolean} returning @returns {Promise<Wire<"Admission">>} */
+  admitProgram(name, returning) {
+    return this.#call("POST", "/programs", { body: { name, returning } });
   }
 
-  /** @param {string} tokenId */
-  revoke(tokenId) {
-    return request("DELETE", `tokens/${tokenId}`, { token: this.token });
+  /** @returns {Promise<Wire<"Member">[]>} */
+  async members() {
+    return (await this.#call("GET", "/members")).members;
   }
 
   /** @param {string} annotator */
-  withdrawAll(annotator) {
-    return this.#call("POST", "/withdrawals", { body: { annotator } });
+  revoke(annotator) {
+    return this.#call("DELETE", "/members", { query: { annotator } });
+  }
+
+  /** @param {string} annotator @param {Wire<"Label">["source"]} source */
+  withdrawAll(annotator, source) {
+    return this.#call("POST", "/withdrawals", { body: { annotator, source } });
   }
 
   /** @param {string} annotator */

@@ -1,5 +1,6 @@
 // The desk: one item at a time, answered with one key.
 
+import { isBlind } from "../api/identity.js";
 import { findingProgress } from "../finding/progress.js";
 import { doubtfulNote } from "../lists/doubtful.js";
 import { chip } from "../ui/classes.js";
@@ -45,7 +46,8 @@ export function deskView(scope, queue) {
   };
   const skip = control("S", "Skip", () => feed.answer(null));
   const undo = control("U", "Undo", () => feed.undo());
-  const guess = audit ? null : control("G", "Model’s guess", () => card.toggleGuess());
+  const guess =
+    audit || isBlind(scope) ? null : control("G", "Model’s guess", () => card.toggleGuess());
   const notes = deskNotes(scope, feed);
   card.element.append(notes.element);
   const note = control("N", "Note", notes.edit);

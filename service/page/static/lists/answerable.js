@@ -2,6 +2,7 @@
 
 import { outbox } from "../api/outbox.js";
 import { editNote, noteLine } from "../session/notes.js";
+import { credit } from "../team/credit.js";
 import { MOST_KEYED, chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { bindKeys } from "../ui/keys.js";
@@ -111,12 +112,13 @@ export function answerableRow(scope, item, { about, marks, body, confirms, blind
 }
 
 /** Who says what. @param {Scope} scope @param {Wire<"AnsweredItem">} item */
-function standing({ nameOf, session }, { id, label, votes }) {
+function standing(scope, { id, label, votes }) {
+  const { session } = scope;
   const say = (/** @type {Wire<"Label">} */ vote) =>
     h(
       "span",
       {},
-      h("bdi", {}, nameOf(vote.annotator)),
+      credit(scope, vote),
       vote.final ? " ruled " : " ",
       chip(session.classes, vote.label),
     );

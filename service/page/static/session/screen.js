@@ -1,7 +1,7 @@
 // One session: its tabs, and what every view of it is given.
 
 import { pause, request } from "../api/http.js";
-import { annotatorOf, guestName } from "../api/identity.js";
+import { annotatorOf, guestName, isBlind } from "../api/identity.js";
 import { outbox } from "../api/outbox.js";
 import { RowsApi } from "../api/rows.js";
 import { SessionApi } from "../api/session.js";
@@ -138,7 +138,8 @@ async function loadScope(id, signal) {
 
 /** @param {Wire<"Identity">} me @param {Wire<"SessionInfo">} session */
 function tabsFor(me, session) {
-  return TABS.filter(
+  const hidden = isBlind({ me, session }) ? ["model", "audit"] : []; // they rest on others' votes
+  return TABS.filter(({ path }) => !hidden.includes(path)).filter(
     ({ roles, goal = session.goal }) => goal === session.goal && (roles?.includes(me.role) ?? true),
   );
 }

@@ -20,9 +20,9 @@ from sparseband.wire.models import ModelSummary
 
 
 class Audits(Routes):
-    def advice(self) -> Advice:
-        """Whether to stop labeling, and why."""
-        return self._call(Advice, "GET", "/advice")
+    def advice(self, *, annotator: str | None = None) -> Advice:
+        """Whether to stop labeling, and why. With `annotator`, it counts the votes they owe."""
+        return self._call(Advice, "GET", "/advice", params={"annotator": annotator})
 
     def start_audit(
         self,

@@ -120,11 +120,12 @@ class Models(Routes):
         path: str | os.PathLike[str],
         *,
         format: Literal["csv", "jsonl", "parquet", "ris"] | None = None,
+        label: str | int | None = None,
         **rule: Unpack[Rule],
     ) -> Path:
-        """Write every row with its label and prediction. The format defaults to the suffix."""
+        """Write every row, or those with one `label`. The format defaults to the suffix."""
         chosen = format or Path(path).suffix.lstrip(".").lower()
-        return self._download("/export", path, format=chosen, **_fields(rule))
+        return self._download("/export", path, format=chosen, label=as_name(label), **_fields(rule))
 
     def _predict(
         self, rows: Iterable[Mapping[str, Any]], explain: bool, rule: Rule
