@@ -14,7 +14,8 @@ from sparseband.learner.audits.answers import Counted, count_answers
 from sparseband.learner.audits.checks import CONFIDENCE_EDGES, check_calibration, compare
 from sparseband.learner.audits.estimates import Estimates, estimate
 from sparseband.learner.audits.sampling import Draws, draw_rows
-from sparseband.learner.stopping import Audited, Progress, advise
+from sparseband.learner.stopping import Progress
+from sparseband.service.audits.verdict import Audited, advise
 
 
 class World(NamedTuple):

@@ -19,7 +19,7 @@ from sparseband.features.featurizer import fit_featurizer
 from sparseband.learner.decision import classify
 from sparseband.learner.pool import ArrayPool
 from sparseband.learner.settings import Settings
-from sparseband.learner.stopping import Progress, Step, advise
+from sparseband.learner.stopping import Progress, Step, judge_learning
 from sparseband.planted import plant
 from sparseband.tables.reading import open_table
 
@@ -75,7 +75,7 @@ def label(case: Case, seed: int) -> Run:
             history.append(Step(fit.labels_used, movement, shares.tolist()))
             errors.append(np.mean(classify(fit.decision.scores(case.held_out)) != case.truth))
             unseen = [str(number) for number in set(range(classes)) - {*session.labels.values()}]
-            if stop is None and advise(Progress(history, unseen), None, EPSILON).stop:
+            if stop is None and judge_learning(Progress(history, unseen), EPSILON).stop:
                 stop = fit.labels_used, errors[-1]
     return Run(stop, np.mean(errors[-FINAL_FITS:]))
 

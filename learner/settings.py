@@ -3,7 +3,7 @@
 import zlib
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from sparseband.learner.strategies import DEFAULT_RECALL, Goal, StrategyName
 from sparseband.learner.strategies.svm.settings import SvmSettings
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 Sparsity = Annotated[int, Field(ge=1, le=10**9)]
-
-
+USUAL_EPSILON = 0.01  # for zhang2018's schedule and for judging movement, where none is set
+_Epsilon = Annotated[float, BeforeValidator(lambda own: USUAL_EPSILON if own is None else own)]
 OWN_SETTINGS: dict[StrategyName, type[BaseModel]] = {
     "svm": SvmSettings,
     "zhang2018": Zhang2018Settings,
@@ -29,7 +29,7 @@ class Options(Zhang2018Settings, SvmSettings):
         None, gt=0, le=1, description=f"find: the share to find; by default {DEFAULT_RECALL}."
     )
     strategy: StrategyName = "adaptive"
-    epsilon: float = Field(0.01, ge=1e-6, lt=1, description="The error to aim for.")
+    epsilon: float | None = Field(None, ge=1e-6, lt=1, description="The error to aim for, if any.")
     delta: float = Field(0.1, ge=1e-9, lt=1, description="zhang2018: the chance of missing it.")
     plain: bool = Field(False, description="Serve a scorecard of whole words and column values.")
     seed: int = Field(0, ge=0, lt=2**53)
@@ -49,6 +49,7 @@ class Options(Zhang2018Settings, SvmSettings):
 class Settings(Options):
     model_config = ConfigDict(extra="forbid")
 
+    epsilon: _Epsilon = Field(USUAL_EPSILON, ge=1e-6, lt=1)
     sparsity: Sparsity | None = None  # the most weights for a class; None lets the strategy choose
     intercept: bool = True
 

@@ -1,7 +1,6 @@
 """Advice on when more labels are no longer worth their cost.
 
-Movement shows whether labels still change the model, not whether it is right. Only an audit shows
-that, and only a finished one can prove it: a look after every answer would catch a lucky streak.
+Movement shows whether labels still change the model, not whether it is right.
 """
 
 import math
@@ -10,8 +9,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from sparseband.learner.audits.estimates import Estimates
-
 FEWEST_LABELS = 100
 LABELS_PER_CLASS = 10
 SHORTEST_CALM, LONGEST_CALM = 50, 300  # in labels
@@ -19,7 +16,6 @@ CALM_SHARE = 0.25  # noisy labels teach slowly, so a long session needs a longer
 CALM_FITS = 3
 LABELS_PER_MOVE = 10  # fits that come closer than this move less, without being calmer
 UNSEEN_PATIENCE = 3  # times the usual labels, after which a class may be absent from the pool
-POOR = 0.5  # a precision or a recall that no accuracy makes up for
 MOST_NAMED = 3
 
 Outcome = Literal["continue", "settled", "met", "short", "exhausted"]
@@ -43,19 +39,6 @@ class Progress:
     rows_left: float = math.inf  # that could still be asked
 
 
-@dataclass(frozen=True)
-class Audited:
-    estimates: Estimates
-    since: Sequence[Step] = ()  # the models that came after the audited one
-    new_rows: float = 0.0  # the share of the pool that came after it
-
-    @property
-    def drift(self) -> float:
-        """The most by which the newest model's accuracy can differ from the audited one's."""
-        moved = sum(1.0 if step.movement is None else step.movement for step in self.since)
-        return moved + self.new_rows
-
-
 class Advice(NamedTuple):
     outcome: Outcome
     reason: str
@@ -65,22 +48,7 @@ class Advice(NamedTuple):
         return self.outcome != "continue"
 
 
-def advise(progress: Progress, audited: Audited | None, epsilon: float) -> Advice:
-    """Whether to stop, given the target error."""
-    quality = _judge_quality(audited, epsilon)
-    if quality.outcome == "met" and not progress.unseen:
-        return quality
-    if progress.nothing_left:
-        learning = Advice("exhausted", progress.nothing_left)
-    else:
-        learning = _judge_learning(progress, epsilon)
-    if not learning.stop or not progress.history:
-        return learning
-    outcome = "short" if quality.outcome == "short" else learning.outcome
-    return Advice(outcome, f"{learning.reason} {quality.reason}")
-
-
-def _judge_learning(progress: Progress, epsilon: float) -> Advice:
+def judge_learning(progress: Progress, epsilon: float) -> Advice:
     if not progress.history:
         return Advice("continue", "There is no model yet: that takes labels of two classes.")
     last = progress.history[-1]
@@ -146,44 +114,6 @@ def _unseen(classes: Sequence[str]) -> str:
     if others := len(classes) - len(named):
         named.append(f"{others} more")
     return f"No row is labeled {' or '.join(named)} yet."
-
-
-def _judge_quality(audited: Audited | None, epsilon: float) -> Advice:
-    """What an audit says of the newest model. An earlier one's counts only as far as they agree."""
-    target = f"the target of {1 - epsilon:.1%} accuracy"
-    if audited is None:
-        return Advice("settled", f"Only an audit can show whether it meets {target}.")
-    found, drift = audited.estimates, audited.drift
-    subject = "The audited model"
-    if drift:
-        subject = f"At most {drift:.1%} of predictions are new since the audit, whose model"
-    error = 1 - found.accuracy.low_with_skips + drift
-    if found.accuracy.high_with_skips + drift < 1 - epsilon:
-        return Advice(
-            "short",
-            f"{subject} is short of {target}, at {found.accuracy.value:.1%}. "
-            "Searching for rows like its mistakes may help more than labeling on.",
-        )
-    if found.complete and error <= epsilon:
-        if _serves_every_class(found, error):
-            return Advice("met", f"{subject} meets {target}.")
-        rare = "but that says little of a rare class: see its precision and recall"
-        return Advice("settled", f"{subject} meets {target}, {rare}.")
-    if drift:
-        past = "a smaller pool" if audited.new_rows else "an earlier model"
-        renew = f"A new one would show whether this model meets {target}."
-        return Advice("settled", f"The last audit was of {past}. {renew}")
-    better = "A larger audit" if found.complete else "Finishing the audit"
-    return Advice("settled", f"{better} would show whether it meets {target}.")
-
-
-def _serves_every_class(found: Estimates, error: float) -> bool:
-    """With a class rarer than epsilon, a model that never finds it would be accurate enough."""
-    rarest = min(each.predicted_share for each in found.classes)
-    if len(found.classes) == 2:
-        return error <= rarest * (1 - POOR)
-    figures = [figure for each in found.classes for figure in (each.precision, each.recall)]
-    return rarest > 0 and all(figure.value >= POOR for figure in figures if figure)
 
 
 def _count(number: int, noun: str) -> str:

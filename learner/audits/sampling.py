@@ -1,19 +1,22 @@
 """Which rows an audit asks about, and what chance each had of being asked."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import Generator
 
 from sparseband.arrays import Indices, Vector
 
 _CUTS = (0.05, 0.25)  # in each class, the shares of rows nearest the boundary that are set apart
+_FOCUS = 4  # draws from the rows that decide a matter, for each from the rest
 
 
 @dataclass(frozen=True)
 class Stratum:
     prediction: int  # the class that the model gives to all of its rows
     rows: int
+    pace: float = 1.0  # times the usual
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,13 @@ class Draws:
 
 
 def draw_rows(
-    predictions: Indices, margins: Vector, count: int, random: np.random.Generator
+    predictions: Indices,
+    margins: Vector,
+    count: int,
+    random: Generator,
+    focus: Collection[int] = (),
 ) -> Draws:
-    """Up to `count` rows, given each row's class and its distance from the boundary."""
+    """Up to `count` rows, by class and distance from the boundary, most from those in `focus`."""
     strata, members = [], []
     for prediction in np.unique(predictions).tolist():
         side = np.flatnonzero(predictions == prediction)
@@ -39,11 +46,14 @@ def draw_rows(
             if len(part):
                 strata.append(Stratum(prediction, len(part)))
                 members.append(random.permutation(part)[:count])
+    if 0 < (usual := _paces(strata) @ [each.prediction in focus for each in strata] / 2) < 1 - 1e-9:
+        pace = max(1.0, float(_FOCUS * (1 - usual) / usual))
+        strata = [replace(s, pace=pace) if s.prediction in focus else s for s in strata]
     # Each stratum's turns come at a steady pace, jittered so that a labeler sees no pattern.
     turns = np.concatenate(
         [
             (np.arange(len(rows)) + random.random(len(rows))) / pace
-            for rows, pace in zip(members, _paces(sizes(strata)), strict=True)
+            for rows, pace in zip(members, _paces(strata), strict=True)
         ]
     )
     order = np.argsort(turns, kind="stable")[:count]
@@ -60,7 +70,7 @@ def chances(strata: Sequence[Stratum], stratum_of: Indices) -> Vector:
     rows, drawn = sizes(strata), np.bincount(stratum_of, minlength=len(strata))
     if drawn.all():
         return drawn / rows
-    used_up_at = rows / _paces(rows)
+    used_up_at = rows / _paces(strata)
     moments = np.append(0, np.sort(used_up_at))
     drawn_by_then = np.minimum(moments[:, None] / used_up_at, 1) @ rows
     now = float(np.interp(len(stratum_of), drawn_by_then, moments))
@@ -71,10 +81,11 @@ def sizes(strata: Sequence[Stratum]) -> Vector:
     return np.array([stratum.rows for stratum in strata], dtype=np.float64)
 
 
-def _paces(rows: Vector) -> Vector:
+def _paces(strata: Sequence[Stratum]) -> Vector:
     """Half the draws go by size, and half go equally to each stratum.
 
-    So a rare predicted class and the rows near the boundary are covered, and yet no row has less
-    than half the chance that a simple random sample would give it.
+    So a rare predicted class and the rows near the boundary are covered, and without a focus no
+    row has less than half the chance that a simple random sample would give it.
     """
-    return np.asarray(rows / rows.sum() + 1 / len(rows))
+    rows = sizes(strata)
+    return np.asarray((rows / rows.sum() + 1 / len(rows)) * [each.pace for each in strata])

@@ -2,9 +2,10 @@
 
 import sqlalchemy as sa
 
-from sparseband.learner.stopping import Audited, Progress, Step, advise
+from sparseband.learner.stopping import Progress, Step
 from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.records import load_audits
+from sparseband.service.audits.verdict import Audited, advise
 from sparseband.service.audits.views import changes_since
 from sparseband.service.context import Context
 from sparseband.service.finding.status import advise_finding
@@ -30,6 +31,7 @@ def show_advice(context: Context, session_id: str) -> Advice:
 
 def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
     epsilon = session.settings["epsilon"]
+    target = None if epsilon is None else 1 - epsilon
     steps = {epoch: Step(*step) for epoch, *step in db.execute(_STEPS, {"session": session.key})}
     progress = Progress(
         history=list(steps.values()),
@@ -44,7 +46,7 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
             f"The {waiting:,} rows that are left wait for an audit. "
             "Answer them there. Cancel the audit to train on them instead."
         )
-        return Advice(stop=False, reason=reason, target=1 - epsilon)
+        return Advice(stop=False, reason=reason, target=target)
     audited = None
     if (sample := _last_with_figures(db, session)) and sample.estimates:
         added, changed = changes_since(db, session, sample.audit)
@@ -59,7 +61,7 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
         stop=advice.stop,
         reason=" ".join([advice.reason, *caveats]),
         outcome=advice.outcome,
-        target=1 - epsilon,
+        target=target,
         audit_id=sample.audit.id if sample else None,
     )
 

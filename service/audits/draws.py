@@ -7,14 +7,13 @@ from functools import partial
 from sparseband.learner.audits.answers import Counted
 from sparseband.learner.audits.checks import compare
 from sparseband.learner.audits.sampling import chances
-from sparseband.model.decision_rule import Rule
 from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.job import judge_rows
 from sparseband.service.audits.judges import Judges
 from sparseband.service.audits.records import AuditRecord, find_audit
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.models.records import NEWEST, require_model
+from sparseband.service.models.records import NEWEST, require_model, served_rule
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import StoredItem, blocks_at, fetch_rows, to_items
 from sparseband.service.pools.records import ready_pool
@@ -67,19 +66,21 @@ def compare_model(
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
         summary = require_model(db, session, model_id or NEWEST)
-    audit, counted, blocks = held_out_answers(context, session, audit_id)
+    audit, counted, blocks = _held_out_answers(context, session, audit_id)
     with context.database.read() as db:
         audited = require_model(db, session, audit.model_id)
-    as_served = partial(judge_rows, Rule(), session.classes)
     before, after = (
-        Judges(context, session, each).measure(blocks, as_served)[0] for each in (audited, summary)
+        Judges(context, session, each).measure(
+            blocks, partial(judge_rows, served_rule(session, each), session.classes)
+        )[0]
+        for each in (audited, summary)
     )
     found = compare(counted, before, after)
     answered = int(counted.answered.sum())
     return wire.Comparison(model_id=summary.id, answered=answered, **asdict(found))
 
 
-def held_out_answers(
+def _held_out_answers(
     context: Context, session: SessionRecord, audit_id: str
 ) -> tuple[AuditRecord, Counted, list[Sequence[StoredItem]]]:
     """An audit's answers and their rows, if they can speak of any of the session's models."""

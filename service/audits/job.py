@@ -1,4 +1,4 @@
-"""The job that draws an audit's sample.
+"""The job that draws an audit's sample, and takes its answers into the probabilities.
 
 It draws as many rows as an audit can ever have, so enlarging one never scores the pool again.
 """
@@ -15,6 +15,7 @@ from sparseband.learner.audits.sampling import Draws, draw_rows
 from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
+from sparseband.service.audits.calibration import sharpen_newest
 from sparseband.service.audits.judges import Judges
 from sparseband.service.audits.records import AuditRecord, DrawRecord, load_audits, update_audit
 from sparseband.service.context import Context
@@ -42,6 +43,9 @@ def run_audit(context: Context, claim: Claim) -> None:
         for number, audit in enumerate(found)
         if not audit.strata and not audit.ended
     }
+    # Whoever has just measured a threshold wants the probabilities to stay as they are.
+    if not samples and found[-1].threshold is None:
+        sharpen_newest(context, session.key)
     with context.database.write() as db:
         session = session_by_key(db, session.key, lock=True)
         if ready_pool(context, db, pool.key).retired_rows != pool.retired_rows:
@@ -85,7 +89,7 @@ def _draw(
         partial(judge_rows, audit.rule(session.classes), session.classes),
     )
     stream = learner_settings(session.settings).stream("audit", number)
-    draws = draw_rows(predictions, distances, MOST_DRAWS, stream)
+    draws = draw_rows(predictions, distances, MOST_DRAWS, stream, audit.focus(len(session.classes)))
     return replace(draws, rows=live_rows(context, pool)[draws.rows]), confidences[draws.rows]
 
 

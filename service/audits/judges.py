@@ -4,55 +4,83 @@ Leaving those rows out would flatter the model too, since they are the hardest. 
 cross-validated: each goes to a stand-in, which is fitted in the same way without its fold.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from sparseband.arrays import Indices
+from sparseband.learner.calibration import Calibration
 from sparseband.learner.contract import Fit
+from sparseband.learner.decision import Halfspace, Multiclass
 from sparseband.learner.epoch import close_epoch
 from sparseband.model.classifier import Model
 from sparseband.model.storage import decision_to_bytes
 from sparseband.service.context import Context
+from sparseband.service.fits.audited import load_samples, with_audits
 from sparseband.service.fits.inputs import FitInputs, build_task
 from sparseband.service.labeling.schedules import schedule_of
-from sparseband.service.labeling.state.votes import load_votes, verdicts
+from sparseband.service.labeling.state.votes import Vote, for_training, load_votes, verdicts
 from sparseband.service.models.records import DECISION_EXPANSION, ModelRow, open_model
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.items import StoredItem, to_batch
 from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.schema import events
+from sparseband.service.storage.schema import events, queue
 from sparseband.service.storage.sessions import SessionRecord, learner_settings, session_by_key
 from sparseband.tables.batch import Batch
 
 FOLDS = 5
-_UNSEEN = -1  # in place of a fold
+UNSEEN = FOLDS  # in place of a fold: the model itself is the judge
 
 Measure = Callable[[Model, Batch], Sequence[NDArray[Any]]]
+
+
+def deal_folds(classes: NDArray[Any], random: np.random.Generator) -> Indices:
+    """Class by class, so that no fold has all the labels of a class that has two."""
+    shuffled = random.permutation(len(classes))
+    return np.argsort(shuffled[np.argsort(classes[shuffled], kind="stable")]) % FOLDS
 
 
 class Judges:
     def __init__(self, context: Context, session: SessionRecord, summary: ModelRow) -> None:
         self._context, self._summary = context, summary
-        self._model = open_model(context, session, summary)
-        by_then = sa.select(sa.func.max(events.c.number)).where(
-            events.c.session_key == session.key, events.c.at <= summary.created_at
-        )
+        self._model = open_model(context, session, summary._replace(threshold=None))
         with context.database.snapshot() as db:
             session = session_by_key(db, session.key)
             self._pool = ready_pool(context, db, session.pool_key)
-            # A fixed schedule's labels are chosen epoch by epoch, and cannot be fitted again.
-            last_event = (db.scalar(by_then) or 0) if schedule_of(session).CAN_REFIT else 0
-            votes = load_votes(db, session.key)
+            labels = verdicts(for_training(load_votes(db, session.key)))
+            self._learned = _known_by(db, session, labels, summary.created_at)
+            self._samples = load_samples(db, session, labels, until=summary.created_at)
+            self._quotas = _quota_rows(db, session, summary)
         self._session = session._replace(
             featurizer=summary.featurizer, dropped_columns=summary.dropped_columns
         )
-        self._learned = verdicts(v for v in votes if not v.audit and v.event <= last_event)
-        rows = list(dict.fromkeys(vote.original for vote in self._learned))
-        folds = learner_settings(session.settings).stream("folds").permutation(len(rows)) % FOLDS
-        self._fold_of = dict(zip(rows, folds.tolist(), strict=True))
+        classes = {vote.original: str(vote.label) for vote in self._learned}
+        stream = learner_settings(session.settings).stream("folds")
+        folds = deal_folds(np.array(list(classes.values())), stream)
+        self._fold_of = dict(zip(classes, folds.tolist(), strict=True))
+        self.version = (summary.id, len(session.class_changes), hash(tuple(self._learned)))
+
+    def folds(self, originals: Iterable[int]) -> Indices:
+        return np.array([self._fold_of.get(original, UNSEEN) for original in originals], np.intp)
+
+    def judge_of(self, fold: int) -> Model:
+        if fold == UNSEEN:
+            return self._model
+
+        def load() -> tuple[Fit, int]:
+            fit = self._fit([v for v in self._learned if self._fold_of[v.original] != fold])
+            return fit, DECISION_EXPANSION * len(decision_to_bytes(fit.decision))
+
+        slot = ("stand-ins", self._session.key)
+        fit = self._context.cache.get(slot, (self.version, fold), load, kept=2 * FOLDS)
+        return Model(
+            self._model.featurizer, fit.decision, self._session.classes, {}, fit.calibration
+        )
 
     def measure(
         self, blocks: Iterable[Sequence[StoredItem]], measure: Measure
@@ -66,28 +94,56 @@ class Judges:
     ) -> Sequence[NDArray[Any]]:
         batch = to_batch(self._pool, block)
         arrays = measure(self._model, batch)
-        folds = np.array([self._fold_of.get(item.original, _UNSEEN) for item in block])
-        for fold in set(folds.tolist()) - {_UNSEEN}:
+        folds = self.folds(item.original for item in block)
+        for fold in set(folds.tolist()) - {UNSEEN}:
             places = np.flatnonzero(folds == fold)
-            theirs = measure(self._stand_in(fold), batch.take(places.tolist()))
+            theirs = measure(self.judge_of(fold), batch.take(places.tolist()))
             for array, part in zip(arrays, theirs, strict=True):
                 array[places] = part
         return arrays
 
-    def _stand_in(self, fold: int) -> Model:
-        session = self._session
-        labels = [vote for vote in self._learned if self._fold_of[vote.original] != fold]
+    def _fit(self, labels: list[Vote]) -> Fit:
+        """A fixed schedule is gone through again, each epoch on the rows that it had."""
+        session, fit = self._session, None
+        pool = StoredPool(self._context, self._pool, session.feature_space)
+        for epoch, rows in self._quotas.items() or [(session.epoch, None)]:
+            drawn = None if rows is None else [vote for vote in labels if vote.original in rows]
+            inputs = FitInputs(session, labels, [], [], drawn, None, None)
+            task = replace(build_task(self._context, inputs, pool), epoch=epoch)
+            fit = close_epoch(replace(task, previous=fit.decision if fit else None)).fit or fit
+        if fit is None:
+            return _always_the_commonest(task.labels.classes, task.classes)
+        return with_audits(fit, self._samples, pool, session.classes)
 
-        def load() -> tuple[Fit | None, int]:
-            inputs = FitInputs(session, labels, [], [], None, None, None)
-            pool = StoredPool(self._context, self._pool, session.feature_space)
-            fit = close_epoch(build_task(self._context, inputs, pool)).fit
-            return fit, DECISION_EXPANSION * len(decision_to_bytes(fit.decision)) if fit else 0
 
-        version = (self._summary.id, len(session.class_changes), hash(tuple(labels)))
-        fit = self._context.cache.get(("stand-ins", session.key), version, load, kept=2 * FOLDS)
-        if fit is None:  # the fold has every label of one of two classes
-            return self._model
-        is_sharpened = self._summary.sharpens_epoch is not None
-        calibration = self._model.calibration if is_sharpened else fit.calibration
-        return Model(self._model.featurizer, fit.decision, session.classes, {}, calibration)
+def _known_by(
+    db: sa.Connection, session: SessionRecord, labels: list[Vote], moment: float
+) -> list[Vote]:
+    """Those whose rows had a label by then, though it may have been given again since."""
+    answered = sa.select(events.c.item_id).where(
+        events.c.session_key == session.key, events.c.at <= moment, events.c.label.is_not(None)
+    )
+    item_ids = set(db.scalars(answered))
+    return [vote for vote in labels if vote.item_id in item_ids]
+
+
+def _quota_rows(db: sa.Connection, session: SessionRecord, model: ModelRow) -> dict[int, set[int]]:
+    """What each epoch up to this model's learned from, if the schedule is fixed."""
+    if schedule_of(session).CAN_REFIT:
+        return {}
+    last = model.epoch if model.sharpens_epoch is None else model.sharpens_epoch
+    rows: dict[int, set[int]] = {epoch: set() for epoch in range(last + 1)}
+    kept = sa.select(queue.c.epoch, queue.c.original).where(
+        queue.c.session_key == session.key, queue.c.epoch <= last
+    )
+    for epoch, original in db.execute(kept):
+        rows[epoch].add(original)
+    return rows
+
+
+def _always_the_commonest(classes: Indices, count: int) -> Fit:
+    """All that labels which give no model can teach, with Laplace's rule for how sure it is."""
+    sizes = np.bincount(classes, minlength=count) + 1
+    scorers = [Halfspace(np.empty(0, np.intp), np.empty(0), math.log(n / sizes[0])) for n in sizes]
+    decision = scorers[1] if count == 2 else Multiclass(tuple(scorers))
+    return Fit(decision, None, len(classes), calibration=Calibration(1.0))

@@ -5,8 +5,7 @@ import time
 
 import sqlalchemy as sa
 
-from sparseband.errors import InputError
-from sparseband.model.decision_rule import NO_PROBABILITIES, Rule, positive_class
+from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
 from sparseband.service.audits.answers import keep_answers
 from sparseband.service.audits.records import (
@@ -16,11 +15,17 @@ from sparseband.service.audits.records import (
     update_audit,
 )
 from sparseband.service.audits.size import suggested_size
+from sparseband.service.audits.thresholds import aim_audit
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, KeyReusedError
 from sparseband.service.labeling.answers.audit import hold_waiting_rows, train_on_audit
 from sparseband.service.labeling.state import leases
-from sparseband.service.models.records import ModelRow, present_classes, require_model
+from sparseband.service.models.records import (
+    class_number,
+    present_classes,
+    require_model,
+    served_rule,
+)
 from sparseband.service.storage.ids import is_taken, new_id
 from sparseband.service.storage.schema import audits, receipts
 from sparseband.service.storage.sessions import SessionRecord, lock_session, update_session
@@ -35,19 +40,27 @@ _ENDED: dict[Ending, str] = {
 
 def start_audit(context: Context, session_id: str, request: NewAudit, key: str | None) -> str:
     audit_id = new_id(key and f"{session_id} {key}")
+    with context.database.read() as db:
+        needs_aim = request.has_target and not is_taken(db, audits, audit_id)
+    aimed = aim_audit(context, session_id, request) if needs_aim else request
     with context.database.write() as db:
         session = lock_session(db, session_id)
         if key:
             _require_same_request(db, session, key, request)
         if not is_taken(db, audits, audit_id):
-            model = require_model(db, session, request.model_id)
+            model = require_model(db, session, aimed.model_id)
+            rule = Rule(aimed.threshold, aimed.positive)
+            rule = served_rule(session, model) if rule == Rule() else rule
+            number, names = class_number(session, model, rule), present_classes(session, model)
             new = audits.insert().values(
                 id=audit_id,
                 session_key=session.key,
                 model_id=model.id,
-                threshold=request.threshold,
-                positive=_positive_class(session, model, request),
-                size=request.size or suggested_size(session),
+                threshold=rule.threshold,
+                positive=None if number is None else session.classes.index(names[number]),
+                precision=request.precision,
+                recall=request.recall,
+                size=request.size or suggested_size(session, request.has_target),
                 created_at=time.time(),
             )
             audit_key = db.execute(new.returning(audits.c.key)).scalar_one()
@@ -78,6 +91,7 @@ def cancel_audit(context: Context, session_id: str, audit_id: str, train: bool) 
         audit = find_audit(db, session, audit_id)
         if not audit.ended:
             session = hold_waiting_rows(db, _hand_over(db, session, "cancelled"))
+            jobs.request(db, "audit", session.key)  # its answers so far are evidence too
         if train:
             update_audit(db, audit.key, trained_on=True)
             train_on_audit(db, session, audit.key)
@@ -102,15 +116,6 @@ def _require_same_request(
         db.execute(receipts.insert().values(fingerprint=fingerprint, receipt="", **slot))
     elif first != fingerprint:
         raise KeyReusedError
-
-
-def _positive_class(session: SessionRecord, model: ModelRow, request: NewAudit) -> int | None:
-    """Refuses now a threshold that would only make the draw fail."""
-    if Rule(request.threshold, request.positive).threshold is None:
-        return None
-    if model.calibration is None:
-        raise InputError(NO_PROBABILITIES)
-    return session.classes.index(positive_class(present_classes(session, model), request.positive))
 
 
 def _hand_over(

@@ -26,6 +26,8 @@ class AuditRecord:
     classes: int  # how many the session had then
     threshold: float | None
     positive: int | None  # the number of the threshold's class
+    precision: float | None  # or `recall`: the target that it was drawn for
+    recall: float | None
     ended: Ending | None
     trained_on: bool
     kept: dict[str, Any] | None  # see `answers.keep_answers`
@@ -38,6 +40,11 @@ class AuditRecord:
     def rows(self) -> int:
         """The size of the pool when the sample was drawn."""
         return sum(stratum.rows for stratum in self.strata)
+
+    def focus(self, classes: int) -> set[int]:
+        """The predictions that decide its target: false alarms lie among some, misses the rest."""
+        called = {number for number in range(classes) if number == self.positive}
+        return called if self.precision else set(range(classes)) - called if self.recall else set()
 
     def rule(self, class_names: Sequence[str]) -> Rule:
         return Rule(self.threshold, None if self.positive is None else class_names[self.positive])

@@ -1,7 +1,10 @@
-from anyio.to_thread import run_sync
-from fastapi import APIRouter
+from typing import Annotated
 
-from sparseband.service.audits import advice, calibration, draws, management, views
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Query
+
+from sparseband.service.audits import advice, calibration, draws, management, thresholds, views
+from sparseband.service.models.records import NEWEST
 from sparseband.service.models.views import show_summary
 from sparseband.service.web.dependencies import (
     Admin,
@@ -25,22 +28,27 @@ from sparseband.wire.audits import (
     NewAudit,
 )
 from sparseband.wire.common import Id, Name
-from sparseband.wire.models import ModelSummary
+from sparseband.wire.models import ModelSummary, Threshold, ThresholdRequest
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["audits"])
 
 
 @router.post("/audits", status_code=201)
-def start_audit(
+async def start_audit(
     session_id: str,
     _: Admin,
     context: Service,
+    dispatch: Dispatch,
     body: NewAudit | None = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Audit:
     """Draw a random sample to measure one model. `next` with `"audit": true` hands out its rows."""
-    audit_id = management.start_audit(context, session_id, body or NewAudit(), idempotency_key)
-    return views.show_audit(context, session_id, audit_id, named=True)
+    asked = session_id, body or NewAudit(), idempotency_key
+    if body and body.has_target:  # aiming it takes models
+        audit_id = await dispatch.compute(management.start_audit, *asked)
+    else:
+        audit_id = await run_sync(management.start_audit, context, *asked)
+    return await run_sync(views.show_audit, context, session_id, audit_id, True)
 
 
 @router.get("/audits")
@@ -60,7 +68,7 @@ async def show_audit(
     waiter: Waiter,
     wait: WaitSeconds = 0,
 ) -> Audit:
-    """The audit and its figures, after waiting for a sample that is being drawn."""
+    """The audit and its figures, after waiting for its draw, or for its answers to be taken in."""
     await waiter.for_session_job("audit", session_id, wait)
     return await run_sync(views.show_audit, context, session_id, audit_id, caller.role == "admin")
 
@@ -116,9 +124,17 @@ async def compare_model(
 async def sharpen_model(
     session_id: str, audit_id: str, _: Admin, dispatch: Dispatch
 ) -> ModelSummary:
-    """Publish the newest model again, with probabilities that take in the audit's answers."""
-    model_id = await dispatch.compute(calibration.sharpen_newest, session_id, audit_id)
-    return await dispatch.compute(show_summary, session_id, model_id)
+    """The newest model, with the answers so far in its probabilities. An audit's end does this."""
+    await dispatch.compute(calibration.sharpen_now, session_id, audit_id)
+    return await dispatch.compute(show_summary, session_id, NEWEST)
+
+
+@router.get("/threshold", tags=["models"])
+async def find_threshold(
+    session_id: str, query: Annotated[ThresholdRequest, Query()], _: Anyone, dispatch: Dispatch
+) -> Threshold:
+    """The threshold that keeps a precision or a recall on new rows, or a 409 if none is sure to."""
+    return await dispatch.compute(thresholds.find_threshold, session_id, query)
 
 
 @router.get("/advice")

@@ -8,12 +8,13 @@ from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.audits import FEWEST_DRAWS
 
 USUAL_SIZE = 100
+TARGETED_SIZE = 200
 DRAWS_PER_CLASS = 10
 ROWS_PER_DRAW = 3
 
 
-def suggested_size(session: SessionRecord) -> int:
-    wanted = max(USUAL_SIZE, DRAWS_PER_CLASS * len(session.classes))
+def suggested_size(session: SessionRecord, targeted: bool = False) -> int:
+    wanted = TARGETED_SIZE if targeted else max(USUAL_SIZE, DRAWS_PER_CLASS * len(session.classes))
     return max(FEWEST_DRAWS, min(wanted, session.distinct_rows // ROWS_PER_DRAW))
 
 

@@ -75,6 +75,8 @@ def _describe(
         progress=job.progress if job else None,
         threshold=audit.threshold,
         positive=audit.rule(sample.class_names).positive,
+        precision=audit.precision,
+        recall=audit.recall,
         rows=audit.rows,
         rows_added=added,
         rows_changed=changed,

@@ -10,6 +10,7 @@ from sparseband.learner.epoch import close_epoch
 from sparseband.model.storage import arrays_to_bytes
 from sparseband.service import jobs
 from sparseband.service.context import Context
+from sparseband.service.fits.audited import load_samples, with_audits
 from sparseband.service.fits.census import take_census
 from sparseband.service.fits.inputs import FitInputs, build_task, read_inputs
 from sparseband.service.fits.leakage import find_giveaway
@@ -36,6 +37,7 @@ def run_fit(context: Context, claim: Claim) -> None:
         inputs = read_inputs(db, claim.target)
         ready = ready_pool(context, db, inputs.session.pool_key)
         session, schedule = inputs.session, schedule_of(inputs.session)
+        samples = load_samples(db, session, inputs.labels)
         called_off = not schedule.can_fit(db, session)  # by an undo
     if called_off:
         with context.database.write() as db:
@@ -54,7 +56,8 @@ def run_fit(context: Context, claim: Claim) -> None:
     model, giveaway = None, None
     if outcome.fit:
         census = take_census(context, ready, pool, len(task.labels))
-        model = model_record(task, outcome.fit, outcome.band, inputs.labels, census)
+        fit = with_audits(outcome.fit, samples, pool, session.classes)
+        model = model_record(task, fit, outcome.band, inputs.labels, census)
         giveaway = find_giveaway(context, ready, session, outcome.fit.decision, inputs.labels)
         model["report"]["notes"] += [giveaway.message] if giveaway else []
         model |= {

@@ -6,20 +6,26 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.models.records import (
     NEWEST,
     ModelRow,
+    class_number,
     find_model,
     model_of_epoch,
     pinned_epoch,
     require_model,
+    served_rule,
 )
 from sparseband.service.storage.schema import pins
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session
-from sparseband.wire.models import Live
+from sparseband.wire.models import Live, Pin
+
+_CHOICE = (pins.c.epoch, pins.c.threshold, pins.c.positive)
+_UNPINNED = (None, None, None)
 
 
 @dataclass(frozen=True)
@@ -79,15 +85,25 @@ def show_live(context: Context, session_id: str) -> Live:
         return _live(db, find_session(db, session_id))
 
 
-def pin(context: Context, session_id: str, model_id: str | None) -> Live:
-    """Serve this model until another is pinned. None follows the newest again."""
+def pin(context: Context, session_id: str, request: Pin) -> Live:
+    """Serve this model until another is pinned. With none, follow the newest again."""
     with context.database.write() as db:
         session = lock_session(db, session_id)
-        epoch = require_model(db, session, model_id).epoch if model_id else None
-        if epoch != pinned_epoch(db, session):
-            number = db.scalar(sa.select(sa.func.count()).where(pins.c.session_key == session.key))
-            record = {"number": number, "epoch": epoch, "created_at": time.time()}
-            db.execute(pins.insert().values(session_key=session.key, **record))
+        ours = pins.c.session_key == session.key
+        last = sa.select(*_CHOICE).where(ours).order_by(pins.c.number.desc()).limit(1)
+        choice: tuple[object, ...] = _UNPINNED
+        if request.model_id:
+            model = require_model(db, session, request.model_id)
+            rule = Rule(request.threshold, request.positive)
+            choice = (model.epoch, rule.threshold, class_number(session, model, rule))
+            if "threshold" not in request.model_fields_set:  # so rolling back restores it
+                choice = tuple(
+                    db.execute(last.where(pins.c.epoch == model.epoch)).first() or choice
+                )
+        if choice != tuple(db.execute(last).first() or _UNPINNED):
+            number = db.scalar(sa.select(sa.func.count()).where(ours))
+            record = {"session_key": session.key, "number": number, "created_at": time.time()}
+            db.execute(pins.insert().values(dict(zip(_CHOICE, choice, strict=True))).values(record))
         return _live(db, session)
 
 
@@ -101,6 +117,9 @@ def _live(db: sa.Connection, session: SessionRecord) -> Live:
         pinned=pinned_epoch(db, session) is not None,
         newest_id=newest.id,
         previous_id=previous.id if previous else None,
+        previous_labels_used=previous.labels_used if previous else 0,
+        threshold=live.threshold,
+        positive=served_rule(session, live).positive,
         labels_used=live.labels_used,
         newest_labels_used=newest.labels_used,
     )

@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from sparseband.errors import InputError
 from sparseband.learner.decision import Decision
 from sparseband.model.classifier import Model
+from sparseband.model.decision_rule import NO_PROBABILITIES, Rule, positive_class
 from sparseband.model.storage import calibration_from_document, decision_from_bytes
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, NotFoundError
@@ -13,7 +15,6 @@ from sparseband.service.paging import Paging
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.storage.schema import models, pins
 from sparseband.service.storage.sessions import FeatureSpace, SessionRecord
-from sparseband.service.storage.statements import select_fields
 
 NEWEST = "newest"  # stands for a model's id
 DECISION_EXPANSION = 6  # its size in memory over its size as stored
@@ -41,18 +42,26 @@ class ModelRow(NamedTuple):
     labeled: int
     calibration: dict[str, Any] | None
     sharpens_epoch: int | None
+    threshold: float | None  # that it is served with, while it is pinned
+    positive: int | None  # the number of the threshold's class
 
 
 _SESSION = sa.bindparam("session", type_=sa.Integer)
-_SUMMARIES = select_fields(models, ModelRow).where(models.c.session_key == _SESSION)
-
-
 _PINNED = (
     sa.select(pins.c.epoch)
     .where(pins.c.session_key == _SESSION)
     .order_by(pins.c.number.desc())
     .limit(1)
 )
+_SUMMARIES = sa.select(
+    *(models.c[name] for name in ModelRow._fields if name in models.c),
+    *(
+        _PINNED.with_only_columns(sa.case((pins.c.epoch == models.c.epoch, column)))
+        .correlate(models)
+        .scalar_subquery()
+        for column in (pins.c.threshold, pins.c.positive)
+    ),
+).where(models.c.session_key == _SESSION)
 _NEWEST = _SUMMARIES.order_by(models.c.epoch.desc()).limit(1)
 _BY_ID = _SUMMARIES.where(models.c.id == sa.bindparam("id"))
 _BY_EPOCH = _SUMMARIES.where(models.c.epoch == sa.bindparam("epoch"))
@@ -99,6 +108,22 @@ def present_classes(session: SessionRecord, summary: ModelRow) -> list[str]:
     return [session.present_name(name, since=summary.class_revision) for name in summary.classes]
 
 
+def served_rule(session: SessionRecord, summary: ModelRow) -> Rule:
+    if summary.threshold is None or summary.positive is None:
+        return Rule()
+    return Rule(summary.threshold, present_classes(session, summary)[summary.positive])
+
+
+def class_number(session: SessionRecord, summary: ModelRow, rule: Rule) -> int | None:
+    """Of the rule's class, among the model's. Refuses a threshold that could not be applied."""
+    if rule.threshold is None:
+        return None
+    if summary.calibration is None:
+        raise InputError(NO_PROBABILITIES)
+    names = present_classes(session, summary)
+    return names.index(positive_class(names, rule.positive))
+
+
 def feature_space_of(session: SessionRecord, summary: ModelRow) -> FeatureSpace:
     return FeatureSpace(session.pool_key, summary.featurizer, tuple(summary.dropped_columns))
 
@@ -130,6 +155,7 @@ def open_model(context: Context, session: SessionRecord, summary: ModelRow) -> M
         present_classes(session, summary),
         about,
         calibration_from_document(summary.calibration),
+        rule=served_rule(session, summary),
     )
 
 

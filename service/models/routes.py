@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 
 from sparseband.service.context import Context
 from sparseband.service.errors import NotJsonError
-from sparseband.service.models import exports, live, predictions, thresholds, views
+from sparseband.service.models import exports, live, predictions, views
 from sparseband.service.web.dependencies import (
     Admin,
     Anyone,
@@ -30,8 +30,6 @@ from sparseband.wire.models import (
     Pin,
     PredictionRequest,
     Predictions,
-    Threshold,
-    ThresholdRequest,
 )
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["models"])
@@ -131,15 +129,7 @@ def show_live(session_id: str, _: Anyone, context: Service) -> Live:
 @router.put("/live")
 def pin_model(session_id: str, body: Pin, _: Admin, context: Service) -> Live:
     """Pin a model, which is also how to promote one and to roll back."""
-    return live.pin(context, session_id, body.model_id)
-
-
-@router.get("/threshold")
-async def find_threshold(
-    session_id: str, query: Annotated[ThresholdRequest, Query()], _: Anyone, dispatch: Dispatch
-) -> Threshold:
-    """The threshold that should give a precision or a recall on the pool."""
-    return await dispatch.compute(thresholds.find_threshold, session_id, query)
+    return live.pin(context, session_id, body)
 
 
 @router.post("/predict", response_model=Predictions, openapi_extra=_ROWS_TO_PREDICT)

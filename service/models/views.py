@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sparseband.features.categories import CategoryEncoder
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.decision import Multiclass, is_plain, kernel_of, scorers_of
+from sparseband.model.decision_rule import Rule
 from sparseband.model.pruning import prune
 from sparseband.model.weights import describe_weights
 from sparseband.service.context import Context
@@ -87,6 +88,8 @@ def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
         raise ForbiddenError(cause)
     if len(set(model.classes_)) < len(model.classes_):  # a file needs a name for each scorer
         model.classes_[:] = summary.classes
+        if summary.positive is not None:
+            model.rule = Rule(summary.threshold, summary.classes[summary.positive])
     model.effects = effects_on_pool(context, session, summary, model).effects
     model.featurizer, model.decision = prune(model.featurizer, model.decision)
     return model.to_bytes()

@@ -1,7 +1,8 @@
 import pytest
 
 from sparseband.learner.audits.estimates import ClassEstimates, Estimates, Interval
-from sparseband.learner.stopping import Audited, Progress, Step, advise
+from sparseband.learner.stopping import Progress, Step
+from sparseband.service.audits.verdict import Audited, advise
 
 EVEN = (0.5, 0.5)
 

@@ -60,7 +60,9 @@ def simulate(
     plain: Annotated[
         bool, Option("--plain", help="Serve a scorecard of words and values.")
     ] = False,
-    epsilon: Annotated[float, Option(help="The error to aim for.")] = 0.01,
+    epsilon: Annotated[
+        float | None, Option(help="The error to aim for.", show_default="none; 0.01 for zhang2018")
+    ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     save_model: Annotated[Path | None, Option(help="Write the model to this file.")] = None,
     url: Annotated[str | None, Option(help="Use this server, not a temporary one.")] = None,

@@ -29,12 +29,13 @@ class CategoryEncoder(Encoder):
 
     @cached_property
     def _places(self) -> dict[str | None, int]:
+        """A value that is not known as it is written goes to the commonest that it resembles."""
         places = {value: place for place, value in enumerate(self.values)}
-        return {plain_spelling(value): places[value] for value in reversed(places)} | places
+        return {_loosely(value): places[value] for value in reversed(places)} | places
 
     def _place(self, value: str | None) -> int:
         place = self._places.get(value)
-        return self._places.get(plain_spelling(value), -1) if place is None else place
+        return self._places.get(_loosely(value), -1) if place is None else place
 
     def reads(self) -> list[str]:
         return [self.column]
@@ -75,6 +76,10 @@ def common_values(cells: Sequence[Cell]) -> list[str | None]:
     counts = Counter(_read(cells, None))
     common = [v for v, rows in counts.items() if rows >= FEWEST_ROWS and not identifies(v or "")]
     return sorted(common, key=lambda value: (-counts[value], value is None, value))
+
+
+def _loosely(value: str | None) -> str | None:
+    return plain_spelling(value and value.casefold())
 
 
 def _read(cells: Sequence[Cell], part: DatePart | None) -> list[str | None]:

@@ -1,7 +1,7 @@
 """A trained classifier with all that it needs to score raw rows, with no server."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -18,7 +18,7 @@ from sparseband.features.featurizer import Featurizer
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import Decision, Multiclass
 from sparseband.model.attribution import rows_at_once
-from sparseband.model.decision_rule import NO_PROBABILITIES, Judgements, Rule, judge
+from sparseband.model.decision_rule import NO_PROBABILITIES, Judgements, Rule, judge, positive_class
 from sparseband.model.effects import Effect
 from sparseband.model.explanation import Explanation, explain_rows
 from sparseband.model.rows import as_batch
@@ -56,6 +56,7 @@ class Model:
         about: Mapping[str, Any],
         calibration: Calibration | None = None,
         effects: Sequence[Effect] = (),
+        rule: Rule | None = None,
     ) -> None:
         self.featurizer = featurizer
         self.decision = decision
@@ -63,6 +64,7 @@ class Model:
         self.about = dict(about)
         self.calibration = calibration
         self.effects = list(effects)  # what it looks for, in words and columns
+        self.rule = rule or Rule()  # the threshold that it is served with, if any
 
     def __repr__(self) -> str:
         if len(self.classes_) > 2:
@@ -92,7 +94,8 @@ class Model:
         """Each row's class, or None if that is less likely than `min_confidence`.
 
         With a `threshold`, a row is of the class `positive` (by default the second of two) just
-        when that class is at least so likely.
+        when that class is at least so likely. It takes the place of one that the model was pinned
+        with.
         """
         rule = Rule(threshold, positive, min_confidence)
         judged = self.judge_batch(as_batch(rows, self.featurizer.columns), rule)
@@ -126,6 +129,8 @@ class Model:
         return np.concatenate([np.empty((0, *width)), *scores])
 
     def judge_batch(self, batch: Batch, rule: Rule) -> Judgements:
+        if rule.threshold is None:
+            rule = replace(self.rule, min_confidence=rule.min_confidence)
         return judge(self.score_batch(batch), self.classes_.tolist(), self.calibration, rule)
 
     def explain_batch(self, batch: Batch, top: int) -> list[Explanation]:
@@ -146,6 +151,8 @@ class Model:
                 "effects": [asdict(effect) for effect in self.effects],
                 "decision": decision_document(self.decision),
                 "calibration": self.calibration and asdict(self.calibration),
+                "threshold": self.rule.threshold,
+                "positive": self.rule.positive,
                 "featurizer": self.featurizer.model_dump(),
             }
         )
@@ -162,7 +169,10 @@ class Model:
         require(all(isinstance(name, str) for name in classes), "class names")
         calibration = calibration_from_document(document.get("calibration"))
         effects = _EFFECTS.validate_python(document.get("effects", []))
-        return cls(featurizer, decision, classes, document["about"], calibration, effects)
+        rule = Rule(document.get("threshold"), document.get("positive"))
+        if rule.threshold is not None:
+            positive_class(classes, rule.positive)
+        return cls(featurizer, decision, classes, document["about"], calibration, effects, rule)
 
 
 def load_model(

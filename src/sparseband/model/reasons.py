@@ -23,14 +23,17 @@ class Reason(NamedTuple):
 
 
 def list_reasons(
-    featurizer: Featurizer, batch: Batch, shares: csr_array, effects: Sequence[Effect]
+    featurizer: Featurizer, batch: Batch, shares: csr_array, effects: Sequence[Effect], plain: bool
 ) -> list[list[Reason]]:
-    """For each row, in no order. They add up to its `shares`, which are (rows, features)."""
+    """For each row, in no order. They add up to its `shares`, which are (rows, features).
+
+    A `plain` model's words are its own lines, whichever token they are part of.
+    """
     reasons: list[list[Reason]] = [[] for _ in range(len(batch))]
     is_table, start = np.ones(featurizer.dimension, bool), 0
     for encoder in featurizer.encoders:
         span = slice(start, start := start + sum(width for _, width in encoder.layout()))
-        if isinstance(encoder, TextEncoder):
+        if isinstance(encoder, TextEncoder) and not plain:
             is_table[span] = False
             credited = encoder.credit_words(batch, csr_array(shares[:, span]))
             for listed, credits in zip(reasons, credited, strict=True):
@@ -53,10 +56,14 @@ def _by_column(
     for row in range(len(batch)):
         span = slice(*shares.indptr[row : row + 2])
         sums: dict[tuple[str, tuple[str, ...]], float] = defaultdict(float)
+        words = []
         for index, share in zip(
             shares.indices[span].tolist(), shares.data[span].tolist(), strict=True
         ):
             feature = features[index]
+            if feature.kind == "word":
+                words.append(Reason(feature.name, feature.column, share, feature.text))
+                continue
             if feature.kind == "embedding":
                 names: tuple[str, ...] = (f"the meaning of {feature.column}",)
             elif feature.kind == "vector":
@@ -68,7 +75,7 @@ def _by_column(
                 ] += share
                 continue
             sums[feature.column, names] += share
-        yield [Reason(", ".join(names), column, share) for (column, names), share in sums.items()]
+        yield words + [Reason(", ".join(names), c, share) for (c, names), share in sums.items()]
 
 
 def _together(effects: Sequence[Effect]) -> dict[str, tuple[str, ...]]:

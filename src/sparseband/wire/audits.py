@@ -1,11 +1,12 @@
 """Audits: random samples that say how good one model is."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from sparseband.wire.common import Id, Name, Page, Request, Source
+from sparseband.wire.common import Page, Request, Source
+from sparseband.wire.models import Target
 
 FEWEST_DRAWS, MOST_DRAWS = 20, 5000
 
@@ -13,11 +14,19 @@ AuditStatus = Literal["drawing", "labeling", "complete", "replaced"]
 Size = Annotated[int, Field(ge=FEWEST_DRAWS, le=MOST_DRAWS, description="How many rows to draw.")]
 
 
-class NewAudit(Request):
-    size: Size | None = Field(None, description="By default, the list's `suggested_size`.")
-    model_id: Id | None = Field(None, description="By default, the live model.")
-    threshold: float | None = Field(None, ge=0, le=1, description="Audit it as `predict` uses it.")
-    positive: Name | None = Field(None, description="The threshold's class; the second of two.")
+class NewAudit(Target):
+    """With a `precision` or a `recall`, it draws from the rows that decide such a threshold."""
+
+    size: Size | None = Field(None, description="By default `suggested_size`, or 200 for a target.")
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="Audit it as `predict` uses it. By default, the pin's."
+    )
+
+    @model_validator(mode="after")
+    def _check_one_aim(self) -> Self:
+        if [self.precision, self.recall, self.threshold].count(None) < 2:
+            raise ValueError("give at most one of `precision`, `recall` and `threshold`")
+        return self
 
 
 class AuditChange(Request):
@@ -117,6 +126,8 @@ class Audit(BaseModel):
     warning: str | None = None
     threshold: float | None = None
     positive: str | None = None
+    precision: float | None = Field(None, description="Or `recall`: the target it was drawn for.")
+    recall: float | None = None
     rows: int = Field(0, description="It speaks for the pool as it was at the draw, with these.")
     pool_revision: int = 0
     rows_changed: int = Field(0, description="Of those, how many were edited or removed since.")
@@ -174,6 +185,6 @@ class Advice(BaseModel):
     outcome: Literal["continue", "settled", "met", "short", "exhausted"] = Field(
         "continue", description="Only `met` says that the result is good."
     )
-    target: float | None = Field(None, description="The accuracy, or recall, that is aimed at.")
+    target: float | None = Field(None, description="The accuracy that was set, or the recall.")
     audit_id: str | None = Field(None, description="The audit that it took into account.")
     p_value: float | None = Field(None, description="find: of the published hypergeometric test.")

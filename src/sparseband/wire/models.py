@@ -84,7 +84,7 @@ class ModelSummary(BaseModel):
     band: float | None = Field(None, description="The half-width of the band drawn around it.")
     guide: str | None = None
     labels_changed: bool = Field(False, description="zhang2018: one of its labels changed later.")
-    sharpened: bool = Field(False, description="Whether an audit has refined its probabilities.")
+    sharpened: bool = Field(False, description="Whether it is a copy that an audit corrected.")
     fit_seconds: float | None = None
     created_at: datetime | None = None
 
@@ -135,22 +135,45 @@ class Live(BaseModel):
     newest_id: str | None = Field(None, description="Pin this to promote it.")
     newest_labels_used: int = 0
     previous_id: str | None = Field(None, description="Pin this to roll back.")
+    previous_labels_used: int = 0
+    threshold: float | None = Field(None, description="Used wherever a request names none.")
+    positive: str | None = None
 
 
 class Pin(Request):
     model_id: Id | None = Field(description='An id, or "newest". null removes the pin.')
+    threshold: Probability | None = Field(
+        None, description="To serve it with. If left out, the one that it was last pinned with."
+    )
+    positive: Name | None = Field(None, description="The threshold's class; the second of two.")
+
+    @model_validator(mode="after")
+    def _check_model(self) -> Self:
+        if self.model_id is None and (self.threshold is not None or self.positive):
+            raise ValueError("a `threshold` belongs to one model, so give its `model_id`")
+        return self
 
 
 class ModelPage(Page):
     models: list[ModelSummary]
 
 
-class ThresholdRequest(Request):
+class Target(Request):
     precision: float | None = Field(None, gt=0, le=1)
     recall: float | None = Field(None, gt=0, le=1)
     positive: Name | None = Field(None, description="The class; by default the second of two.")
-    model_id: Id | None = None
+    model_id: Id | None = Field(None, description="By default, the live model.")
 
+    @property
+    def has_target(self) -> bool:
+        return bool(self.precision or self.recall)
+
+    @property
+    def target(self) -> tuple[Literal["precision", "recall"], float]:
+        return ("recall", self.recall) if self.recall else ("precision", self.precision or 0)
+
+
+class ThresholdRequest(Target):
     @model_validator(mode="after")
     def _check_one_target(self) -> Self:
         if (self.precision is None) == (self.recall is None):
@@ -158,16 +181,25 @@ class ThresholdRequest(Request):
         return self
 
 
+class Bounds(BaseModel):
+    low: float = Field(description="With `high`, a 90% interval.")
+    high: float
+
+
 class Threshold(BaseModel):
-    """The figures are what the model's own probabilities imply. An audit measures them."""
+    """The figures are for new rows like the pool's, from answers that their judge did not learn."""
 
     model_id: str
     positive: str
     threshold: float = Field(description="The least probability at which to call a row positive.")
     precision: float
+    precision_range: Bounds
     recall: float
+    recall_range: Bounds
     share: float = Field(description="Of the pool's rows, that it calls positive.")
-    warning: str | None = Field(None, description="Why the figures may be far off.")
+    labels: int = Field(description="The cross-validated labels that it rests on.")
+    audit_answers: int = Field(description="And the answers of audits.")
+    warning: str | None = Field(None, description="What caution costs, where that is much.")
 
 
 class PredictionRule(BaseModel):

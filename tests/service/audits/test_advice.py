@@ -81,6 +81,18 @@ def test_a_poor_audit_is_not_called_good_and_settled_is_not_called_found(client,
 
 
 @one_database
+def test_no_target_is_named_or_missed_unless_one_was_set(client, numbers):
+    session = client.create_session(numbers.id, CLASSES, strategy="random")
+    session.label({str(n): CLASSES[row["x"] > 0] for n, row in enumerate(ROWS[:500])})
+    session.model()
+    assert "Only an audit" in session.advice().reason
+    session.start_audit(100)
+    advice = session.advice()
+    assert (advice.outcome, advice.target, session.info().epsilon) == ("exhausted", None, None)
+    assert "target" not in advice.reason
+
+
+@one_database
 def test_many_labels_at_once_are_not_asked_for_a_hundred(client, numbers):
     session = client.create_session(numbers.id, CLASSES, strategy="random", epsilon=0.02)
     session.label({str(n): CLASSES[ROWS[n]["x"] > 0] for n in range(300)})

@@ -99,7 +99,7 @@ def test_a_correction_changes_the_figures_and_starts_no_fit(trained):
     right = next(d for d in draws if d.item_id in gathered and d.label == d.prediction)
     trained.correct(right.item_id, CLASSES[right.label == "low"])
     assert trained.audit(audit.id).estimates.accuracy.value < before
-    assert trained.model().id == audit.model_id
+    assert [m.id for m in trained.models() if not m.sharpened][-1] == audit.model_id
 
 
 @one_database

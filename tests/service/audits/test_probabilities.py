@@ -47,31 +47,37 @@ def test_a_threshold_that_cannot_be_applied_is_refused(trained, start, body):
     assert list(trained.audits()) == []
 
 
-def test_an_audit_sharpens_the_probabilities_in_a_new_model(trained, http):
-    def sharpen():
-        return http.post(f"/v1/sessions/{trained.id}/audits/{audit.id}/sharpen")
+def confidence(predictions):
+    return sum(each.probabilities[each.label] for each in predictions) / len(predictions)
 
-    def confidence(predictions):
-        return sum(each.probabilities[each.label] for each in predictions) / len(predictions)
 
-    def careless(items):  # so the model is right far less often than it thinks
-        truth = zip(items, oracle(items), strict=True)
-        return [label if int(item.id) % 5 > 1 else CLASSES[label == "low"] for item, label in truth]
+def careless(items):
+    """So the model is right far less often than it thinks."""
+    truth = zip(items, oracle(items), strict=True)
+    return [label if int(item.id) % 5 > 1 else CLASSES[label == "low"] for item, label in truth]
 
+
+def test_an_audit_corrects_the_probabilities_of_this_model_and_of_later_ones(trained):
     audit, before = trained.start_audit(300), trained.predict(ROWS)
-    assert sharpen().status_code == 409
+    offered = trained.next(5, annotator="ada").items
     answer_audit(trained, careless)
-    advice, offered = trained.advice(), trained.next(5, annotator="ada").items
-    sharpened = sharpen().json()
-    assert (sharpened["sharpened"], sharpen().json()) == (True, sharpened)
-
-    after, done = trained.predict(ROWS), trained.audit(audit.id)
+    done, corrected, after = trained.audit(audit.id), trained.model(), trained.predict(ROWS)
+    assert (corrected.sharpened, done.current) == (True, True)
+    assert trained.sharpen(audit.id).id == corrected.id
     assert [(each.label, each.score) for each in after] == [(p.label, p.score) for p in before]
-    assert confidence(after) == pytest.approx(done.estimates.accuracy.value, abs=0.06)
+    assert confidence(after) == pytest.approx(done.estimates.accuracy.value, abs=0.08)
     assert confidence(before) > confidence(after) + 0.1
     assert trained.predict(ROWS, model_id=audit.model_id) == before
-    assert (done.current, trained.advice()) == (True, advice)
     assert trained.next(10, annotator="ada").items[:5] == offered
 
     trained.run(oracle, labels=10)
-    assert (trained.model().epoch, trained.model().sharpened) == (sharpened["epoch"] + 1, False)
+    assert (trained.model().epoch, trained.model().sharpened) == (corrected.epoch + 1, False)
+    assert confidence(trained.predict(ROWS)) == pytest.approx(confidence(after), abs=0.03)
+
+
+@one_database
+def test_a_cancelled_audit_counts_as_far_as_it_went(trained):
+    audit, before = trained.start_audit(300), trained.predict(ROWS)
+    answer_audit(trained, careless, labels=150)
+    trained.audit(trained.cancel_audit(audit.id).id)
+    assert confidence(before) > confidence(trained.predict(ROWS)) + 0.1

@@ -1,6 +1,7 @@
 // How good the model is, by an audit alone, and whether to stop labeling.
 
 import { PAGE_ROWS, pagedList, recordRow } from "../lists/rows.js";
+import { targetPanel } from "../model/threshold.js";
 import { onRowsChanged } from "../session/changes.js";
 import { newsNote } from "../session/news.js";
 import {
@@ -16,10 +17,20 @@ import {
 import { chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { brief, count, percent, when, whole } from "../ui/format.js";
-import { checkbox, countInput, errorLine, field, form, reporting, submit } from "../ui/forms.js";
+import {
+  checkbox,
+  countInput,
+  errorLine,
+  field,
+  form,
+  reporting,
+  select,
+  submit,
+} from "../ui/forms.js";
 import { refresh, sessionLink } from "../ui/navigation.js";
 import { adviceBanner } from "./advice.js";
 import { estimatesChart } from "./estimates.js";
+import { startAudit } from "./start.js";
 
 /** @import { Scope } from "../session/screen.js" */
 
@@ -35,32 +46,33 @@ const ENDINGS = {
 /** @param {Scope} scope */
 export async function auditView(scope) {
   const { api, me } = scope;
-  const [advice, { audits, suggested_size }, model] = await Promise.all([
+  const [advice, { audits, suggested_size }, live] = await Promise.all([
     api.advice(),
     api.audits(MOST_AUDITS),
-    api.model({ model_id: "newest" }),
+    api.live(),
   ]);
   const [audit, ...earlier] = audits;
   const wrong = audit && (await mistakes(scope, audit));
   onRowsChanged(scope, refresh);
-  const canStart = me.role === "admin" && model.id !== null;
+  const canStart = me.role === "admin" && live.model_id !== null;
   return h(
     "div",
     { class: "page medium" },
     adviceBanner(scope, advice),
     audit
       ? [
-          results(scope, audit, model),
+          results(scope, audit, live),
+          (audit.precision || audit.recall) && audit.estimates ? targetPanel(scope, audit) : null,
           wrong && panel("Its mistakes", "The audited rows that the model gets wrong.", wrong),
           forecasts(scope, audit),
           canStart &&
             panel(
               "Start a new audit",
-              "It draws a fresh sample, and measures the current model.",
-              startForm(scope, suggested_size, ""),
+              "It draws a fresh sample.",
+              startForm(scope, live, suggested_size, ""),
             ),
         ]
-      : firstAudit(scope, model, suggested_size),
+      : firstAudit(scope, live, suggested_size),
     earlier.length > 0 && earlierAudits(scope, earlier),
     newsNote(scope, "These figures have changed.", async () => {
       const [adviceNow, page] = await Promise.all([api.advice(), api.audits(1)]);
@@ -69,11 +81,11 @@ export async function auditView(scope) {
   );
 }
 
-/** @param {Scope} scope @param {Wire<"ModelInfo">} model @param {number} size */
-function firstAudit(scope, model, size) {
+/** @param {Scope} scope @param {Wire<"Live">} live @param {number} size */
+function firstAudit(scope, live, size) {
   const why =
     "The items that you label are the hard ones, so they say nothing fair about accuracy. An audit has you label a random sample, which the model never learns from.";
-  const next = !model.id
+  const next = !live.model_id
     ? state(
         "There is no model to measure yet",
         "Label some of each class first.",
@@ -81,20 +93,25 @@ function firstAudit(scope, model, size) {
           linkButton(sessionLink(scope.session.id), "Label items", "primary"),
       )
     : scope.me.role === "admin"
-      ? startForm(scope, size, "primary")
+      ? startForm(scope, live, size, "primary")
       : note("info", "Ask an admin to start one.");
   return panel("How good is the model?", why, next);
 }
 
-/** @param {Scope} scope @param {number} suggested @param {string} style */
-function startForm({ api, session }, suggested, style) {
-  const start = async (/** @type {Record<string, string>} */ { size }) => {
-    await api.startAudit({ size: Number(size) });
-    location.assign(sessionLink(session.id, "audit/label"));
+/** @param {Scope} scope @param {Wire<"Live">} live @param {number} suggested @param {string} style */
+function startForm(scope, live, suggested, style) {
+  const start = (/** @type {Record<string, string>} */ { size, model_id = "newest" }) =>
+    startAudit(scope, { size: Number(size), model_id });
+  const models = {
+    [live.model_id ?? ""]: `The pinned model, of ${count(live.labels_used, "label")}`,
+    ...(live.model_id !== live.newest_id && {
+      newest: `The newest model, of ${count(live.newest_labels_used, "label")}`,
+    }),
   };
   return form(
     "inline",
     start,
+    live.pinned && field("Model to measure", select({ name: "model_id" }, models)),
     field("Rows to draw", countInput({ name: "size", required: true, ...SIZE, value: suggested })),
     submit("Start an audit", style),
   );
@@ -107,8 +124,8 @@ function subjectOf({ labels_used, threshold, positive }) {
   return `the model that learned from ${count(labels_used, "label")}${rule}`;
 }
 
-/** @param {Scope} scope @param {Wire<"Audit">} audit @param {Wire<"ModelInfo">} model */
-function results(scope, audit, model) {
+/** @param {Scope} scope @param {Wire<"Audit">} audit @param {Wire<"Live">} live */
+function results(scope, audit, live) {
   const { me, session } = scope;
   const { estimates, remaining } = audit;
   const subject = subjectOf(audit);
@@ -134,10 +151,10 @@ function results(scope, audit, model) {
     estimates && estimatesChart(scope, estimates),
     coverage(audit),
     !audit.current &&
-      model.labels_used !== audit.labels_used &&
+      live.newest_labels_used !== audit.labels_used &&
       note(
         "info",
-        `The current model is newer: it has learned from ${count(model.labels_used, "label")}.`,
+        `There is a newer model, which has learned from ${count(live.newest_labels_used, "label")}.`,
       ),
     remaining > 0 &&
       !audit.ended &&
@@ -149,11 +166,6 @@ function results(scope, audit, model) {
         h("span", { class: "muted" }, `${whole(remaining)} of ${whole(audit.size)} to go`),
         me.role === "admin" && cancellation(scope, audit),
       ),
-    me.role === "admin" &&
-      audit.status === "complete" &&
-      model.has_probabilities &&
-      !model.sharpened &&
-      sharpening(scope, audit),
     strata.length > 0 &&
       folded(
         "How the sample was drawn",
@@ -204,18 +216,6 @@ function forecasts({ api, me, session }, audit) {
         larger.map(({ size }) => form("", enlarge(size), submit(`Enlarge to ${whole(size)}`, ""))),
       ),
   );
-}
-
-/** @param {Scope} scope @param {Wire<"Audit">} audit */
-function sharpening({ api, session }, audit) {
-  const sharpen = () =>
-    api.sharpen(audit.id).then(() => location.assign(sessionLink(session.id, "model")));
-  const hint = h(
-    "small",
-    {},
-    "It refits them on these answers, and leaves the scores as they are.",
-  );
-  return form("actions", sharpen, submit("Sharpen the probabilities", ""), hint);
 }
 
 /** @param {Scope} scope @param {Wire<"Audit">} audit */

@@ -1,4 +1,4 @@
-// A map of the model's classes over its two strongest columns of numbers.
+// A map of the model's classes where two columns of numbers are all that it reads.
 
 import { panel } from "../ui/blocks.js";
 import { chip, toneOf } from "../ui/classes.js";
@@ -15,11 +15,10 @@ const [WIDTH, HEIGHT] = [80, 60]; // in cells, each of which is predicted
 const MOST_POINTS = 500;
 const ITEMS_A_REQUEST = 100;
 
-/** Where it is the whole picture, or where a kernel has no weights to show. @param {Scope} scope @param {Wire<"ModelInfo">} model */
+/** A slice through more columns would mislead. @param {Scope} scope @param {Wire<"ModelInfo">} model */
 export function boundaryPanel(scope, model) {
   const [x, y] = axesOf(model);
-  const whole = model.columns.length === 2;
-  if (!y || !(whole || model.kernel !== "linear")) return null;
+  if (!y || model.columns.length !== 2) return null;
   const name = `The classes by ${x.column} and ${y.column}`;
   const map = h(
     "div",
@@ -34,11 +33,9 @@ export function boundaryPanel(scope, model) {
       h("span", {}, (inPercent ? asPercent : brief)(value));
     return h("div", { class: `axis ${side}` }, end(low), h("bdi", {}, column), end(high));
   };
-  const remark = whole
-    ? scope.pool
-      ? "Dots are the latest labeled rows, in the colour of their label."
-      : ""
-    : "This is one slice, with the other columns empty, so a class may not show in it.";
+  const remark = scope.pool
+    ? "Dots are the latest labeled rows, in the colour of their label."
+    : "";
   const curved =
     scope.pool &&
     model.kernel === "linear" &&
@@ -59,14 +56,13 @@ export function boundaryPanel(scope, model) {
 
 /** @param {Wire<"ModelInfo">} model @returns {Axis[]} */
 function axesOf({ effects, columns }) {
-  if (columns.some(({ kind }) => kind === "vector")) return []; // it cannot be left empty
-  const numbers = effects
-    .filter(({ kind }) => kind === "number")
-    .sort((a, b) => b.strength - a.strength);
-  const strongest = [...Map.groupBy(numbers, ({ column }) => column).values()].slice(0, 2);
+  const numbers = Map.groupBy(
+    effects.filter(({ kind }) => kind === "number"),
+    ({ column }) => column,
+  );
   const place = (/** @type {Axis} */ { column }) =>
     columns.findIndex(({ name }) => name === column);
-  return strongest
+  return [...numbers.values()]
     .map(([{ column, levels }]) => {
       const ends = levels.flatMap(({ low, high }) => [low, high]).filter((end) => end !== null);
       return { column, low: Math.min(...ends), high: Math.max(...ends) };
@@ -80,19 +76,17 @@ async function draw(scope, model, x, y) {
   const { classes } = scope.session;
   const at = (/** @type {Axis} */ { low, high }, /** @type {number} */ share) =>
     low + share * (high - low);
-  const blank = Object.fromEntries(model.columns.map(({ name }) => [name, null]));
   const cells = Array.from({ length: WIDTH * HEIGHT }, (_, cell) => [
     cell % WIDTH,
     Math.floor(cell / WIDTH),
   ]);
   const rows = cells.map(([across, down]) => ({
-    ...blank,
     [x.column]: at(x, (across + 0.5) / WIDTH),
     [y.column]: at(y, 1 - (down + 0.5) / HEIGHT),
   }));
   const [predictions, labeled] = await Promise.all([
     scope.api.predict(rows, model.id),
-    scope.pool && model.columns.length === 2 ? labeledItems(scope) : [],
+    scope.pool ? labeledItems(scope) : [],
   ]);
   const areas = [...Map.groupBy(cells, (_, cell) => predictions[cell].label)].map(([name, own]) =>
     svg("path", {

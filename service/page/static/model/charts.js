@@ -39,7 +39,7 @@ export const forAndAgainst = (tone) => [
  * @param {Map<string, string[]>} leading What each class's line names.
  * @param {(name: string) => Child} details Built only when it is opened.
  */
-export function byClass({ class_shares }, classes, leading, details) {
+export function byClass({ class_shares, plain }, classes, leading, details) {
   const list = h("ul", { class: "by-class" });
   const entry = (/** @type {string} */ name) => {
     const summary = h(
@@ -61,7 +61,7 @@ export function byClass({ class_shares }, classes, leading, details) {
       list,
       classes.filter((name) => leading.has(name)),
       entry,
-      FIRST_CLASSES,
+      plain ? classes.length : FIRST_CLASSES,
     ),
   ];
 }

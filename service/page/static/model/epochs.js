@@ -7,10 +7,11 @@ import { errorLine, field, reporting } from "../ui/forms.js";
 
 /**
  * @param {Wire<"ModelSummary">[]} models
+ * @param {string | null} shownId
  * @param {HTMLElement} chart
  * @param {(id: string | null, isWanted: () => boolean) => Promise<void>} show
  */
-export function epochPanel(models, chart, show) {
+export function epochPanel(models, shownId, chart, show) {
   if (models.length < 2)
     return panel(
       "Change by epoch",
@@ -21,7 +22,7 @@ export function epochPanel(models, chart, show) {
     type: "range",
     min: 0,
     max: models.length - 1,
-    value: models.length - 1,
+    value: models.findIndex(({ id }) => id === shownId),
   });
   slider.addEventListener("input", () => {
     const { value } = slider;
@@ -37,7 +38,7 @@ export function epochPanel(models, chart, show) {
     "Change by epoch",
     "The share of predictions that each fit changed. Low bars mean that the model has settled.",
     chart,
-    field("Look back at an earlier model", slider),
+    field("Show another model", slider),
     error,
     folded("As a table", table("Epochs", ["Epoch", "Labels", "Size", "Changed"], rows.reverse())),
   );

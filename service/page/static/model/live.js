@@ -8,33 +8,45 @@ import { refresh } from "../ui/navigation.js";
 
 /** @import { Scope } from "../session/screen.js" */
 
-/** What `livePanel` needs, fetched once for all the models that the view may show. @param {Scope} scope */
-export async function loadLive({ api, me }) {
-  const live = await api.live();
+const AUDITS_SEARCHED = 10;
+
+/** What `livePanel` needs, fetched once for all the models that the view may show. @param {Scope} scope @param {Wire<"Live">} live */
+export async function loadLive({ api, me }, live) {
   const behind = live.model_id !== live.newest_id;
-  const audits = behind && me.role === "admin" ? (await api.audits(1)).audits : [];
-  const audit = audits.find(({ estimates }) => estimates);
-  const [pinned, newest] = audit
-    ? await Promise.all(
-        [live.model_id, live.newest_id].map((id) => api.comparison(audit.id, id).catch(() => null)),
-      )
-    : [];
-  return {
-    ...live,
-    behind,
-    compared: audit && pinned && newest ? { audit, pinned, newest } : null,
-  };
+  const audits = behind && me.role === "admin" ? (await api.audits(AUDITS_SEARCHED)).audits : [];
+  const complete = audits.filter(({ status }) => status === "complete");
+  // One that was trained on, or that saw classes merge, compares nothing.
+  for (const audit of new Set([...complete, ...audits.filter(({ estimates }) => estimates)])) {
+    const [pinned, newest] = await Promise.all(
+      [live.model_id, live.newest_id].map((id) => api.comparison(audit.id, id).catch(() => null)),
+    );
+    if (pinned && newest) return { ...live, behind, compared: { audit, pinned, newest } };
+  }
+  return { ...live, behind, compared: null };
+}
+
+/** Said where it is not simply the newest, and live. @param {Wire<"Live">} live @param {Wire<"ModelInfo">} shown */
+export function whichModel({ model_id, newest_id, pinned }, { id }) {
+  if (id === model_id) return pinned && note("info", "This is the pinned model, which is served.");
+  const which = id === newest_id ? "the newest model" : "an earlier model";
+  return note(
+    "info",
+    `This is ${which}, not the live one. The figures, the try box and the file here are all its own.`,
+  );
 }
 
 /** @param {Scope} scope @param {Awaited<ReturnType<typeof loadLive>>} live @param {Wire<"ModelInfo">} shown */
 export function livePanel({ api, me }, live, shown) {
-  const pin = (/** @type {string | null} */ id, /** @type {string} */ text) =>
-    form("", () => api.pin(id).then(refresh), submit(text, ""));
-  const isLive = shown.id === live.model_id;
+  /** @param {string | null} id @param {string} text @param {Partial<Wire<"Pin">>} [rule] */
+  const pin = (id, text, rule) => form("", () => api.pin(id, rule).then(refresh), submit(text, ""));
+  const of = (/** @type {number} */ labels) => `of ${count(labels, "label")}`;
+  const isPromoted = live.behind && shown.id === live.newest_id;
   const actions = [
-    !isLive && pin(shown.id, shown.id === live.newest_id ? "Promote this model" : "Pin this model"),
-    isLive && !live.pinned && pin(shown.id, "Pin this model"),
-    live.previous_id && live.previous_id !== shown.id && pin(live.previous_id, "Roll back"),
+    !isPromoted && !(live.pinned && shown.id === live.model_id) && pin(shown.id, "Pin this model"),
+    live.behind && pin(live.newest_id, `Promote the newest model, ${of(live.newest_labels_used)}`),
+    live.previous_id &&
+      pin(live.previous_id, `Roll back to the model ${of(live.previous_labels_used)}`),
+    live.threshold !== null && pin(live.model_id, "Remove the threshold", { threshold: null }),
     live.pinned && pin(null, "Always serve the newest"),
   ];
   return panel(
@@ -42,7 +54,14 @@ export function livePanel({ api, me }, live, shown) {
     live.pinned
       ? `Predictions and downloads use the pinned model, which learned from ${count(live.labels_used, "label")}.`
       : "Predictions and downloads use the newest model. Pin one, and later labels cannot change them.",
-    !isLive && note("info", "The model shown here is not the live one."),
+    live.threshold !== null &&
+      h(
+        "p",
+        {},
+        `It calls a row “${live.positive}” from a probability of `,
+        h("code", {}, String(live.threshold)),
+        ".",
+      ),
     live.behind && me.role === "admin" && comparison(live),
     me.role === "admin" && h("div", { class: "actions" }, actions),
   );

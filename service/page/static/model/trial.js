@@ -55,7 +55,7 @@ export async function trial({ api, columns, me, session, signal }, shown) {
     fill(
       result,
       explanation(prediction, session.classes),
-      inUse().map(({ warning }) => warning()),
+      shown().columns.map((column) => cells.get(column.name)?.warning(column)),
     );
   };
   const box = form("stack", predict, fields, h("div", { class: "actions" }, submit("Predict", "")));
@@ -92,7 +92,7 @@ function cell({ name, kind, width, categories }, example, written, number) {
     if (kind === "number" && input.value === written) return example ?? null;
     return input.value && kind === "vector" ? parseVector(name, input.value) : input.value || null;
   };
-  const warning = () => {
+  const warning = (/** @type {Wire<"InputColumn">} */ { categories }) => {
     const typed = input.value.trim();
     if (
       !typed ||

@@ -4,7 +4,7 @@ import { persist } from "../api/http.js";
 import { modelLink } from "../session/downloads.js";
 import { newsNote } from "../session/news.js";
 import { renewSession } from "../session/watch.js";
-import { facts, figures, linkButton, note, panel, state } from "../ui/blocks.js";
+import { facts, figures, folded, linkButton, note, panel, state } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
 import { brief, count, listed, percent, whole } from "../ui/format.js";
 import { errorLine } from "../ui/forms.js";
@@ -13,7 +13,7 @@ import { boundaryPanel } from "./boundary.js";
 import { movementChart, scoreHistogram, sidesOf, hasOneScore } from "./charts.js";
 import { effectsPanel } from "./effects.js";
 import { epochPanel, plan } from "./epochs.js";
-import { livePanel, loadLive } from "./live.js";
+import { livePanel, loadLive, whichModel } from "./live.js";
 import { sessionNotes } from "./notes.js";
 import { thresholdPanel } from "./threshold.js";
 import { trial } from "./trial.js";
@@ -27,28 +27,35 @@ const FIT_WAIT_SECONDS = 30;
 /** @param {Scope} scope */
 export async function modelView(scope) {
   const { api, session } = scope;
-  let model = await api.model({ model_id: "newest" });
+  const served = await api.live();
+  let model = await api.model({ model_id: served.model_id });
   const troubles = h("div", { class: "stack" }, sessionNotes(scope));
-  const newest = model.id;
+  const newest = served.newest_id ?? model.id;
   const news = newsNote(
     scope,
     "A newer model is ready.",
     async () => (await api.live()).newest_id !== newest,
   );
-  if (session.fit_due && !session.fit_error) awaitFit(scope, model);
+  if (session.fit_due && !session.fit_error) awaitFit(scope, newest);
   if (!model.id)
     return h("div", { class: "page medium" }, troubles, noModel(scope), plan(session), news);
 
   const [models, live, tryRow] = await Promise.all([
     api.models(),
-    loadLive(scope),
+    loadLive(scope, served),
     trial(scope, () => model),
   ]);
   const [top, weights, scores, movement, serving] = Array.from({ length: 5 }, () =>
     h("div", { class: "stack" }),
   );
   const draw = () => {
-    fill(top, overview(model), auditLink(session), remarks(model, session));
+    fill(
+      top,
+      whichModel(live, model),
+      overview(model),
+      auditLink(session),
+      remarks(model, session),
+    );
     fill(weights, meaning(scope, model), fitPanel(scope, model));
     fill(serving, livePanel(scope, live, model), thresholdPanel(scope, model));
     fill(
@@ -56,7 +63,7 @@ export async function modelView(scope) {
       model.scores &&
         panel(
           "Scores of the pool",
-          "Items are asked from the shaded band, where the model is least sure. Heights are on a square-root scale.",
+          `${model.band === null ? "" : "Items are asked from the shaded band, where the model is least sure. "}Heights are on a square-root scale.`,
           scoreHistogram(
             model.scores,
             model.band,
@@ -66,7 +73,7 @@ export async function modelView(scope) {
     );
     fill(movement, models.length > 1 && movementChart(models, model.id));
   };
-  const epochs = epochPanel(models, movement, async (id, isWanted) => {
+  const epochs = epochPanel(models, model.id, movement, async (id, isWanted) => {
     const chosen = await api.model({ model_id: id });
     if (!isWanted()) return;
     model = chosen;
@@ -89,12 +96,12 @@ export async function modelView(scope) {
   );
 }
 
-/** @param {Scope} scope @param {Wire<"ModelInfo">} shown */
-async function awaitFit(scope, shown) {
+/** @param {Scope} scope @param {string | null} newest */
+async function awaitFit(scope, newest) {
   const { api, signal } = scope;
   const latest = await persist(() => api.model({ model_id: "newest", wait: FIT_WAIT_SECONDS }));
-  if (latest.id === shown.id || signal.aborted) return;
-  if (shown.id) await persist(() => renewSession(scope));
+  if (latest.id === newest || signal.aborted) return;
+  if (newest) await persist(() => renewSession(scope));
   else refresh();
 }
 
@@ -193,7 +200,8 @@ function remarks(
         "info",
         "Classes were merged after this fit. Each of them still has a score of its own here, under the new name.",
       ),
-    sharpened && note("info", "An audit has sharpened its probabilities."),
+    sharpened &&
+      note("info", "It is the model before it, with probabilities that an audit corrected."),
     ...notes.filter((text) => text !== giveaway?.message).map((text) => note("info", text)),
   ];
 }
@@ -203,8 +211,6 @@ function fitPanel(scope, model) {
   const figure = (/** @type {number | null} */ value) => (value === null ? null : brief(value));
   const known = facts([
     ["Strategy", scope.session.strategy],
-    ["Guide that chooses items", model.guide],
-    ["Intercept", !hasOneScore(model) ? null : brief(model.intercept)],
     [
       "Predictions changed by keeping it small",
       model.plain || model.sparsity_cost === null ? null : percent(model.sparsity_cost),
@@ -213,6 +219,10 @@ function fitPanel(scope, model) {
       "Labels that it suspects are wrong",
       model.noise_rate === null ? null : percent(model.noise_rate),
     ],
+  ]);
+  const technical = facts([
+    ["Guide that chooses items", model.guide],
+    ["Intercept", !hasOneScore(model) ? null : brief(model.intercept)],
     ["Objective", figure(model.objective)],
     ["Duality gap", figure(model.duality_gap)],
     ["Seconds to fit", figure(model.fit_seconds)],
@@ -222,6 +232,7 @@ function fitPanel(scope, model) {
     "About this fit",
     null,
     known,
+    folded("Technical details", technical),
     scope.me.role !== "labeler" &&
       h("div", { class: "actions" }, modelLink(scope, error, model.id)),
     error,

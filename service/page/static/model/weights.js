@@ -42,8 +42,8 @@ export function rawWeights(scope, model) {
 export function scorecard(model, classes) {
   const [first, second] = model.classes;
   const rule = hasOneScore(model)
-    ? `Start from ${brief(model.intercept)}, and add the points of each line that holds for a row. Above zero it is “${second}”, and otherwise “${first}”.`
-    : "For each class, add the points of the lines that hold for a row to its start. The highest sum wins.";
+    ? `Start from ${brief(model.intercept)}, and add the points of each line that holds for a row. Above zero it is “${second}”, and at zero or below “${first}”.`
+    : "For each class, add the points of the lines that hold for a row to its start. The highest sum wins, and of equal sums the one listed first.";
   const costs = Object.entries(model.size_costs).map(([size, share]) => [
     whole(Number(size)),
     percent(share),
@@ -69,7 +69,7 @@ export function scorecard(model, classes) {
 /** @param {Wire<"ModelInfo">} model @param {string[]} classes */
 function weightBars(model, classes) {
   const { weights, plain, intercepts } = model;
-  const options = { format: plain ? points : signed };
+  const options = plain ? { format: points, first: weights.length } : {};
   if (hasOneScore(model))
     return divergingBars(weights.map(barOf), sidesOf(classes, model.classes), options);
   const groups = Map.groupBy(weights, ({ label }) => label ?? "");

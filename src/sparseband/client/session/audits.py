@@ -31,13 +31,16 @@ class Audits(Routes):
         model_id: str | None = None,
         threshold: float | None = None,
         positive: str | int | None = None,
+        precision: float | None = None,
+        recall: float | None = None,
     ) -> Audit:
         """Draw a sample to measure a model. `next` and `run` ask its rows, given `audit=True`.
 
-        The default size is 100, or less on a small pool.
+        The default size is 100, or less on a small pool. With a `precision` or a `recall` that
+        `threshold` refused, it draws 200, mostly from the rows that decide the matter.
         """
         rule = {"model_id": model_id, "threshold": threshold, "positive": as_name(positive)}
-        body = without_nones({"size": size, **rule})
+        body = without_nones({"size": size, "precision": precision, "recall": recall, **rule})
         audit = self._call(Audit, "POST", "/audits", json=body)
         while audit.status == "drawing" and not audit.error:
             audit = self.audit(audit.id)
@@ -64,7 +67,7 @@ class Audits(Routes):
         return self._call(Comparison, "GET", route, params={"model_id": model_id})
 
     def sharpen(self, audit_id: str) -> ModelSummary:
-        """Publish the newest model again, with its probabilities fitted to the audit's answers."""
+        """Take the answers so far into the newest model now, as the audit's end would."""
         return self._call(ModelSummary, "POST", f"{_audit_path(audit_id)}/sharpen")
 
     def audit_mistakes(self, audit_id: str) -> Iterator[Mistake]:

@@ -52,19 +52,30 @@ class Models(Routes):
         """Which model is served, and whether it is pinned."""
         return self._call(Live, "GET", "/live")
 
-    def pin(self, model_id: str | None) -> Live:
-        """Serve this model however training goes on. With None, the newest is served again."""
-        return self._call(Live, "PUT", "/live", json={"model_id": model_id})
+    def pin(
+        self,
+        model_id: str | None,
+        *,
+        threshold: float | None = None,
+        positive: str | int | None = None,
+    ) -> Live:
+        """Serve this model however training goes on. With None, the newest is served again.
+
+        Its predictions, exports and file then use the `threshold`, unless they name another.
+        """
+        body = {"model_id": model_id, "threshold": threshold, "positive": as_name(positive)}
+        return self._call(Live, "PUT", "/live", json=body)
 
     def promote(self) -> Live:
         """Pin the newest model, after waiting for a fit that is due."""
-        return self.pin(self.model(model_id=NEWEST).id or NEWEST)
+        newest = self.model(model_id=NEWEST).id or NEWEST
+        return self._call(Live, "PUT", "/live", json={"model_id": newest})
 
     def roll_back(self) -> Live:
-        """Pin the model that was live before this one."""
+        """Pin the model that was live before this one, with the threshold that it had."""
         if not (previous := self.live().previous_id):
             raise InputError("There is no earlier model to go back to.")
-        return self.pin(previous)
+        return self._call(Live, "PUT", "/live", json={"model_id": previous})
 
     def threshold(
         self,
@@ -74,7 +85,10 @@ class Models(Routes):
         positive: str | int | None = None,
         model_id: str | None = None,
     ) -> Threshold:
-        """The threshold that should give this precision, or this recall, on the pool."""
+        """The threshold that keeps this precision, or this recall, on new rows.
+
+        If the answers cannot promise it, this raises. `start_audit` takes the same arguments.
+        """
         target = {"precision": precision, "recall": recall}
         query = target | _fields({"positive": positive, "model_id": model_id})
         return self._call(Threshold, "GET", "/threshold", params=query)

@@ -29,7 +29,21 @@ def is_old(walk, audit):
 def start_an_audit(walk, ref):
     require(ref.models and all(is_old(walk, audit) for audit in ref.audits))
     require(not ref.open_audit or walk.chance(0.03))
-    audit = walk.api.send("POST", "/audits", {"size": SMALLEST})
+    begin(walk, {})
+
+
+@rule()
+def start_an_audit_for_a_target(walk, ref):
+    """The target is one that no model can miss."""
+    require(ref.models and all(is_old(walk, audit) for audit in ref.audits))
+    require(not ref.open_audit and ref.training_labels())
+    begin(walk, {"precision": 1e-9, "positive": walk.api.get("/model")["classes"][0]})
+
+
+def begin(walk, target):
+    ref = walk.ref
+    audit = walk.api.send("POST", "/audits", {"size": SMALLEST, **target})
+    assert audit["precision"] == target.get("precision")
     assert audit["model_id"] == (ref.pinned or ref.models[-1]["id"])
     assert walk.api.get(f"/audits/{audit['id']}", wait=WAIT)["status"] != "drawing"
     ref.end_audit("newer_audit")
