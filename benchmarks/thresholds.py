@@ -34,11 +34,11 @@ from sparseband.service.audits.judges import FOLDS, deal_folds
 from sparseband.service.audits.size import TARGETED_SIZE, USUAL_SIZE
 from sparseband.tables.reading import open_table
 
-CHOSEN_ON = ("adult", "sms_spam", "nagtegaal_nudging", "spambase", "trec")  # the constants were
-OTHERS = (
-    *("youtube_spam", "ag_news_scitech", "mushroom", "review_bannach_brown", "satimage"),
-    *("splice", "banana"),
+CHOSEN_ON = (  # the sets on which the constants were
+    *("adult", "sms_spam", "nagtegaal_nudging", "spambase", "trec", "youtube_spam", "mushroom"),
+    *("ag_news_scitech", "review_bannach_brown", "satimage", "splice", "banana"),
 )
+OTHERS = ("ag_news", "optdigits", "banking_teams", "review_kitchenham", "guess_politeness")
 MOST_ROWS, POOL_ROWS = 8000, 2500
 LABELS, TARGETS = (150, 300), (0.7, 0.8, 0.9, 0.95)
 
@@ -118,6 +118,7 @@ def promises(run: Snapshot, positive: int, seed: int) -> Iterator[tuple[str, str
     claimed, ones = np.empty(len(run.rows)), np.ones(len(run.rows))
     for fold, theirs in enumerate(run.stand_ins[..., positive]):
         claimed[run.folds == fold] = at_same_rank(theirs[run.rows[run.folds == fold]], theirs, pool)
+    pool[run.rows] = claimed  # as they would score if they were new
     at_once = trade_off(pool, claimed, members[run.rows], ones)
     for measure, wanted in itertools.product(("precision", "recall"), TARGETS):
         found, stage = at_once, "at once"

@@ -13,7 +13,7 @@ from sparseband.arrays import Block, Vector
 
 Measure = Literal["precision", "recall"]
 LOW, VALUE, HIGH = range(3)
-QUANTILES = (0.05, 0.5, 0.95)
+QUANTILES = (0.025, 0.5, 0.975)
 OFFSET, SLOPE, BEND = 3.0, 10.0, 0.6  # prior deviations, in logits; see benchmarks/thresholds.py
 _KNOTS = np.linspace(-4, 4, 13)  # of the bends, in deviations of the pool's log odds
 SURE, LEAST_SHARE = 0.8, 0.25  # a row's chance that is always called; of a precision, that never is
@@ -44,8 +44,8 @@ def trade_off(pool: Vector, claimed: Vector, members: Vector, weights: Vector) -
     x = np.bincount(groups, odds) / rows / (odds.std() or 1)
     x -= np.median(x[answered])
     basis = np.c_[OFFSET + 0 * x, SLOPE * x, BEND * np.exp(-((x[:, None] - _KNOTS) ** 2))]
-    seen, found = (np.bincount(answered, each, len(x)) for each in (weights, weights * members))
-    rates = expit(_draw_curves(basis, seen, found)).clip(1e-9, 1 - 1e-9)
+    counts = np.array([np.bincount(answered, w, len(x)) for w in (weights, weights * members)])
+    rates = expit(_draw_curves(basis, *counts)).clip(1e-9, 1 - 1e-9)
     hits, called = np.cumsum(rows[:, None] * rates, axis=0), np.cumsum(rows)
     ranges = (np.quantile(hits / whole, QUANTILES, axis=1) for whole in (called[:, None], hits[-1]))
     below = np.append(pool[::-1], 0)[called]  # halfway there, rounding moves no row across

@@ -68,7 +68,10 @@ class Judges:
     def folds(self, originals: Iterable[int]) -> Indices:
         return np.array([self._fold_of.get(original, UNSEEN) for original in originals], np.intp)
 
-    def judge_of(self, fold: int) -> Model:
+    def panel(self) -> dict[int, Model]:
+        return {fold: self._judge_of(fold) for fold in {UNSEEN, *self._fold_of.values()}}
+
+    def _judge_of(self, fold: int) -> Model:
         if fold == UNSEEN:
             return self._model
 
@@ -97,7 +100,7 @@ class Judges:
         folds = self.folds(item.original for item in block)
         for fold in set(folds.tolist()) - {UNSEEN}:
             places = np.flatnonzero(folds == fold)
-            theirs = measure(self.judge_of(fold), batch.take(places.tolist()))
+            theirs = measure(self._judge_of(fold), batch.take(places.tolist()))
             for array, part in zip(arrays, theirs, strict=True):
                 array[places] = part
         return arrays

@@ -1,27 +1,26 @@
 """The threshold that keeps a precision or a recall on new rows, or the audit that could."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from sparseband.arrays import Vector
+from sparseband.arrays import Indices, Vector
 from sparseband.errors import InputError
 from sparseband.learner.audits.evidence import at_same_rank, effective
 from sparseband.learner.audits.thresholds import HIGH, LOW, VALUE, Tradeoff, trade_off
-from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import NO_PROBABILITIES, Rule, judge, positive_class
 from sparseband.service.audits.judges import UNSEEN, Judges
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
 from sparseband.service.fits.audited import load_samples, votes_of
 from sparseband.service.labeling.state.votes import for_training, load_votes, verdicts
-from sparseband.service.models.effects import sample_batches
+from sparseband.service.models.effects import sample_rows
 from sparseband.service.models.records import present_classes, require_model
-from sparseband.service.pools.items import fetch_batches
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.items import StoredItem, blocks_at, to_batch
+from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import find_session
-from sparseband.tables.batch import Batch
 from sparseband.wire.audits import NewAudit
 from sparseband.wire.models import Bounds, Target, Threshold, ThresholdRequest
 
@@ -35,8 +34,22 @@ class _Evidence:
     model_id: str
     positive: str
     tradeoff: Tradeoff
+    served: Vector  # the probabilities of a sample of the pool
     labels: int
     audit_answers: int
+
+
+class _Scored(NamedTuple):
+    probabilities: dict[int, Vector]  # of all the rows, by each judge
+    folds: Indices
+
+    def as_if_new(self, pool: "_Scored") -> Vector:
+        """Each row's probability by its own judge, on the model's scale."""
+        claimed, ours = np.empty(len(self.folds)), pool.probabilities[UNSEEN]
+        for fold, theirs in self.probabilities.items():
+            own = self.folds == fold
+            claimed[own] = at_same_rank(theirs[own], pool.probabilities[fold], ours)
+        return claimed
 
 
 def find_threshold(context: Context, session_id: str, request: ThresholdRequest) -> Threshold:
@@ -61,7 +74,7 @@ def find_threshold(context: Context, session_id: str, request: ThresholdRequest)
         precision_range=Bounds(low=precision[LOW], high=precision[HIGH]),
         recall=recall[VALUE],
         recall_range=Bounds(low=recall[LOW], high=recall[HIGH]),
-        share=tradeoff.share[place],
+        share=np.mean(found.served >= tradeoff.threshold[place]),
         labels=found.labels,
         audit_answers=found.audit_answers,
         warning=warning if hoped - cautious > DEAR_CAUTION else None,
@@ -101,36 +114,39 @@ def _weigh(context: Context, session_id: str, model_id: str | None, named: str |
     if not (votes := labels + votes_of(samples)):
         raise ConflictError("No label is left to judge a threshold by. Label more.")
     judges = Judges(context, session, summary)
-    folds = judges.folds(vote.original for vote in votes)
-    panel = {fold: judges.judge_of(fold) for fold in sorted({UNSEEN, *folds.tolist()})}
 
-    def score_pool() -> tuple[dict[int, Vector], int]:
-        scored = _probabilities(panel, sample_batches(context, pool, SAMPLE_ROWS), positive)
-        return scored, sum(each.nbytes for each in scored.values())
+    def score(rows: list[int]) -> _Scored:
+        return _score(judges, pool, blocks_at(context.database, pool, rows), positive)
 
-    version = (judges.version, tuple(panel), pool.revision, positive)
+    def score_pool() -> tuple[_Scored, int]:
+        scored = score(sample_rows(context, pool, SAMPLE_ROWS))
+        return scored, scored.folds.nbytes * (1 + len(scored.probabilities))
+
+    version = (judges.version, pool.revision, positive)
     on_pool = context.cache.get(("scores", session.key), version, score_pool)
-    answered = fetch_batches(context.database, pool, [vote.row for vote in votes])
-    claimed = np.empty(len(votes))
-    for fold, theirs in _probabilities(panel, answered, positive).items():
-        claimed[folds == fold] = at_same_rank(theirs[folds == fold], on_pool[fold], on_pool[UNSEEN])
+    claimed = score([vote.row for vote in votes]).as_if_new(on_pool)
     weights, start = np.ones(len(votes)), len(labels)
     for sample in samples:
         span = slice(start, start := start + len(sample.votes))
         weights[span] = effective(sample.weights, claimed[span])
     members = np.array([vote.label == positive for vote in votes], np.float64)
-    tradeoff = trade_off(on_pool[UNSEEN], claimed, members, weights)
-    return _Evidence(summary.id, positive, tradeoff, len(labels), len(votes) - len(labels))
+    tradeoff = trade_off(on_pool.as_if_new(on_pool), claimed, members, weights)
+    counts = len(labels), len(votes) - len(labels)
+    return _Evidence(summary.id, positive, tradeoff, on_pool.probabilities[UNSEEN], *counts)
 
 
-def _probabilities(
-    panel: Mapping[int, Model], batches: Iterable[Batch], positive: str
-) -> dict[int, Vector]:
-    """By each judge. They share a featurizer, which is most of the cost."""
+def _score(
+    judges: Judges, pool: ReadyPool, blocks: Iterable[Sequence[StoredItem]], positive: str
+) -> _Scored:
+    """The judges share a featurizer, which is most of the cost."""
+    panel = judges.panel()
     parts: dict[int, list[Vector]] = {fold: [] for fold in panel}
-    for features in map(panel[UNSEEN].featurizer.transform, batches):
+    originals: list[int] = []
+    for block in blocks:
+        originals += (item.original for item in block)
+        features = panel[UNSEEN].featurizer.transform(to_batch(pool, block))
         for fold, model in panel.items():
             scores = model.decision.scores(features)
             judged = judge(scores, model.classes_.tolist(), model.calibration, Rule())
             parts[fold].append(judged.probabilities[positive])
-    return {fold: np.concatenate(each) for fold, each in parts.items()}
+    return _Scored({f: np.concatenate(each) for f, each in parts.items()}, judges.folds(originals))

@@ -1,6 +1,5 @@
 """What a model does on a random sample of its pool's rows, duplicates and all."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +14,6 @@ from sparseband.service.pools.features import bytes_of
 from sparseband.service.pools.items import block_rows, fetch_batches, live_rows
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import SessionRecord
-from sparseband.tables.batch import Batch
 
 SAMPLES_IN_A_WINDOW = 8
 _SAMPLE_EXPANSION = 3  # its size in memory, with its cells, over that of its features
@@ -37,7 +35,7 @@ def effects_on_pool(
 
     def take_sample() -> tuple[PoolSample, int]:
         rows = min(block_rows(pool), max(pool.window_rows // SAMPLES_IN_A_WINDOW, 100))
-        [batch] = sample_batches(context, pool, rows)
+        [batch] = fetch_batches(context.database, pool, sample_rows(context, pool, rows))
         sample = PoolSample(model.featurizer, batch)
         held = [
             sample.features,
@@ -61,9 +59,7 @@ def effects_on_pool(
     )
 
 
-def sample_batches(context: Context, pool: ReadyPool, most: int) -> Iterator[Batch]:
+def sample_rows(context: Context, pool: ReadyPool, most: int) -> list[int]:
     """In a random order, which is always the same."""
-    rows = np.random.default_rng(0).choice(
-        live_rows(context, pool), min(pool.rows, most), replace=False
-    )
-    return fetch_batches(context.database, pool, rows.tolist())
+    random, count = np.random.default_rng(0), min(pool.rows, most)
+    return list(map(int, random.choice(live_rows(context, pool), count, replace=False)))

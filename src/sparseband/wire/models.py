@@ -182,7 +182,7 @@ class ThresholdRequest(Target):
 
 
 class Bounds(BaseModel):
-    low: float = Field(description="With `high`, a 90% interval.")
+    low: float = Field(description="With `high`, a 95% interval.")
     high: float
 
 

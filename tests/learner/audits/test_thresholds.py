@@ -21,10 +21,10 @@ def test_nine_promises_of_ten_are_kept_from_the_hardest_rows(measure):
     hardest, kept = np.argsort(abs(SCORES))[:600:3], []
     for seed in range(30):
         found = weigh(hardest, TRUE, seed)
-        if (place := found.choose(measure, 0.85)) is not None:
+        if (place := found.choose(measure, 0.8)) is not None:
             called = found.threshold[place] <= CLAIMED
             assert called.mean() == found.share[place]
-            kept.append(TRUE @ called / (called if measure == "precision" else TRUE).sum() >= 0.85)
+            kept.append(TRUE @ called / (called if measure == "precision" else TRUE).sum() >= 0.8)
     assert len(kept) >= 20
     assert np.mean(kept) >= 0.9
 

@@ -106,7 +106,7 @@ function finding(found) {
     h(
       "small",
       {},
-      `The ranges are 90% intervals, from ${count(found.labels, "cross-validated label")}${audited}.`,
+      `The ranges are 95% intervals, from ${count(found.labels, "cross-validated label")}${audited}.`,
     ),
     found.warning && note("info", found.warning),
   ];
