@@ -17,20 +17,18 @@ from sklearn.metrics import f1_score
 
 from sparseband.arrays import Indices, Matrix, Probabilities
 from sparseband.features.featurizer import fit_featurizer
-from sparseband.learner.calibration import sharpen
 from sparseband.learner.decision import Decision, classify
 from sparseband.learner.loop import Loop
 from sparseband.learner.pool import ArrayPool
 from sparseband.learner.scorecard import simplify
 from sparseband.learner.settings import Settings
-from sparseband.learner.tradeoff import trade_off
 from sparseband.tables.reading import open_table
 
 SETS = (
     *("sms_spam", "youtube_spam", "ag_news_scitech", "nagtegaal_nudging", "spambase", "adult"),
     *("ag_news", "trec", "satimage"),
 )
-MOST_ROWS, AUDIT_ROWS, TARGET = 6000, 100, 0.9
+MOST_ROWS = 6000
 
 
 def calibration_error(probabilities: Probabilities, truth: Indices) -> float:
@@ -41,25 +39,6 @@ def calibration_error(probabilities: Probabilities, truth: Indices) -> float:
         claimed, happened = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
     groups = np.array_split(np.argsort(claimed, kind="stable"), 10)
     return float(np.mean([abs(claimed[group].mean() - happened[group].mean()) for group in groups]))
-
-
-def probability_figures(
-    loop: Loop, pool: Matrix, known: Indices, rows: Matrix, truth: Indices
-) -> Iterator[tuple[str, float]]:
-    decision, calibration = loop.fits[-1].decision, loop.fits[-1].calibration
-    scores, pool_scores = decision.scores(rows), decision.scores(pool)
-    probabilities = calibration.probabilities(scores)
-    yield "error", calibration_error(probabilities, truth)
-    audited = loop.settings.stream("audit").choice(len(known), AUDIT_ROWS, replace=False)
-    sharpened = sharpen(calibration, pool_scores[audited], known[audited], np.ones(AUDIT_ROWS))
-    yield "sharpened", calibration_error(sharpened.probabilities(scores), truth)
-    if loop.classes == 2:
-        tradeoff = trade_off(calibration.probabilities(pool_scores)[:, 1])
-        called = probabilities[:, 1] >= tradeoff.threshold[tradeoff.for_recall(TARGET)]
-        yield "recall", called[truth == 1].mean()
-        place = tradeoff.for_precision(TARGET)
-        if place is not None and (called := probabilities[:, 1] >= tradeoff.threshold[place]).any():
-            yield "precision", truth[called].mean()
 
 
 def plain_figures(loop: Loop, rows: Matrix, truth: Indices) -> Iterator[tuple[str, float]]:
@@ -93,8 +72,9 @@ def measure(path: Path, strategy: str, seeds: range) -> dict[str, list[float]]:
         for total in (100, 300):
             while (spent := len(loop.labels)) < total:
                 loop.tell({row: known[row] for row in loop.ask(20 - spent % 20).tolist()})
-            for name, figure in probability_figures(loop, pool, known, *held_out):
-                figures[f"{name} at {total}"].append(figure)
+            fit = loop.fits[-1]
+            probabilities = fit.calibration.probabilities(fit.decision.scores(held_out[0]))
+            figures[f"error at {total}"].append(calibration_error(probabilities, held_out[1]))
         for name, figure in plain_figures(loop, *held_out):
             figures[name].append(figure)
     return figures

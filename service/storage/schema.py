@@ -396,6 +396,8 @@ pins = sa.Table(
     _owner("session"),
     _key_part("number"),
     sa.Column("epoch", Integer),  # null follows the newest
+    sa.Column("threshold", Double),
+    sa.Column("positive", Integer),  # among the model's classes
     _required("created_at", Double),
 )
 
@@ -412,6 +414,8 @@ audits = sa.Table(
     _required("classes", Integer, default=2),
     sa.Column("threshold", Double),
     sa.Column("positive", Integer),
+    sa.Column("precision", Double),  # or `recall`: the target that it was drawn for
+    sa.Column("recall", Double),
     sa.Column("ended", Text),
     _required("trained_on", Boolean, default=False),
     sa.Column("kept", JSON),

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from sparseband.learner.calibration import Calibration, calibrate, calibrate_on_labels
-from sparseband.learner.tradeoff import trade_off
 
 RANDOM = np.random.default_rng(0)
 
@@ -32,20 +31,3 @@ def test_two_labels_make_nothing_certain():
     scores = np.array([-1.0, 1.0])
     found = calibrate_on_labels(scores, np.array([0, 1])).probabilities(scores)
     assert found[:, 1] == pytest.approx([1 / 3, 2 / 3], abs=1e-3)
-
-
-def test_a_threshold_gives_the_precision_and_recall_that_it_promises():
-    probabilities = RANDOM.beta(0.2, 0.6, 100_000)
-    positive = RANDOM.random(len(probabilities)) < probabilities
-    tradeoff = trade_off(probabilities)
-    called = probabilities >= tradeoff.threshold[tradeoff.for_precision(0.9)]
-    assert positive[called].mean() == pytest.approx(0.9, abs=0.015)
-    called = probabilities >= tradeoff.threshold[tradeoff.for_recall(0.95)]
-    assert called[positive].mean() == pytest.approx(0.95, abs=0.015)
-    assert trade_off(probabilities / 2).for_precision(0.6) is None
-
-
-def test_a_target_that_is_met_with_room_to_spare_is_not_used_up():
-    tradeoff = trade_off(np.r_[np.linspace(0, 0.01, 500), np.linspace(0.99, 1, 500)])
-    for place in (tradeoff.for_precision(0.8), tradeoff.for_recall(0.8)):
-        assert tradeoff.threshold[place] == pytest.approx(0.5)

@@ -210,14 +210,10 @@ def test_a_model_is_pinned_and_a_newer_one_promoted(visit, new_session):
     newest = session.model(model_id="newest")
     person.come_back_to_the_tab()
     person.button("Update this view").click()
-    person.sees("not the live one")
     assert session.model().id == pinned.id
-    person.button("Promote this model").click()
+    person.button("Promote the newest model, of 30 labels").click()
     person.sees("pinned model, which learned from 30 labels")
-    person.button("Roll back").wait_for()
     assert session.model().id == newest.id
-    person.button("Find the threshold").click()
-    person.sees("precision and")
 
 
 def test_audits_compare_two_models_measure_a_threshold_and_keep_their_mistakes(visit, new_session):
@@ -231,8 +227,10 @@ def test_audits_compare_two_models_measure_a_threshold_and_keep_their_mistakes(v
     person = visit(session, "model")
     person.sees(f"and the newest {newest.accuracy.value:.1%}")
 
+    person.expected_failures.append("409")
+    person.page.get_by_label("Percent").fill("30")
     person.button("Find the threshold").click()
-    person.button("Measure it with an audit").click()
+    person.button("Start an audit for this target").click()
     person.item()
     person.open_tab("Audit")
     person.sees("with a threshold of")

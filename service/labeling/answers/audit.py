@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from sparseband.service import jobs
 from sparseband.service.callers import is_run_by
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import leases, ledger
@@ -86,6 +87,7 @@ def announce_if_audited(db: sa.Connection, session: SessionRecord) -> None:
     if not waiting_rows(db, session, session.open_audit):
         this = audits.update().where(audits.c.key == session.open_audit)
         db.execute(this.values(announced_size=audit.size))
+        jobs.request(db, "audit", session.key)  # which takes the answers into the probabilities
         size = min(audit.size, sum(stratum["rows"] for stratum in audit.strata))
         announce(
             db, session, "audit.completed", audit_id=audit.id, model_id=audit.model_id, size=size

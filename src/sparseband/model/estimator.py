@@ -10,7 +10,6 @@ from sklearn.utils.metaestimators import available_if
 from sparseband.arrays import Probabilities, Scores
 from sparseband.errors import InputError
 from sparseband.learner.calibration import Calibration
-from sparseband.learner.decision import classify
 from sparseband.tables.names import listed
 
 
@@ -18,6 +17,7 @@ class RowClassifier(Protocol):
     classes_: NDArray[Any]
     calibration: Calibration | None
 
+    def predict(self, rows: Any) -> NDArray[Any]: ...
     def decision_function(self, rows: Any) -> Scores: ...
     def predict_proba(self, rows: Any) -> Probabilities: ...
 
@@ -45,7 +45,7 @@ class SparsebandClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return self._labels[classify(self.model.decision_function(X))]
+        return self._labels[list(map(self.model.classes_.tolist().index, self.model.predict(X)))]
 
     def decision_function(self, X: Any) -> Scores:
         scores = self.model.decision_function(X)

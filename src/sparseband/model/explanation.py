@@ -14,6 +14,7 @@ from sparseband.learner.decision import (
     Decision,
     Multiclass,
     classify,
+    is_plain,
     margins,
     runners_up,
     scorers_of,
@@ -73,7 +74,9 @@ def explain_rows(
         return Contribution(name, feature.column, share, matched_text(feature, batch, row))
 
     explained, shown = [], margins(scores) if many else scores
-    for row, reasons in enumerate(list_reasons(featurizer, batch, shares, effects)):
+    for row, reasons in enumerate(
+        list_reasons(featurizer, batch, shares, effects, is_plain(decision))
+    ):
         span = slice(*shares.indptr[row : row + 2])
         indices, values, baseline = shares.indices[span], shares.data[span], float(baselines[row])
         order = np.argsort(-np.abs(values), kind="stable")

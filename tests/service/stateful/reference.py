@@ -51,6 +51,7 @@ class Reference:
     models: list[dict] = field(default_factory=list)
     scores: dict[tuple, list[float]] = field(default_factory=dict)
     pinned: str | None = None
+    thresholds: dict[str, float | None] = field(default_factory=dict)  # as each was last pinned
     last_epoch_done: bool = False
     fit_owed: bool = False
     just_answered: set[str] = field(default_factory=set)

@@ -105,6 +105,8 @@ class Walk:
 
     def wait_for_fits(self):
         """So that neither the walk nor its checks depend on when a fit ends."""
+        if self.ref.audits:  # whose end may publish a model
+            self.api.get(f"/audits/{self.ref.audits[-1].id}", wait=WAIT)
         while (info := self.api.get(""))["fit_due"]:
             assert info["fit_error"] is None
             self.api.get("/model", wait=WAIT)

@@ -157,10 +157,9 @@ def test_a_sharpened_model_is_announced(calling, receiver):
     hooked = Hooked(calling, receiver)
     hooked.publish()
     audit = hooked.session.start_audit(30)
-    hooked.session.run(message_oracle, audit=True)
-    url = f"{hooked.server.url}/v1/sessions/{hooked.session.id}/audits/{audit.id}/sharpen"
-    sharpened = httpx.post(url, trust_env=False, timeout=60).json()
-    assert hooked.messages()[-1]["data"]["model_id"] == sharpened["id"] != audit.model_id
+    hooked.session.run(lambda items: ["ham"] * len(items), audit=True)
+    hooked.session.audit(audit.id)
+    assert hooked.messages()[-1]["data"]["model_id"] == hooked.session.model().id != audit.model_id
 
 
 def test_a_refused_request_announces_nothing(calling, receiver):

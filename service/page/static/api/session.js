@@ -120,9 +120,9 @@ export class SessionApi {
     return this.#call("GET", "/live");
   }
 
-  /** @param {string | null} modelId null removes the pin. */
-  pin(modelId) {
-    return this.#call("PUT", "/live", { body: { model_id: modelId } });
+  /** @param {string | null} modelId null removes the pin. @param {Partial<Wire<"Pin">>} [rule] */
+  pin(modelId, rule) {
+    return this.#call("PUT", "/live", { body: { model_id: modelId, ...rule } });
   }
 
   /** @param {Query} query @returns {Promise<Wire<"Threshold">>} */
@@ -189,11 +189,6 @@ export class SessionApi {
   /** @param {string} auditId @param {string | null} modelId @returns {Promise<Wire<"Comparison">>} */
   comparison(auditId, modelId) {
     return this.#call("GET", `/audits/${auditId}/comparison`, { query: { model_id: modelId } });
-  }
-
-  /** @param {string} auditId */
-  sharpen(auditId) {
-    return this.#call("POST", `/audits/${auditId}/sharpen`);
   }
 
   /** @param {string} auditId @param {boolean} train */
