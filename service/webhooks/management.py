@@ -3,8 +3,10 @@
 import base64
 import secrets
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urldefrag
 
 import sqlalchemy as sa
 
@@ -35,10 +37,9 @@ def add_webhook(
         raise InputError(forbidden)
     with context.database.write() as db:
         session = lock_session(db, session_id)
-        taken = [stored.id for stored in db.execute(_of(session))]
-        if webhook_id not in taken:
-            if len(taken) >= MOST_WEBHOOKS:
-                raise ConflictError(f"A session can have {MOST_WEBHOOKS} webhooks. Remove one.")
+        others = db.execute(_of(session)).all()
+        if webhook_id not in [other.id for other in others]:
+            _require_room(others, url)
             secret = "whsec_" + base64.b64encode(secrets.token_bytes(SECRET_BYTES)).decode()
             new = {"id": webhook_id, "url": url, "events": request.events, "secret": secret}
             db.execute(
@@ -66,10 +67,13 @@ def remove_webhook(context: Context, session_id: str, webhook_id: str) -> None:
 def retry_webhook(context: Context, session_id: str, webhook_id: str) -> wire.Webhook:
     with context.database.write() as db:
         session = lock_session(db, session_id)
-        key = _find(db, session, webhook_id).key
+        stored = _find(db, session, webhook_id)
+        key = stored.key
         jobs.hasten(db, "webhook", key)
         db.execute(webhooks.update().where(webhooks.c.key == key).values(disabled_because=None))
-        afresh = {"due_at": time.time(), "attempts": 0, "error": None}
+        # Each message keeps an error until it arrives, or a dead receiver would look healthy.
+        error = sa.func.coalesce(deliveries.c.error, _describe(db, stored).error)
+        afresh = {"due_at": time.time(), "attempts": 0, "error": error}
         db.execute(deliveries.update().where(_undelivered(key)).values(afresh))
         return _describe(db, _find(db, session, webhook_id))
 
@@ -95,6 +99,15 @@ def list_deliveries(
     return wire.DeliveryPage(deliveries=found, next_cursor=cursor)
 
 
+def _require_room(others: Sequence[Stored], url: str) -> None:
+    if urldefrag(url).url in [urldefrag(other.url).url for other in others]:  # it is never sent
+        raise ConflictError(
+            "This session has a webhook for that address already. To change it, remove it first."
+        )
+    if len(others) >= MOST_WEBHOOKS:
+        raise ConflictError(f"A session can have {MOST_WEBHOOKS} webhooks. Remove one.")
+
+
 def _of(session: SessionRecord) -> sa.Select[*tuple[Any, ...]]:
     return sa.select(webhooks).where(webhooks.c.session_key == session.key)
 
@@ -110,20 +123,25 @@ def _undelivered(webhook_key: int) -> sa.ColumnElement[bool]:
 
 
 def _describe(db: sa.Connection, stored: Stored) -> wire.Webhook:
-    waiting = sa.select(sa.func.count(), sa.func.min(deliveries.c.due_at))
-    undelivered, due_at = db.execute(waiting.where(_undelivered(stored.key))).one()
+    waiting = sa.select(
+        sa.func.count(), sa.func.min(deliveries.c.due_at), sa.func.max(deliveries.c.attempts)
+    )
+    undelivered, due_at, attempts = db.execute(waiting.where(_undelivered(stored.key))).one()
     errors = sa.select(deliveries.c.error).where(
         _undelivered(stored.key), deliveries.c.error.is_not(None)
     )
-    error = stored.disabled_because or db.scalar(errors.order_by(deliveries.c.key.desc()).limit(1))
-    if not error and due_at and due_at < time.time() - NEGLECTED_SECONDS:
-        error = NEGLECTED
+    latest = errors.order_by(deliveries.c.attempts == 0, deliveries.c.key.desc()).limit(1)
+    error = stored.disabled_because or db.scalar(latest)
+    retrying = bool(error and due_at and not attempts)
+    if (retrying or not error) and due_at and due_at < time.time() - NEGLECTED_SECONDS:
+        error, retrying = NEGLECTED, False
     return wire.Webhook(
         id=stored.id,
         url=stored.url,
         events=stored.events,
         status="disabled" if stored.disabled_because else "failing" if error else "ok",
         error=error,
+        retrying=retrying,
         undelivered=undelivered,
         created_at=datetime.fromtimestamp(stored.created_at, UTC),
     )

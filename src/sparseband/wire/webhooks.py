@@ -21,6 +21,9 @@ class Webhook(BaseModel):
     events: list[str] | None = Field(description="null for all.")
     status: Literal["ok", "failing", "disabled"]
     error: str | None = Field(description="Why it is failing or disabled.")
+    retrying: bool = Field(
+        False, description="A retry has no outcome yet. Until it has, the status is `failing`."
+    )
     undelivered: int
     created_at: datetime
 
@@ -45,7 +48,7 @@ class Delivery(BaseModel):
     id: str = Field(description="The `webhook-id` header, which is the same in every attempt.")
     message: Message
     status: Literal["pending", "delivered", "failed"]
-    attempts: int
+    attempts: int = Field(description="A retry of the webhook counts from 0 again.")
     error: str | None = Field(description="Why the last attempt failed.")
     next_attempt_at: datetime | None
 

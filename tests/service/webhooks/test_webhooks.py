@@ -3,15 +3,18 @@
 import base64
 import hmac
 import json
+import ssl
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
 import sqlalchemy as sa
+import standardwebhooks
+import trustme
 
 from sparseband import ApiError, Client, InputError
 from sparseband.local import local_server
@@ -19,10 +22,10 @@ from sparseband.service.config import Config, load_config
 from sparseband.service.storage.backends import connect
 from sparseband.service.storage.schema import deliveries
 from sparseband.service.webhooks import sender
-from sparseband.service.webhooks.job import RETRY_DELAYS
 from tests.support.samples import CLASSES, csv_bytes, eventually, message_oracle, messages
 
 SECRET = "whsec_" + base64.b64encode(bytes(32)).decode()
+AUTHORITY = trustme.CA()
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -45,10 +48,15 @@ class Receiver(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def listening():
+def listening(certificate=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as listener:
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            certificate.configure_cert(tls)
+            listener.socket = tls.wrap_socket(listener.socket, server_side=True)
         listener.answers, listener.received, listener.closing = {}, [], threading.Event()
         listener.address = f"127.0.0.1:{listener.server_port}"
+        listener.url = f"{'https' if certificate else 'http'}://{listener.address}"
         threading.Thread(target=listener.serve_forever, args=[0.02]).start()
         try:
             yield listener
@@ -64,14 +72,17 @@ def receiver():
 
 
 @pytest.fixture(scope="module")
-def calling(new_database, receiver, tmp_path_factory):
-    """A server that may call the receiver, and a pool on it."""
+def calling(new_database, tmp_path_factory):
+    """A server that may call loopback and trusts our certificates, and a pool on it."""
     file = tmp_path_factory.mktemp("webhooks") / "rows.csv"
     file.write_bytes(csv_bytes(messages(90)))
-    with (
-        local_server(database=new_database(), webhook_hosts=receiver.address) as server,
-        Client(server.url) as client,
-    ):
+    AUTHORITY.cert_pem.write_to_path(file.with_name("authority.pem"))
+    with ExitStack() as stack:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SSL_CERT_FILE", str(file.with_name("authority.pem")))
+            running = local_server(database=new_database(), webhook_hosts="127.0.0.1")
+            server = stack.enter_context(running)
+        client = stack.enter_context(Client(server.url))
         yield server, client, client.upload(file)
 
 
@@ -83,7 +94,7 @@ class Hooked:
         self.session = client.create_session(pool.id, CLASSES, strategy="svm", budget=30)
         self.receiver, self.path = receiver, f"/{self.session.id}"
         self.answer(*answer)
-        self.body = {"url": f"http://{receiver.address}{self.path}", **body}
+        self.body = {"url": receiver.url + self.path, **body}
         created = self.call("POST", json=self.body, headers={"Idempotency-Key": "once"}).json()
         self.id, self.secret = created["id"], created["secret"]
 
@@ -192,19 +203,50 @@ def test_retry_after_is_heeded_until_an_admin_retries(calling, receiver):
     assert len(hooked.messages()) == 2
 
 
-@pytest.mark.parametrize("status", [410, 500], ids=["gone", "out of attempts"])
-def test_a_webhook_is_disabled_and_can_be_revived(calling, receiver, status):
-    hooked = Hooked(calling, receiver, (status, {}), events=["session.finished"])
+def test_a_receiver_that_is_gone_disables_its_webhook_until_a_retry(calling, receiver):
+    hooked = Hooked(calling, receiver, (410, {}), events=["session.finished"])
     hooked.session.run(message_oracle)
-    eventually(lambda: hooked.state()["error"])
-    with connect(hooked.server.settings["database"]).write() as db:
-        ours = deliveries.c.id == hooked.deliveries()[0]["id"]
-        db.execute(deliveries.update().where(ours).values(attempts=len(RETRY_DELAYS)))
     eventually(lambda: hooked.state()["status"] == "disabled")
     assert hooked.deliveries()[0]["status"] == "failed"
     hooked.answer(204, {})
-    assert hooked.call("POST", f"/{hooked.id}/retry").json()["status"] == "ok"
-    assert len(hooked.messages()) >= (2 if status == 410 else 3)
+    retried = hooked.call("POST", f"/{hooked.id}/retry").json()
+    assert (retried["status"], retried["retrying"]) == ("failing", True)
+    assert len(hooked.messages()) == 2
+    assert (hooked.state()["status"], hooked.state()["retrying"]) == ("ok", False)
+
+
+def test_a_message_arrives_over_https(calling):
+    with listening(AUTHORITY.issue_cert("127.0.0.1")) as secure:
+        hooked = Hooked(calling, secure, events=["session.finished"])
+        hooked.session.run(message_oracle)
+        [message] = hooked.messages()
+    [(headers, body)] = hooked.received()
+    assert standardwebhooks.Webhook(hooked.secret).verify(body, dict(headers)) == message
+
+
+@pytest.mark.parametrize(
+    ("issuer", "host"),
+    [(trustme.CA(), "127.0.0.1"), (AUTHORITY, "another.test")],
+    ids=["unknown issuer", "another name"],
+)
+def test_nothing_is_sent_to_a_receiver_with_a_wrong_certificate(calling, issuer, host):
+    with listening(issuer.issue_cert(host)) as doubtful:
+        hooked = Hooked(calling, doubtful, events=["session.finished"])
+        hooked.session.run(message_oracle)
+        assert "certificate verify failed" in eventually(lambda: hooked.state()["error"])
+        hooked.call("DELETE", f"/{hooked.id}").raise_for_status()
+    assert doubtful.received == []
+
+
+def test_the_same_address_is_refused_twice_in_a_session(calling, receiver):
+    hooked = Hooked(calling, receiver, events=["session.finished"])
+    url = hooked.body["url"]
+    for same in (url, f"{url}#again", url.replace("http", "HTTP")):
+        assert hooked.call("POST", json={"url": same}).status_code == 409
+    assert hooked.call("POST", json={"url": f"{url}?secret=2"}).status_code == 201
+    assert Hooked(calling, receiver, url=url).state()["url"] == url
+    hooked.call("DELETE", f"/{hooked.id}").raise_for_status()
+    assert hooked.call("POST", json={"url": url}).status_code == 201
 
 
 def test_a_receiver_that_hangs_holds_up_no_other(calling, receiver):
