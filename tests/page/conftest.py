@@ -1,4 +1,4 @@
-"""A real Chromium, and servers on SQLite for it to visit."""
+"""A real browser, and servers on SQLite for it to visit."""
 
 import shutil
 
@@ -7,11 +7,12 @@ from playwright.sync_api import expect, sync_playwright
 
 from sparseband import Client
 from sparseband.local import local_server
-from tests.page.visitor import PATIENCE_MS, Visitor
+from tests.page.visitor import IN_FIREFOX, PATIENCE_MS, PHONE, Visitor
 from tests.support.samples import CLASSES, csv_bytes, messages
 
 # The headless shell is the same engine without a browser's windows, and takes the least work.
-BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"]
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
+FIREFOXES = ["firefox-esr", "firefox"]
 
 # A full Chromium would otherwise render its address bar's pop-ups for each visitor, which costs
 # about as much as our page. The option replaces Playwright's own, so the second list repeats that.
@@ -41,13 +42,17 @@ DISABLED_BY_PLAYWRIGHT = [
 # Playwright keeps an event loop running, which must be gone before other tests start theirs.
 @pytest.fixture(scope="module")
 def browser():
-    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
+    names = FIREFOXES if IN_FIREFOX else CHROMIUMS
+    executable = next(filter(None, map(shutil.which, names)), None)
     if executable is None:
-        pytest.skip("Chromium is not installed: `chromium` was not found")
+        pytest.skip(f"The browser is not installed: `{names[1]}` was not found")
     expect.set_options(timeout=PATIENCE_MS)
     lean = f"--disable-features={','.join(WINDOW_FEATURES + DISABLED_BY_PLAYWRIGHT)}"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=[lean])
+        if IN_FIREFOX:  # this channel drives a stock Firefox, over WebDriver BiDi
+            yield playwright.firefox.launch(executable_path=executable, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=executable, args=[lean])
 
 
 @pytest.fixture(scope="session")
@@ -79,6 +84,11 @@ def new_session(api, tmp_path_factory):
     return new_session
 
 
+@pytest.fixture(params=[False, True], ids=["desktop", "phone"])
+def phone(request):
+    return request.param
+
+
 @pytest.fixture
 def visit(browser, site):
     """A function that opens the page in a browser profile of its own.
@@ -87,8 +97,9 @@ def visit(browser, site):
     """
     visitors = []
 
-    def visit(session=None, view="", url=None):
-        visitor = Visitor(browser.new_context())
+    def visit(session=None, view="", url=None, phone=False):
+        device = {"viewport": PHONE, "is_mobile": True, "has_touch": True} if phone else {}
+        visitor = Visitor(browser.new_context(**device))
         visitors.append(visitor)
         route = f"#/sessions/{session.id}/{view}".rstrip("/") if session else ""
         visitor.page.goto(url or f"{site.url}/{route}")

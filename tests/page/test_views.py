@@ -4,8 +4,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.page.visitor import labels_of
-from tests.service.webhooks.test_webhooks import listening
-from tests.support.samples import csv_bytes, eventually, message_oracle, messages
+from tests.support.samples import csv_bytes, message_oracle, messages
 
 
 def test_search_hits_are_labeled_by_keyboard(visit, api, new_session):
@@ -319,26 +318,3 @@ def test_a_column_that_gives_the_labels_away_is_dropped_from_its_warning(visit, 
     person.button("Restore stage").click()
     person.button("Drop stage").wait_for()
     assert session.info().dropped_columns == []
-
-
-def test_a_webhook_that_fails_is_shown_retried_and_removed(visit, new_session):
-    session = new_session()
-    person = visit(session, "settings")
-    with listening() as receiver:
-        receiver.answers["/hook"] = (410, {})  # so the server does not try again by itself
-        person.page.get_by_text("Add a webhook").click()
-        person.page.get_by_label("Address").fill(f"http://{receiver.address}/hook")
-        person.press("Enter")
-        expect(person.page.get_by_label("Secret")).to_have_value(re.compile("^whsec_"))
-        session.run(message_oracle, labels=10)
-        eventually(lambda: next(session.webhooks()).status == "disabled")
-        person.come_back_to_the_tab()
-        person.sees("It is disabled")
-        person.check_screen()
-        receiver.answers.clear()
-        person.button("Retry").click()
-        eventually(lambda: next(session.webhooks()).undelivered == 0)
-    person.come_back_to_the_tab()
-    expect(person.button("Retry")).to_have_count(0)
-    person.button("Remove").click()
-    expect(person.button("Remove")).to_have_count(0)

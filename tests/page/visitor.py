@@ -1,12 +1,15 @@
 """One person at the page."""
 
+import os
+
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.support.samples import CLASSES, message_label
 
+IN_FIREFOX = os.environ.get("PAGE_BROWSER") == "firefox"  # see scripts/test-firefox
 PATIENCE_MS = 90_000  # only keeps a broken test from hanging
-PHONE = {"width": 360, "height": 700}
+PHONE = {"width": 360, "height": 640}
 
 _DROP = """(files) => {
     const dataTransfer = new DataTransfer();
@@ -62,6 +65,13 @@ class Visitor:
     def come_back_to_the_tab(self):
         self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
+    def notices_a_change(self):
+        """Comes back to the tab, and waits until the page has heard what the session is now."""
+        self.page.evaluate("""() => new Promise((resolve) => {
+            addEventListener("session", () => resolve(), {once: true});
+            document.dispatchEvent(new Event("visibilitychange"));
+        })""")
+
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
@@ -109,7 +119,8 @@ class Visitor:
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(AXE_SCRIPT)
         for scheme, viewport in (("dark", PHONE), ("light", desktop)):
-            self.page.emulate_media(color_scheme=scheme)
+            if not IN_FIREFOX:  # it cannot be told to yet
+                self.page.emulate_media(color_scheme=scheme)
             self.page.set_viewport_size(viewport)
             findings = self.page.evaluate(_SERIOUS_FINDINGS)
             assert findings == [], (scheme, findings)

@@ -85,7 +85,11 @@ def test_a_message_is_tried_for_three_days_and_kept_for_a_retry(sending):
 
     sending.announce()
     [given_up] = sending.deliveries()
-    assert (given_up.status, given_up.attempts, sending.state().status) == ("failed", 11, "disabled")
+    assert (given_up.status, given_up.attempts, sending.state().status) == (
+        "failed",
+        11,
+        "disabled",
+    )
     assert sending.work_at(sending.now() + 30 * DAY) == 0
     sending.receiver.answers.clear()
     sending.retry()

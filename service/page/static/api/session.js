@@ -257,6 +257,11 @@ export class SessionApi {
     return this.#call("POST", "/webhooks", { body: { url, events } });
   }
 
+  /** The newest first. @param {string} id @param {number} limit @returns {Promise<Wire<"Delivery">[]>} */
+  async deliveries(id, limit) {
+    return (await this.#call("GET", `/webhooks/${id}/deliveries`, { query: { limit } })).deliveries;
+  }
+
   /** @param {string} id */
   retryWebhook(id) {
     return this.#call("POST", `/webhooks/${id}/retry`);

@@ -44,8 +44,9 @@ export class Card {
   /** @type {unknown} */
   #data;
 
-  /** @param {Scope} scope @param {Feed} feed */
-  constructor(scope, feed) {
+  /** @param {Scope} scope @param {Feed} feed @param {(guess: Wire<"Prediction"> | null) => void} onGuess */
+  constructor(scope, feed, onGuess) {
+    this.onGuess = onGuess;
     this.scope = scope;
     this.feed = feed;
     this.body.addEventListener("scroll", () => this.#cueMore());
@@ -87,6 +88,7 @@ export class Card {
     fill(this.#caption, item && `Item ${item.id}`);
     this.#show(item ? itemBody(item, this.scope.columns) : idleState(this.scope, this.feed));
     fill(this.#guess);
+    this.onGuess(null);
     this.body.scrollTop = 0;
   }
 
@@ -97,6 +99,7 @@ export class Card {
     if (!item) return;
     if (this.#guess.hasChildNodes()) {
       fill(this.#guess);
+      this.onGuess(null);
       this.#show(itemBody(item, columns));
       return;
     }
@@ -108,6 +111,7 @@ export class Card {
         const prediction = await api.explain(item.data, "newest");
         if (!waiting.isConnected) return; // the labeler has moved on
         fill(this.#guess, explanation(prediction, session.classes));
+        this.onGuess(prediction);
         this.#show(itemBody(item, columns, marksOf(prediction, session.classes)));
       } catch (failure) {
         if (failure instanceof ApiError && failure.status === 409) {

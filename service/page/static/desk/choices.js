@@ -12,11 +12,14 @@ const MOST_IN_A_LINE = 4;
 /**
  * @param {Scope} scope
  * @param {(name: string) => unknown} answer
- * @returns {{element: HTMLElement, buttons: HTMLElement[], input?: HTMLElement}}
+ * @returns {{element: HTMLElement, buttons: HTMLElement[], picker?: ReturnType<typeof classPicker>}}
  */
 export function choices({ session, signal }, answer) {
   const { classes } = session;
-  if (classes.length > MOST_KEYED) return { ...classPicker(session, answer), buttons: [] };
+  if (classes.length > MOST_KEYED) {
+    const picker = classPicker(session, answer);
+    return { element: picker.element, buttons: [], picker };
+  }
   const buttons = classes.map((name, index) => {
     const [key, action] = [`${index + 1}`, () => answer(name)];
     bindKeys(document, { [key]: action }, signal);

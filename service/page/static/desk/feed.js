@@ -21,6 +21,8 @@ const POLL_SECONDS = { ok: 1, fitting: 0.5, all_leased: 3, finished: 15 };
 let givingBack = Promise.resolve();
 /** @type {Feed | undefined} */
 let newest;
+/** Two while a desk is built anew, which then goes on with the old one's items. @type {Set<Feed>} */
+const open = new Set();
 
 export class Feed extends EventTarget {
   /** The first is on screen. @type {Wire<"Item">[]} */
@@ -33,6 +35,7 @@ export class Feed extends EventTarget {
   fates = new Map();
 
   #scope;
+  #dropped;
   /** Items whose answers the offer under way may not know of. @type {Set<string>} */
   #inDoubt = new Set();
   /** Undone items. They stay even where the server would not ask again. @type {Set<string>} */
@@ -47,6 +50,7 @@ export class Feed extends EventTarget {
   constructor(scope, queue) {
     super();
     this.#scope = scope;
+    this.#dropped = scope.session.dropped_columns;
     this.queue = queue;
     this.trail = new Trail(scope, queue === "audit");
     this.trail.addEventListener("change", () => this.#changed());
@@ -57,11 +61,22 @@ export class Feed extends EventTarget {
     outbox.addEventListener("change", () => this.#followOutbox(), { signal });
     // Leases may have run out while the tab was hidden.
     document.addEventListener("visibilitychange", () => document.hidden || this.ask(), { signal });
-    signal.addEventListener("abort", () => this.#leave());
+    signal.addEventListener("abort", () => (open.delete(this), this.#leave()));
     addEventListener("pagehide", () => this.#giveBack(), { signal });
     onRowsChanged(scope, () => persist(() => this.#followRows()));
+    const [former] = open;
     newest = this;
+    open.add(this);
+    if (former) this.#takeOver(former);
     this.ask();
+  }
+
+  /** The item that is being read must stay, since the next key is meant for it. @param {Feed} former */
+  #takeOver(former) {
+    this.items = [...former.items];
+    [this.offer, this.fates, this.#returned] = [former.offer, former.fates, former.#returned];
+    const [was, is] = [former, this].map((feed) => `${feed.#dropped}`);
+    persist(() => this.#followRows(was === is)).catch(() => {}); // asking reports a refusal
   }
 
   /** @param {string | null} label null skips. */
@@ -147,14 +162,14 @@ export class Feed extends EventTarget {
   }
 
   /** A removed item stays on screen, or a key meant for it would answer the next. */
-  async #followRows() {
+  async #followRows(sameColumns = true) {
     const held = new Set([...this.items, ...this.trail.steps.map(({ item }) => item)]);
     const now = await this.#scope.api.itemsById([...held].map(({ id }) => id));
     for (const item of held) {
       const data = now.get(item.id)?.data;
       if (!data) this.fates.set(item.id, "removed");
       else if (JSON.stringify(data) !== JSON.stringify(item.data)) {
-        this.fates.set(item.id, "edited");
+        if (sameColumns) this.fates.set(item.id, "edited");
         item.data = data;
       } else if (this.fates.get(item.id) === "removed") this.fates.delete(item.id);
     }
@@ -165,6 +180,7 @@ export class Feed extends EventTarget {
 
   /** Gives the items back once they are all here, and the answers to others have arrived. */
   #leave() {
+    if (open.size) return;
     if (this.#unsent().size) outbox.emptied().then(() => newest === this && this.#leave());
     else givingBack = Promise.allSettled([this.#request]).then(() => this.#giveBack());
   }

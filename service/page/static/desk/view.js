@@ -29,19 +29,20 @@ export function deskView(scope, queue) {
   const audit = queue === "audit"; // no guess is ever shown for its rows
   const { classes } = scope.session;
   const feed = new Feed(scope, queue);
-  const card = new Card(scope, feed);
+  const card = new Card(scope, feed, (guess) => picker?.suggest(guess));
   const bandProgress = scope.session.goal === "find" ? findingProgress : sessionProgress;
   const progress = { band: bandProgress, audit: auditProgress, review: reviewProgress }[queue];
   const trail = h("ol", { class: "trail", "aria-label": "Your last answers" });
 
   const answers = choices(scope, (name) => feed.answer(name));
+  const { picker } = answers;
   const control = (
     /** @type {string} */ key,
     /** @type {string} */ text,
     /** @type {() => unknown} */ action,
   ) => {
     bindKeys(document, { [key.toLowerCase()]: action }, scope.signal);
-    return keyButton(answers.input ? `Alt+${key}` : key, text, "quiet", action);
+    return keyButton(picker ? `Alt+${key}` : key, text, "quiet", action);
   };
   const skip = control("S", "Skip", () => feed.answer(null));
   const undo = control("U", "Undo", () => feed.undo());
@@ -49,22 +50,20 @@ export function deskView(scope, queue) {
   const notes = deskNotes(scope, feed);
   card.element.append(notes.element);
   const note = control("N", "Note", notes.edit);
-  const allKeys = keyButton(
-    answers.input ? "Alt+?" : "?",
-    "All keys",
-    "quiet all-keys",
-    scope.showKeys,
-  );
+  const allKeys = keyButton(picker ? "Alt+?" : "?", "All keys", "quiet all-keys", scope.showKeys);
 
   // On a touch screen, a focused field would cover the item with a keyboard.
-  const home = (matchMedia("(hover: hover)").matches && answers.input) || card.body;
+  const home = (!matchMedia("(pointer: coarse)").matches && picker?.input) || card.body;
   home.dataset.focus = "";
-  answers.input?.addEventListener("keydown", ({ key, defaultPrevented }) => {
+  picker?.input.addEventListener("keydown", ({ key, defaultPrevented }) => {
     if (key === "Escape" && !defaultPrevented) card.body.focus();
   });
 
   const update = () => {
+    const left = card.element.dataset.item;
     card.update();
+    // Letters that were typed while no item was there are meant for the one that comes.
+    if (left !== undefined && left !== card.element.dataset.item) picker?.clear();
     // Not `disabled`, which would take the focus away.
     for (const button of [...answers.buttons, skip, note, guess])
       button?.setAttribute("aria-disabled", `${!feed.items.length}`);
@@ -89,7 +88,7 @@ export function deskView(scope, queue) {
   };
   // After a click, Space must scroll the item and not press that button again.
   const returnFocus = (/** @type {MouseEvent} */ click) =>
-    click.detail > 0 && click.target !== answers.input && home.focus({ preventScroll: true });
+    click.detail > 0 && click.target !== picker?.input && home.focus({ preventScroll: true });
   feed.addEventListener("change", update);
   addEventListener("session", update, { signal: scope.signal });
   update();

@@ -5,6 +5,7 @@ import { editNote, noteLine } from "../session/notes.js";
 import { MOST_KEYED, chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { bindKeys } from "../ui/keys.js";
+import { changesOf } from "./changed.js";
 import { editButton } from "./editing.js";
 import { picks } from "./picks.js";
 import { removeButton } from "./removal.js";
@@ -13,6 +14,7 @@ import { focus, recordRow } from "./rows.js";
 /**
  * @import { Answer } from "../api/outbox.js"
  * @import { Scope } from "../session/screen.js"
+ * @import { Choice } from "./changed.js"
  * @import { Child } from "../ui/dom.js"
  * @import { Mark } from "../ui/item.js"
  */
@@ -34,6 +36,10 @@ export function answerableRow(scope, item, { about, marks, body, confirms, blind
   const votes = h("span", { class: "votes" });
   const status = h("span", { role: "status" });
   const notes = h("div");
+  const changes = changesOf(session, annotator, item.id);
+  /** The annotator's answers as they will be, once those on their way are saved. @type {Choice[] | null} */
+  let expected = null;
+  const ownChoices = () => expected ?? item.votes.filter(isOwn);
   let turns = 0;
   /** By the last receipt. It may be another's label, which a blind row does not show. @type {string | null | undefined} */
   let inForce;
@@ -58,27 +64,36 @@ export function answerableRow(scope, item, { about, marks, body, confirms, blind
     item = found?.get(item.id) ?? item;
     show();
   };
-  /** @param {Pick<Answer, "kind" | "label" | "final">} answer */
-  const send = async (answer) => {
-    if (row.classList.contains("removed")) return; // its keys outlast its buttons
+  /** @param {Pick<Answer, "kind" | "label" | "final">} answer @param {string} [done] What to say if it stands. */
+  const send = async (answer, done) => {
     const turn = ++turns;
     inForce = undefined;
-    const before = confirms ? null : JSON.stringify(item.votes);
+    const before = confirms || status.textContent === "Saving…" ? null : JSON.stringify(item.votes);
     if (answer.label) choice.show(answer.label);
     status.textContent = "Saving…";
     const saved = await scope.save({ ...answer, itemId: item.id });
     if (turn === turns) await reload();
     if (turn !== turns) return; // a later choice has the word
+    expected = null;
     const now = inForce === undefined ? item : { ...item, label: inForce };
-    status.textContent = saved ? outcome(answer, now, before) : "Not saved";
+    status.textContent = saved ? outcome(answer, now, before, done) : "Not saved";
   };
   const rivals = (/** @type {Wire<"Label">} */ vote) =>
     vote.final || (!isOwn(vote) && vote.source === "human" && !vote.imported);
-  const choose = (/** @type {string} */ label) =>
-    send({ kind: "correction", label, final: !blind && (final ?? item.votes.some(rivals)) });
-  const withdraw = () => {
+  const isRemoved = () => row.classList.contains("removed"); // its keys outlast its buttons
+  const choose = (/** @type {string} */ label) => {
+    if (isRemoved()) return;
+    const chosen = { label, final: !blind && (final ?? item.votes.some(rivals)) };
+    expected = changes.choose(ownChoices(), chosen);
+    send({ kind: "correction", ...chosen });
+  };
+  const takeBack = () => {
     row.focus();
-    if (!undo.hidden || status.textContent === "Saving…") send({ kind: "undo" });
+    if (isRemoved() || !ownChoices().length) return;
+    const { earlier, own } = changes.undo(ownChoices());
+    expected = own;
+    if (earlier) send({ kind: "correction", ...earlier }, `Back to “${earlier.label}”`);
+    else send({ kind: "undo" });
   };
 
   const writeNote = () => {
@@ -87,7 +102,7 @@ export function answerableRow(scope, item, { about, marks, body, confirms, blind
   };
 
   const note = h("button", { class: "link", onclick: writeNote }, "Note");
-  const undo = h("button", { class: "link", onclick: withdraw }, "Undo");
+  const undo = h("button", { class: "link", onclick: takeBack }, "Undo");
   const choice = picks(session, item.id, choose);
   const row = recordRow(scope, item, [...[about].flat(2), votes, note, undo, status], marks, body);
   row.firstElementChild?.append(notes);
@@ -101,7 +116,7 @@ export function answerableRow(scope, item, { about, marks, body, confirms, blind
     index + 1,
     () => (choose(name), focus(row.nextElementSibling)),
   ]);
-  bindKeys(row, { ...Object.fromEntries(keys), c: choice.openPicker, n: writeNote, u: withdraw });
+  bindKeys(row, { ...Object.fromEntries(keys), c: choice.openPicker, n: writeNote, u: takeBack });
   // The same item may stand in another list too.
   outbox.onReceipt(session.id, scope.signal, ({ in_force }, { itemId }) => {
     if (itemId === item.id) inForce = in_force?.[itemId];
@@ -135,9 +150,9 @@ function standing({ nameOf, session }, { id, label, votes }) {
 }
 
 /** @param {Pick<Answer, "kind" | "label">} answer @param {Wire<"AnsweredItem">} item As it is now. @param {string | null} before Its votes. */
-function outcome(answer, { label, votes }, before) {
+function outcome(answer, { label, votes }, before, done = "Saved") {
   if (answer.kind === "undo") return label === null ? "Withdrawn" : `Withdrawn; “${label}” stands`;
   if (label !== answer.label)
     return label === null ? "Saved, but tied" : `Saved, but “${label}” stands`;
-  return JSON.stringify(votes) === before ? "No change" : "Saved";
+  return JSON.stringify(votes) === before ? "No change" : done;
 }

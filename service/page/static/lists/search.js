@@ -1,11 +1,14 @@
 // Searching the pool and labeling the hits, which is how a rare class gets its first examples.
 
+import { outbox } from "../api/outbox.js";
 import { onRowsChanged } from "../session/changes.js";
 import { state } from "../ui/blocks.js";
 import { MOST_KEYED } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
+import { unoccupied } from "../ui/drafts.js";
 import { errorLine, reporting } from "../ui/forms.js";
 import { bindKeys } from "../ui/keys.js";
+import { sessionLink } from "../ui/navigation.js";
 import { answerableRow } from "./answerable.js";
 import { PAGE_ROWS, bindListEntry, focusFirstRow, pagedList } from "./rows.js";
 
@@ -14,9 +17,10 @@ import { PAGE_ROWS, bindListEntry, focusFirstRow, pagedList } from "./rows.js";
 const TYPING_PAUSE_MS = 250;
 
 /** @param {Scope} scope */
-export function searchView(scope) {
+export async function searchView(scope) {
   const input = h("input", {
     type: "search",
+    value: new URLSearchParams(location.hash.replace(/^[^?]*/, "")).get("q"),
     maxlength: 200,
     dir: "auto",
     placeholder: "Words that must all occur",
@@ -27,18 +31,24 @@ export function searchView(scope) {
   const error = errorLine();
   let timer = 0;
   let latest = 0;
+  /** @type {string | undefined} */
+  let sought;
 
   const search = () =>
     reporting(error, async () => {
       clearTimeout(timer);
       const turn = ++latest;
-      const words = input.value.trim();
+      scope.signal.throwIfAborted();
+      const words = (sought = input.value.trim());
+      // In the address, the words outlast a reload and the way back from another view.
+      const view = words ? `search?${new URLSearchParams({ q: words })}` : "search";
+      if (input.isConnected) history.replaceState(null, "", sessionLink(scope.session.id, view));
       const list = words && (await pagedList((cursor) => hits(scope, words, cursor)));
       if (turn === latest) fill(results, list || (words ? nothingFound() : invitation(scope)));
     });
   input.addEventListener("input", () => {
     clearTimeout(timer);
-    timer = setTimeout(search, TYPING_PAUSE_MS);
+    if (input.value.trim() !== sought) timer = setTimeout(search, TYPING_PAUSE_MS);
   });
   input.addEventListener("keydown", async (event) => {
     if (event.isComposing) return;
@@ -50,8 +60,13 @@ export function searchView(scope) {
   });
   bindListEntry(scope.signal);
   bindKeys(document, { "/": () => input.select() }, scope.signal);
-  onRowsChanged(scope, ({ own }) => own || search());
-  search();
+  onRowsChanged(scope, async ({ own }) => {
+    if (own) return;
+    await unoccupied(); // a note that is being written belongs to one of these rows
+    await outbox.emptied();
+    search();
+  });
+  await search();
 
   const { classes } = scope.session;
   const key = (/** @type {string} */ name) => h("kbd", {}, name);

@@ -18,8 +18,9 @@ import { MOST_KEYED } from "../ui/classes.js";
 import { h } from "../ui/dom.js";
 import { bindKeys } from "../ui/keys.js";
 import { sessionLink } from "../ui/navigation.js";
+import { newKeysNotice } from "./keys.js";
 import { header } from "./shell.js";
-import { watchSession } from "./watch.js";
+import { onRenewed, watchSession } from "./watch.js";
 
 /**
  * @import { Answer } from "../api/outbox.js"
@@ -35,6 +36,7 @@ import { watchSession } from "./watch.js";
  * @property {string} annotator The key that signs their answers.
  * @property {(annotator: string) => string} nameOf
  * @property {Wire<"SessionInfo">} session Renewed while the view is open.
+ * @property {Ground} ground
  * @property {Wire<"Pool"> | null} pool None for a reader, who may not see it.
  * @property {Wire<"Column">[]} columns The pool's.
  * @property {(answer: Omit<Answer, "sessionId" | "annotator" | "holder">) => Promise<boolean>} save
@@ -49,8 +51,17 @@ import { watchSession } from "./watch.js";
  * @property {string} [key]
  * @property {Wire<"Identity">["role"][]} [roles] By default, all.
  * @property {Wire<"SessionInfo">["goal"]} [goal] By default, both.
+ * @property {Ground} [ground] By default, the classes and columns.
+ * @property {boolean} [labels] Whether its keys label.
  * @property {(scope: Scope) => HTMLElement | Promise<HTMLElement>} view
  */
+
+/** @typedef {(keyof Wire<"SessionInfo">)[]} Ground What a view is built on, and does not follow in place. */
+
+/** @type {Ground} */
+const GROUND = ["classes", "descriptions", "dropped_columns"];
+/** @type {Ground} */
+const DESK_GROUND = [...GROUND, "instructions", "budget"];
 
 /** Desks that open under another tab. @type {Record<string, "audit" | "review">} */
 const DESKS = { "audit/label": "audit", "review/label": "review" };
@@ -63,15 +74,31 @@ const TABS = [
     path: "",
     key: "l",
     roles: ["admin", "labeler"],
+    ground: DESK_GROUND,
+    labels: true,
     view: (scope) => deskView(scope, "band"),
   },
-  { name: "Search", path: "search", key: "/", roles: ["admin", "labeler"], view: searchView },
+  {
+    name: "Search",
+    path: "search",
+    key: "/",
+    roles: ["admin", "labeler"],
+    labels: true,
+    view: searchView,
+  },
   { name: "Progress", path: "progress", key: "p", goal: "find", view: findingView },
   { name: "Model", path: "model", key: "m", view: modelView },
-  { name: "Review", path: "review", key: "r", roles: ["admin", "labeler"], view: reviewView },
+  {
+    name: "Review",
+    path: "review",
+    key: "r",
+    roles: ["admin", "labeler"],
+    labels: true,
+    view: reviewView,
+  },
   { name: "Audit", path: "audit", key: "a", goal: "classify", view: auditView },
-  { name: "Team", path: "team", roles: ["admin"], view: teamView },
-  { name: "Settings", path: "settings", roles: ["admin"], view: settingsView },
+  { name: "Team", path: "team", roles: ["admin"], ground: [], view: teamView },
+  { name: "Settings", path: "settings", roles: ["admin"], ground: [], view: settingsView },
 ];
 
 /** @param {string} id @param {string} path @param {AbortSignal} signal @returns {Promise<Screen>} */
@@ -83,6 +110,8 @@ export async function sessionScreen(id, path, signal) {
   const tabs = tabsFor(scope.me, scope.session);
   const tab = tabs.find((tab) => tab.path === path.split("/")[0]) ?? tabs[0];
   const atDesk = Object.hasOwn(DESKS, path) && scope.me.role !== "reader";
+  scope.ground = atDesk ? DESK_GROUND : (tab.ground ?? GROUND);
+  const notice = atDesk || tab.labels ? newKeysNotice(scope) : null;
   const content = atDesk ? deskView(scope, DESKS[path]) : await tab.view(scope);
 
   signal.throwIfAborted();
@@ -94,10 +123,12 @@ export async function sessionScreen(id, path, signal) {
   const links = tabs.map((each) =>
     h("a", { href: sessionLink(id, each.path), "aria-current": each === tab && "page" }, each.name),
   );
-  const { name } = scope.session;
+  const title = () => `${tab.name} · ${scope.session.name}`;
+  onRenewed(scope, () => (document.title = `${title()} · sparseband`));
   const nav = h("nav", { "aria-label": "Session" }, links);
   return {
-    title: `${tab.name} · ${name}`,
+    title: title(),
+    notice,
     content,
     header: header(scope.me, { scope, tabs: nav }),
   };
@@ -128,6 +159,7 @@ async function loadScope(id, signal) {
     annotator,
     nameOf: (key) => names.get(key) ?? key,
     session,
+    ground: GROUND,
     pool,
     columns: pool?.columns ?? [],
     save,

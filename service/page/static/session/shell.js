@@ -4,8 +4,9 @@ import { annotatorOf, guestName, rememberRenaming, signOut } from "../api/identi
 import { openDialog } from "../ui/blocks.js";
 import { h } from "../ui/dom.js";
 import { field, form, nameInput, submit } from "../ui/forms.js";
-import { refresh } from "../ui/navigation.js";
+import { refresh, restart } from "../ui/navigation.js";
 import { saveStatus } from "./unsaved.js";
+import { onRenewed } from "./watch.js";
 
 /** @import { Scope } from "./screen.js" */
 
@@ -31,15 +32,17 @@ export function header(me, session) {
   return h(
     "div",
     { class: "bar" },
-    h(
-      "div",
-      { class: "place" },
-      home,
-      session && h("bdi", { class: "session-name" }, session.scope.session.name),
-    ),
+    h("div", { class: "place" }, home, session && sessionName(session.scope)),
     session?.tabs,
     h("div", { class: "who" }, session && me?.role !== "reader" && saveStatus, account),
   );
+}
+
+/** @param {Scope} scope */
+function sessionName(scope) {
+  const element = h("bdi", { class: "session-name" }, scope.session.name);
+  onRenewed(scope, () => (element.textContent = scope.session.name));
+  return element;
 }
 
 /** @param {Wire<"Identity">} me @param {Scope} [scope] */
@@ -52,11 +55,14 @@ function openAccount(me, scope) {
   const rename = async (/** @type {Record<string, string>} */ { name }) => {
     await scope?.api.rename(scope.annotator, name);
     rememberRenaming(me, name);
-    refresh();
+    if (scope) return refresh();
+    // The start screen shows the name nowhere else, and may hold a file that is being set up.
+    document.querySelector(".account bdi")?.replaceChildren(name);
+    input.closest("dialog")?.close();
   };
   const leave = () => {
     signOut();
-    refresh();
+    restart();
   };
   const input = nameInput({ name: "name", value: ownName(me, scope) });
   const hint = "It is shown beside all your answers, the earlier ones too.";

@@ -1,6 +1,6 @@
 // Keeping a screen true to its session, which others change meanwhile.
 
-import { ApiError } from "../api/http.js";
+import { ApiError, isAbort } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
 import { refresh } from "../ui/navigation.js";
 import { noticeChanges } from "./changes.js";
@@ -9,20 +9,25 @@ import { noticeChanges } from "./changes.js";
 
 const CHECK_MS = 20_000;
 
-/** What views are built on. Counts and the like may change under them. @param {Wire<"SessionInfo">} session */
-const groundOf = ({ name, classes, descriptions, instructions, dropped_columns }) =>
-  JSON.stringify([name, classes, descriptions, instructions, dropped_columns]);
+let asked = 0;
+/** @type {WeakMap<object, number>} */
+const answered = new WeakMap();
 
 /**
- * Renews `scope.session`, and builds the screen anew if its ground has moved or is gone.
- * Otherwise a "session" event tells the parts that show its counts.
+ * Renews `scope.session`, and builds the screen anew if the view's ground has moved or is gone.
+ * A "session" event tells the parts that follow in place.
  * @param {Scope} scope
  */
 export async function renewSession(scope) {
-  const before = groundOf(scope.session);
+  const groundOf = () => JSON.stringify(scope.ground.map((field) => scope.session[field]));
+  const turn = ++asked;
   try {
-    scope.session = await scope.api.info();
-    if (groundOf(scope.session) !== before) return refresh();
+    const session = await scope.api.info();
+    if (turn < (answered.get(scope.api) ?? 0)) return; // a later reply has overtaken it
+    answered.set(scope.api, turn);
+    const before = groundOf();
+    scope.session = session;
+    if (groundOf() !== before) refresh();
     await noticeChanges(scope);
     dispatchEvent(new Event("session"));
   } catch (error) {
@@ -31,12 +36,26 @@ export async function renewSession(scope) {
   }
 }
 
-/** Renews it now and then, on coming back to the tab, and when an answer is refused. @param {Scope} scope */
+/** @param {Scope} scope @param {() => unknown} listener A failure of its own is left to the next time. */
+export function onRenewed({ signal }, listener) {
+  const relay = async () => listener();
+  const report = (/** @type {unknown} */ error) =>
+    error instanceof ApiError || isAbort(error) || reportError(error);
+  addEventListener("session", () => relay().catch(report), { signal });
+}
+
+/** Renews it now and then, and when an answer is refused. @param {Scope} scope */
 export function watchSession(scope) {
-  const { signal } = scope;
-  const check = () => document.hidden || renewSession(scope).catch(() => {}); // the next check may do
+  const check = keepFresh(() => renewSession(scope), scope.signal);
+  outbox.addEventListener("refusal", check, { signal: scope.signal });
+}
+
+/** Looks now and then, and on coming back to the tab or window. @param {() => Promise<unknown>} look @param {AbortSignal} signal */
+export function keepFresh(look, signal) {
+  const check = () => document.hidden || look().catch(() => {}); // the next check may do
   const timer = setInterval(check, CHECK_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
   document.addEventListener("visibilitychange", check, { signal });
-  outbox.addEventListener("refusal", check, { signal });
+  addEventListener("focus", check, { signal });
+  return check;
 }

@@ -1,19 +1,39 @@
 // Adding, describing, renaming and merging the classes of a running session.
 
-import { ApiError } from "../api/http.js";
+import { onRowsChanged } from "../session/changes.js";
+import { onRenewed, renewSession } from "../session/watch.js";
 import { openDialog, panel } from "../ui/blocks.js";
 import { chip, descriptionOf } from "../ui/classes.js";
-import { h, unfold } from "../ui/dom.js";
+import { fill, h, unfold } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { field, form, nameInput, select, submit } from "../ui/forms.js";
-import { refresh } from "../ui/navigation.js";
 
-/** @import { Scope } from "../session/screen.js" */
+/**
+ * @import { Scope } from "../session/screen.js"
+ * @import { Child } from "../ui/dom.js"
+ */
 
 const FIRST_CLASSES = 12;
 
-/** @param {Scope} scope @param {Record<string, number>} labels By class. */
-export function classesPanel(scope, labels) {
+/** @param {Scope} scope */
+export async function classesPanel(scope) {
+  const element = h("div");
+  let shown = "";
+  const show = async () => {
+    const labels = (await scope.api.agreement()).classes;
+    const { classes, descriptions } = scope.session;
+    if (shown === (shown = JSON.stringify([classes, descriptions, labels]))) return;
+    const unfolded = Math.max(FIRST_CLASSES, element.querySelectorAll("li").length);
+    fill(element, classList(scope, labels, unfolded));
+  };
+  await show();
+  onRenewed(scope, show);
+  onRowsChanged(scope, ({ own }) => own && show());
+  return element;
+}
+
+/** @param {Scope} scope @param {Record<string, number>} labels By class. @param {number} unfolded */
+function classList(scope, labels, unfolded) {
   const { classes } = scope.session;
   const list = h("ul", { class: "entries" });
   const action = (
@@ -44,67 +64,64 @@ export function classesPanel(scope, labels) {
     "Classes",
     "Labelers see the descriptions, and the model starts from them. No change here loses a label.",
     list,
-    unfold(list, classes, entry, FIRST_CLASSES),
+    unfold(list, classes, entry, unfolded),
     scope.session.goal !== "find" &&
       h("div", { class: "actions" }, h("button", { onclick: () => add(scope) }, "Add a class…")),
   );
 }
 
-/** @param {Scope} scope */
-function add({ api }) {
-  const save = async (/** @type {Record<string, string>} */ { name, description }) => {
-    await api.addClass(name, description).catch(explainClash);
-    refresh();
+/** @param {Scope} scope @param {string} title @param {(values: Record<string, string>) => unknown} change @param {Child[]} children */
+function openChange(scope, title, change, ...children) {
+  const save = async (/** @type {Record<string, string>} */ values) => {
+    await change(values);
+    dialog.close();
+    await renewSession(scope);
   };
+  const dialog = openDialog(title, form("stack", save, ...children));
+}
+
+/** @param {Scope} scope */
+function add(scope) {
   const advice = "Earlier labels stay as they are. Search finds rows that belong in the new class.";
-  openDialog(
+  openChange(
+    scope,
     "Add a class",
-    form("stack", save, classFields("", ""), h("small", {}, advice), submit("Add")),
+    ({ name, description }) => scope.api.addClass(name, description),
+    classFields("", ""),
+    h("small", {}, advice),
+    submit("Add"),
   );
 }
 
 /** @param {Scope} scope @param {string} former */
-function edit({ api, session }, former) {
+function edit(scope, former) {
+  const { api, session } = scope;
   const about = descriptionOf(session, former);
   const save = async (/** @type {Record<string, string>} */ { name, description = "" }) => {
     if (description !== about)
       await api.change({ descriptions: { [former]: description || null } });
-    if (name !== former) await api.renameClass(former, name).catch(explainClash);
-    refresh();
+    if (name !== former) await api.renameClass(former, name);
   };
-  openDialog("Edit the class", form("stack", save, classFields(former, about), submit("Save")));
+  openChange(scope, "Edit the class", save, classFields(former, about), submit("Save"));
 }
 
 /** @param {Scope} scope @param {string} name */
-function merge({ api, session }, name) {
-  const others = session.classes.filter((other) => other !== name);
+function merge(scope, name) {
+  const others = scope.session.classes.filter((other) => other !== name);
   const into = select(
     { required: true },
     [["", "Choose…"], ...others.map((other) => [other, other])],
     "",
   );
-  const save = async () => {
-    await api.mergeClass(name, into.value);
-    refresh();
-  };
   const effect = `All labels of “${name}” move to that class. The history keeps what was first answered, but a merge cannot be undone.`;
-  openDialog(
+  openChange(
+    scope,
     "Merge classes",
-    form(
-      "stack",
-      save,
-      field(`Merge “${name}” into`, into),
-      h("p", {}, effect),
-      submit("Merge", "danger"),
-    ),
+    () => scope.api.mergeClass(name, into.value),
+    field(`Merge “${name}” into`, into),
+    h("p", {}, effect),
+    submit("Merge", "danger"),
   );
-}
-
-/** The server names the class, but not why another spelling counts as the same. @param {unknown} error */
-function explainClash(error) {
-  if (error instanceof ApiError && /^There is a class .* already\.$/.test(error.message))
-    error.message += " A name must differ by more than case, spaces or invisible characters.";
-  throw error;
 }
 
 /** @param {string} name @param {string} description */

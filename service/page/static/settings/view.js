@@ -1,12 +1,14 @@
 // An admin's settings for a session: its name, budget and instructions, its classes, and deleting it.
+// Every panel follows the session in place, since a secret or an upload could not be built anew.
 
 import { discardPool } from "../api/pools.js";
 import { onRowsChanged } from "../session/changes.js";
+import { onRenewed, renewSession } from "../session/watch.js";
 import { openDialog, panel } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
+import { isDraft, markSaved } from "../ui/drafts.js";
 import { count } from "../ui/format.js";
 import { countInput, field, form, instructionsInput, nameInput, submit } from "../ui/forms.js";
-import { refresh } from "../ui/navigation.js";
 import { prose } from "../ui/prose.js";
 import { classesPanel } from "./classes.js";
 import { columnsPanel } from "./columns.js";
@@ -17,11 +19,7 @@ import { webhooksPanel } from "./webhooks.js";
 
 /** @param {Scope} scope */
 export async function settingsView(scope) {
-  const [agreement, webhooks] = await Promise.all([scope.api.agreement(), webhooksPanel(scope)]);
-  const classes = h("div", {}, classesPanel(scope, agreement.classes));
-  onRowsChanged(scope, async () =>
-    fill(classes, classesPanel(scope, (await scope.api.agreement()).classes)),
-  );
+  const [classes, webhooks] = await Promise.all([classesPanel(scope), webhooksPanel(scope)]);
   return h(
     "div",
     { class: "page medium" },
@@ -37,23 +35,38 @@ export async function settingsView(scope) {
 /** @param {Scope} scope */
 function basics(scope) {
   const { api, session } = scope;
-  const change = async (/** @type {Record<string, string>} */ { name, budget, instructions }) => {
+  const inputs = {
+    name: nameInput({}),
+    budget: countInput({ placeholder: "No limit" }),
+    instructions: instructionsInput(),
+  };
+  const fields = /** @type {[keyof inputs, HTMLInputElement][]} */ (Object.entries(inputs));
+  const drafts = () => fields.filter(([, input]) => isDraft(input));
+  const follow = () => {
+    for (const [key, input] of fields) {
+      const value = `${scope.session[key] ?? ""}`;
+      if (!isDraft(input) && input.value !== value) input.value = value;
+    }
+    save.ariaDisabled = `${!drafts().length}`; // `disabled` would take the focus away
+  };
+  const change = async () => {
     // Only what was edited is sent, since someone else may have changed the rest meanwhile.
-    const limit = budget ? Number(budget) : null;
-    await api.change({
-      ...(name !== session.name && { name }),
-      ...(limit !== session.budget && { budget: limit }),
-      ...((instructions ?? null) !== session.instructions && {
-        instructions: instructions ?? null,
-      }),
-    });
-    refresh();
+    const sent = drafts().map(([key, input]) => ({ key, input, text: input.value }));
+    if (!sent.length) return;
+    const values = sent.map(({ key, input, text }) => [
+      key,
+      text.trim() ? (input.type === "number" ? Number(text) : text.trim()) : null,
+    ]);
+    await api.change(Object.fromEntries(values));
+    markSaved(sent.filter(({ input, text }) => input.value === text).map(({ input }) => input));
+    await renewSession(scope);
   };
   const size = h("span", {}, count(session.distinct_rows, "distinct row"));
   onRowsChanged(scope, () => fill(size, count(scope.session.distinct_rows, "distinct row")));
   const facts = `, the ${session.strategy} strategy and ${count(session.votes, "vote")} an item. Its id is \`${session.id}\`.`;
   const save = submit("Save");
-  save.disabled = true;
+  onRenewed(scope, follow);
+  follow();
   return panel(
     "Session",
     [size, ...prose(facts)],
@@ -62,14 +75,10 @@ function basics(scope) {
       change,
       h(
         "div",
-        { class: "fields", oninput: () => (save.disabled = false) },
-        field("Name", nameInput({ name: "name", value: session.name })),
-        field(
-          "Budget",
-          countInput({ name: "budget", value: session.budget, placeholder: "No limit" }),
-          "Labeling ends at this many labels.",
-        ),
-        field("Instructions for labelers", instructionsInput(session.instructions)),
+        { class: "fields", oninput: () => (save.ariaDisabled = "false") },
+        field("Name", inputs.name),
+        field("Budget", inputs.budget, "Labeling ends at this many labels."),
+        field("Instructions for labelers", inputs.instructions),
       ),
       h("div", { class: "actions" }, save),
     ),

@@ -1,8 +1,9 @@
 // Addresses that are told what happens in a session.
 
+import { onRenewed } from "../session/watch.js";
 import { folded, note, panel } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
-import { count } from "../ui/format.js";
+import { count, when } from "../ui/format.js";
 import { checkbox, field, form, submit } from "../ui/forms.js";
 
 /** @import { Scope } from "../session/screen.js" */
@@ -14,32 +15,59 @@ const EVENTS = {
   "session.finished": "The end of labeling",
 };
 
+const DELIVERIES_SHOWN = 5;
+const OUTCOME_POLL_MS = 1000;
+
 /** @param {Scope} scope */
-export async function webhooksPanel({ api, signal }) {
+export async function webhooksPanel(scope) {
+  const { api } = scope;
   const [list, secret] = [h("ul", { class: "entries" }), h("div", { class: "stack" })];
   let shown = "";
+  let [turns, timer] = [0, 0];
   /** @returns {Promise<void>} */
   const showList = async () => {
+    const turn = ++turns;
     const webhooks = await api.webhooks();
-    if (shown !== (shown = JSON.stringify(webhooks))) fill(list, webhooks.map(entry));
+    const sent = await Promise.all(webhooks.map(({ id }) => api.deliveries(id, DELIVERIES_SHOWN)));
+    if (turn !== turns) return;
+    if (shown !== (shown = JSON.stringify([webhooks, sent])))
+      fill(
+        list,
+        webhooks.map((webhook, place) => entry(webhook, sent[place])),
+      );
+    const isAboutToTell = (/** @type {Wire<"Webhook">} */ { retrying, status, undelivered }) =>
+      retrying || (status === "ok" && undelivered > 0);
+    clearTimeout(timer);
+    if (webhooks.some(isAboutToTell))
+      timer = setTimeout(() => showList().catch(() => {}), OUTCOME_POLL_MS); // or the next renewal
   };
-  const entry = (
-    /** @type {Wire<"Webhook">} */ { id, url, events, status, error, undelivered },
-  ) => {
+  /** @param {Wire<"Webhook">} webhook @param {Wire<"Delivery">[]} deliveries */
+  const entry = ({ id, url, events, status, retrying, error, undelivered }, deliveries) => {
     const subjects = (events ?? Object.keys(EVENTS)).map((event) => EVENTS[event] ?? event);
     const retry = form("", () => api.retryWebhook(id).then(showList), submit("Retry", ""));
-    const trouble =
-      status !== "ok" &&
-      note(
-        "warning",
-        `It is ${status}, with ${count(undelivered, "message")} undelivered. ${error ?? ""}`,
-        retry,
-      );
+    const waiting = `${count(undelivered, "message")} undelivered`;
+    const trouble = retrying
+      ? note("info", `It is retrying, with ${waiting}.`, retry)
+      : status !== "ok" &&
+        note("warning", `It is ${status}, with ${waiting}. ${error ?? ""}`, retry);
+    const remove = async () => {
+      await api.removeWebhook(id);
+      if (secret.dataset.of === id) fill(secret);
+      await showList();
+    };
     return h(
       "li",
-      {},
-      h("div", {}, h("p", {}, url), h("small", {}, subjects.join(" · ")), trouble),
-      form("", () => api.removeWebhook(id).then(showList), submit("Remove", "quiet")),
+      { class: "webhook" },
+      h("div", {}, h("p", {}, url), h("small", {}, subjects.join(" · "))),
+      form("", remove, submit("Remove", "quiet")),
+      h(
+        "div",
+        { class: "stack" },
+        trouble,
+        deliveries.length
+          ? h("ul", { "aria-label": "Last deliveries" }, deliveries.map(deliveryLine))
+          : h("small", {}, "Nothing has been sent yet."),
+      ),
     );
   };
   const add = async (/** @type {Record<string, string>} */ { url, ...events }) => {
@@ -47,11 +75,11 @@ export async function webhooksPanel({ api, signal }) {
     const added = await api.addWebhook(url, Object.keys(events));
     const hint = "It verifies the signatures. Copy it now: it is not shown again.";
     fill(secret, field("Secret", h("input", { readonly: true, value: added.secret }), hint));
+    secret.dataset.of = added.id;
     await showList();
   };
   await showList();
-  // Deliveries go on meanwhile. A failure to ask is left to the next time.
-  addEventListener("session", () => showList().catch(() => {}), { signal });
+  onRenewed(scope, showList);
   const adding = form(
     "stack",
     add,
@@ -73,4 +101,24 @@ export async function webhooksPanel({ api, signal }) {
     secret,
     folded("Add a webhook", adding),
   );
+}
+
+/** @param {Wire<"Delivery">} delivery */
+function deliveryLine(delivery) {
+  const { type, timestamp } = delivery.message;
+  return h(
+    "li",
+    { "data-status": delivery.status },
+    h("span", {}, `${when(timestamp)} · ${EVENTS[type] ?? type}`),
+    h("span", {}, outcomeOf(delivery)),
+  );
+}
+
+/** @param {Wire<"Delivery">} delivery */
+function outcomeOf({ status, attempts, error, next_attempt_at }) {
+  if (status === "delivered")
+    return attempts > 1 ? `Delivered at attempt ${attempts}` : "Delivered";
+  if (!next_attempt_at) return `Given up. ${error ?? "It was not tried."}`;
+  if (!attempts) return error ? "Retrying…" : "Waiting to be sent";
+  return `${error} Attempt ${attempts + 1}: ${when(next_attempt_at)}.`;
 }

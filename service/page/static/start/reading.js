@@ -46,7 +46,7 @@ export class ReadingForm {
   #options = folded("Reading options", optionFields());
   #again = h("div", { class: "actions", hidden: true }, submit("Read the file again", ""));
 
-  /** @param {() => Promise<void>} read */
+  /** @param {() => Promise<unknown>} read */
   constructor(read) {
     this.element = form("stack", read, this.#remedy, this.#columns, this.#options, this.#again);
     this.element.addEventListener("input", () => this.#setChanged(true));

@@ -3,6 +3,7 @@
 import { request } from "../api/http.js";
 import { credentials, tokenFor } from "../api/identity.js";
 import { header } from "../session/shell.js";
+import { keepFresh } from "../session/watch.js";
 import { panel, state } from "../ui/blocks.js";
 import { chip } from "../ui/classes.js";
 import { fill, h, unfold } from "../ui/dom.js";
@@ -20,10 +21,14 @@ export async function startScreen(signal) {
   /** @type {Wire<"Identity">} */
   const me = await request("GET", "me", { token: tokenFor(), signal });
   const admin = me.role === "admin";
-  const sessions = await listSessions(
-    admin ? [tokenFor()] : credentials().flatMap(({ token, resting }) => (resting ? [] : [token])),
-    signal,
-  );
+  const load = () =>
+    listSessions(
+      admin
+        ? [tokenFor()]
+        : credentials().flatMap(({ token, resting }) => (resting ? [] : [token])),
+      signal,
+    );
+  let sessions = await load();
   const content = h("div", { class: "page medium" });
   let current = new AbortController();
   const open = (/** @type {File[]} */ files) => {
@@ -33,11 +38,19 @@ export async function startScreen(signal) {
   };
   const none =
     !admin && state("No sessions are open to you", "Ask an admin for an invitation link.");
-  fill(
-    content,
-    admin && [welcome(), dropZone(open, signal)],
-    sessions.length ? sessionList(sessions) : none,
-  );
+  const list = h("div");
+  const show = () => {
+    const unfolded = Math.max(FIRST_SESSIONS, list.querySelectorAll("li").length);
+    fill(list, sessions.length ? sessionList(sessions, unfolded) : none);
+  };
+  keepFresh(async () => {
+    if (!list.isConnected) return;
+    const before = JSON.stringify(sessions);
+    sessions = await load();
+    if (JSON.stringify(sessions) !== before) show();
+  }, signal);
+  show();
+  fill(content, admin && [welcome(), dropZone(open, signal)], list);
   return { title: "Sessions", content, header: header(me) };
 }
 
@@ -101,8 +114,8 @@ function dropZone(open, signal) {
   return zone;
 }
 
-/** @param {Wire<"SessionInfo">[]} sessions */
-function sessionList(sessions) {
+/** @param {Wire<"SessionInfo">[]} sessions @param {number} unfolded */
+function sessionList(sessions, unfolded) {
   const list = h("ul", { class: "sessions" });
   const entry = (
     /** @type {Wire<"SessionInfo">} */ {
@@ -142,5 +155,5 @@ function sessionList(sessions) {
         ),
       ),
     );
-  return panel("Sessions", null, list, unfold(list, sessions, entry, FIRST_SESSIONS));
+  return panel("Sessions", null, list, unfold(list, sessions, entry, unfolded));
 }

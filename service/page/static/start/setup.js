@@ -9,7 +9,7 @@ import { note, panel } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
 import { percent, rowsOf } from "../ui/format.js";
 import { errorLine, reporting } from "../ui/forms.js";
-import { refresh, sessionLink } from "../ui/navigation.js";
+import { restart, sessionLink } from "../ui/navigation.js";
 import { questionForm } from "./question.js";
 import { ReadingForm } from "./reading.js";
 
@@ -100,7 +100,7 @@ export function setup(files, sessions, signal) {
     "div",
     { class: "file-title" },
     h("div", {}, h("h1", {}, h("bdi", {}, files.map(({ name }) => name).join(", "))), size),
-    h("button", { class: "quiet", onclick: refresh }, "Choose another file"),
+    h("button", { class: "quiet", onclick: restart }, "Choose another file"),
   );
   return [title, progress, error, questionPanel, readingPanel];
 }

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 
-/** @typedef {{classes: string[], descriptions?: Record<string, string>}} Classes */
+/** @typedef {{id: string, classes: string[], descriptions?: Record<string, string>}} Classes */
 
 /** Up to this many classes each have a number key, and a colour of their own. */
 export const MOST_KEYED = 9;
@@ -16,7 +16,13 @@ export function toneOf(classes, label) {
 /** @param {string[]} classes @param {string | null} [label] None is a skip. */
 export function chip(classes, label) {
   const attributes = { class: `chip ${toneOf(classes, label)}`, title: label };
-  return h("bdi", attributes, label ?? "skipped");
+  return h("bdi", attributes, wrappable(label ?? "skipped"));
+}
+
+/** A name that breaks at its separators, and not in mid-word. @param {string} name */
+export function wrappable(name) {
+  const parts = name.split(/(?<=[_./:|\\>])(?=\p{L})|(?<=\p{Ll})(?=\p{Lu}\p{Ll})/u);
+  return parts.flatMap((part, place) => (place ? [h("wbr"), part] : [part]));
 }
 
 /** @param {Classes} session @param {string} name */

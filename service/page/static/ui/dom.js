@@ -1,5 +1,7 @@
 // Building elements. A string always becomes a text node, so no upload can become markup.
 
+import { holdFocus } from "./twins.js";
+
 /**
  * @typedef {Node | string | false | null | undefined} Leaf
  * @typedef {Leaf | (Leaf | Leaf[])[]} Child
@@ -24,7 +26,7 @@ export function h(tag, attributes = {}, ...children) {
     // The content security policy forbids the attribute, but not this.
     else for (const [key, part] of Object.entries(value)) element.style.setProperty(key, `${part}`);
   }
-  fill(element, ...children);
+  element.append(...nodesOf(children));
   return element;
 }
 
@@ -36,10 +38,15 @@ export function svg(tag, attributes, ...children) {
   return element;
 }
 
-/** Replaces an element's children. @param {Element} element @param {Child[]} children */
+/** Replaces an element's children. The focus stays on what it was on. @param {Element} element @param {Child[]} children */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(2).filter((child) => child != null && child !== false));
+  const refocus = holdFocus(element);
+  element.replaceChildren(...nodesOf(children));
+  refocus?.();
 }
+
+/** @param {Child[]} children */
+const nodesOf = (children) => children.flat(2).filter((child) => child != null && child !== false);
 
 /**
  * Lists the first few, with a button for more, so that thousands cost no more than a few.

@@ -2,6 +2,7 @@
 
 import { isAbort } from "../api/http.js";
 import { fill, h } from "./dom.js";
+import { markSaved } from "./drafts.js";
 import { prose } from "./prose.js";
 
 /** @import { Attributes, Child } from "./dom.js" */
@@ -57,18 +58,21 @@ export function errorLine() {
   return h("p", { class: "error", role: "alert" });
 }
 
-/** Runs an action, and shows why it failed. @param {HTMLElement} line @param {() => unknown} action */
+/** Runs an action, and shows why it failed. Says whether it worked. @param {HTMLElement} line @param {() => unknown} action */
 export async function reporting(line, action) {
   fill(line);
   try {
     await action();
+    return true;
   } catch (error) {
     if (!isAbort(error)) fill(line, prose(error instanceof Error ? error.message : String(error)));
+    return false;
   }
 }
 
 /**
- * A form that is submitted once at a time.
+ * A form that is submitted once at a time. If its action refreshes the screen, its work is done:
+ * its fields are no drafts, and its dialog closes.
  * @param {string} className
  * @param {(values: Record<string, string>) => unknown} action Gets the fields that are filled in.
  * @param {Child[]} children
@@ -80,8 +84,14 @@ export function form(className, action, ...children) {
     event.preventDefault();
     if (element.hasAttribute("aria-busy")) return;
     element.setAttribute("aria-busy", "true");
-    await reporting(error, () => action(valuesOf(element)));
-    element.removeAttribute("aria-busy");
+    let refreshed = false;
+    const onRefresh = () => (refreshed = true);
+    addEventListener("refresh", onRefresh);
+    const worked = await reporting(error, () => action(valuesOf(element)));
+    removeEventListener("refresh", onRefresh);
+    if (!(worked && refreshed)) return element.removeAttribute("aria-busy");
+    markSaved(element.elements);
+    element.closest("dialog")?.close();
   });
   // A browser cannot point at a wrong field that is folded away.
   const reveal = (/** @type {Event} */ { target }) => {

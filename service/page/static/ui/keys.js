@@ -1,5 +1,6 @@
 // Single-key shortcuts, and buttons that act once.
 
+import { wrappable } from "./classes.js";
 import { h } from "./dom.js";
 
 /**
@@ -10,10 +11,9 @@ import { h } from "./dom.js";
 export function bindKeys(target, actions, signal) {
   const onKey = (/** @type {KeyboardEvent} */ event) => {
     if (event.ctrlKey || event.metaKey || event.defaultPrevented) return;
-    const within = (/** @type {string} */ selector) =>
-      event.target instanceof Element && event.target.closest(selector);
     // In the class picker, letters are typed, and so the shortcuts need Alt.
-    if (within("dialog") || (event.altKey ? !within(".picker") : within(TYPING))) return;
+    if (isWithin(event, "dialog") || isTyping(event)) return;
+    if (event.altKey && !isWithin(event, ".picker")) return;
     const key = namesOf(event).find((name) => Object.hasOwn(actions, name));
     if (!key) return;
     event.preventDefault();
@@ -23,6 +23,12 @@ export function bindKeys(target, actions, signal) {
 }
 
 const TYPING = "input:not([type=range], [type=checkbox]), textarea, select";
+
+/** @param {Event} event @param {string} selector */
+const isWithin = ({ target }, selector) => target instanceof Element && target.closest(selector);
+
+/** Whether the key is meant for a field. @param {KeyboardEvent} event */
+export const isTyping = (event) => !event.altKey && isWithin(event, TYPING);
 
 /** The key's place counts too where the layout has no Latin letters, or shifts its digits. */
 function namesOf(/** @type {KeyboardEvent} */ { key = "", code = "", shiftKey }) {
@@ -53,5 +59,10 @@ export function keyButton(key, text, className, action) {
       if (event.repeat && event.key === "Enter") event.preventDefault();
     },
   };
-  return h("button", attributes, h("kbd", { "aria-hidden": "true" }, key), h("bdi", {}, text));
+  return h(
+    "button",
+    attributes,
+    h("kbd", { "aria-hidden": "true" }, key),
+    h("bdi", {}, wrappable(text)),
+  );
 }

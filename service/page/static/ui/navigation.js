@@ -1,8 +1,13 @@
 // Asking the router for another screen.
 
-/** Builds the current screen anew, from what the server says now. */
+/** Builds the current screen anew, from what the server says now. Nothing typed is lost. */
 export function refresh() {
   dispatchEvent(new Event("refresh"));
+}
+
+/** Opens the current address as if for the first time. */
+export function restart() {
+  dispatchEvent(new Event("restart"));
 }
 
 /** @param {string} sessionId */

@@ -1,17 +1,27 @@
 // Choosing one of many classes, by typing a few letters or with a tap.
 
-import { descriptionOf, toneOf } from "./classes.js";
+import { read, write } from "../api/storage.js";
+import { descriptionOf, toneOf, wrappable } from "./classes.js";
 import { fill, h } from "./dom.js";
+import { chance } from "./format.js";
 import { onSingleClick } from "./keys.js";
+import { matching } from "./matching.js";
 
 /** @import { Classes } from "./classes.js" */
 
+const MOST_RECENT = 8;
+const MOST_LIKELY = 3;
+const SLIGHT_CHANCE = 0.02;
+
 let pickers = 0;
 
-/** @param {Classes} session @param {(name: string) => unknown} choose */
+/** The likely classes come first, if a guess is shown, and then the recent ones. @param {Classes} session @param {(name: string) => unknown} choose */
 export function classPicker(session, choose) {
   const { classes } = session;
   const id = `picker-${++pickers}`;
+  const recentKey = `recent-classes:${session.id}`;
+  const recent = () =>
+    /** @type {string[]} */ (read(recentKey) ?? []).filter((name) => classes.includes(name));
   const list = h("ul", { id, role: "listbox", "aria-label": "Classes" });
   const description = h("p", { class: "described", role: "status", dir: "auto" });
   const input = h("input", {
@@ -29,8 +39,12 @@ export function classPicker(session, choose) {
   });
   let matches = classes;
   let active = -1;
+  /** With their chances, where the model gives any. @type {Map<string, number | undefined>} */
+  let likely = new Map();
+  let arranged = "";
 
   const pick = (/** @type {string} */ name) => {
+    write(recentKey, [...new Set([name, ...recent()])].slice(0, MOST_RECENT));
     clear();
     choose(name);
   };
@@ -42,10 +56,11 @@ export function classPicker(session, choose) {
       title: descriptionOf(session, name) || null,
       onclick: onSingleClick(() => pick(name)),
     };
-    return h("li", attributes, h("bdi", {}, name));
+    return h("li", attributes, h("bdi", {}, wrappable(name)));
   };
+  const options = new Map(classes.map((name, place) => [name, option(name, place)]));
   const activate = (/** @type {number} */ place) => {
-    list.children[active]?.removeAttribute("aria-selected");
+    list.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
     const chosen = list.children[(active = place)];
     chosen?.setAttribute("aria-selected", "true");
     chosen?.scrollIntoView({ block: "nearest" });
@@ -54,14 +69,29 @@ export function classPicker(session, choose) {
     fill(description, matches.length ? about : "No class has these letters.");
   };
   const filter = () => {
-    matches = matching(session, input.value);
-    fill(list, matches.map(option));
+    const [typed, favoured] = [input.value.trim(), [...likely.keys(), ...recent()]];
+    activate(-1);
+    matches = typed ? matching(session, typed, favoured) : [...new Set([...favoured, ...classes])];
+    if (arranged !== (arranged = JSON.stringify(matches)))
+      fill(
+        list,
+        matches.map((name) => options.get(name)),
+      );
     list.scrollTop = 0;
     // With nothing typed nothing is chosen, so a second Enter cannot label an item unseen.
-    activate(input.value.trim() ? 0 : -1);
+    activate(typed ? 0 : -1);
   };
   const clear = () => {
     input.value = "";
+    filter();
+  };
+  /** @param {Wire<"Prediction"> | null} guess */
+  const suggest = (guess) => {
+    if (!guess && !likely.size) return;
+    for (const name of likely.keys()) options.get(name)?.removeAttribute("data-chance");
+    likely = new Map(guess ? likeliest(guess).filter(([name]) => options.has(name)) : []);
+    for (const [name, share] of likely)
+      options.get(name)?.setAttribute("data-chance", share ? chance(share) : "guess");
     filter();
   };
 
@@ -76,37 +106,19 @@ export function classPicker(session, choose) {
     event.preventDefault();
   });
   filter();
-  return { element: h("div", { class: "picker" }, input, list, description), input };
-}
-
-/** The classes that fit what was typed, the best fit first. @param {Classes} session @param {string} typed */
-function matching(session, typed) {
-  if (!typed.trim()) return session.classes;
-  const parts = wordsOf(typed);
-  const beginAll = (/** @type {string[]} */ words) =>
-    parts.length > 0 && parts.every((part) => words.some((word) => word.startsWith(part)));
-  const rankOf = (/** @type {string} */ name) => {
-    const words = wordsOf(name);
-    const initials = words.map((word) => word[0]).join("");
-    return [
-      name === typed.trim(),
-      fold(name).startsWith(fold(typed.trim())),
-      beginAll(words),
-      parts.length > 0 && initials.startsWith(parts.join("")),
-      fold(name).includes(fold(typed.trim())),
-      beginAll([...words, ...wordsOf(descriptionOf(session, name))]),
-    ].indexOf(true);
+  return {
+    element: h("div", { class: "picker" }, input, list, description),
+    input,
+    clear,
+    suggest,
   };
-  return session.classes
-    .map((name) => ({ name, rank: rankOf(name) }))
-    .filter(({ rank }) => rank >= 0)
-    .sort((a, b) => a.rank - b.rank || a.name.length - b.name.length)
-    .map(({ name }) => name);
 }
 
-/** Without case or accents. @param {string} text */
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-
-/** "cardFee_2" has the words card, fee and 2. @param {string} text @returns {string[]} */
-const wordsOf = (text) =>
-  fold(text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ")).match(/[\p{L}\p{N}]+/gu) ?? [];
+/** @param {Wire<"Prediction">} prediction @returns {[string, number | undefined][]} */
+function likeliest({ label, probabilities }) {
+  if (!probabilities) return label ? [[label, undefined]] : [];
+  return Object.entries(probabilities)
+    .filter(([name, share]) => name === label || share >= SLIGHT_CHANCE)
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, MOST_LIKELY);
+}
