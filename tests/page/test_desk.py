@@ -9,6 +9,7 @@ def kinds_of(session):
     return [event.kind for event in session.history()]
 
 
+@pytest.mark.firefox
 def test_a_held_key_labels_one_item(visit, new_session):
     session = new_session()
     person = visit(session)
@@ -161,6 +162,7 @@ def test_a_double_click_labels_one_item(visit, new_session):
     assert labels_of(session) == {first: "spam"}
 
 
+@pytest.mark.firefox
 def test_undo_in_one_tab_takes_back_the_last_answer_of_another(visit, new_session):
     session = new_session()
     person = visit(session)
@@ -217,6 +219,7 @@ def test_labeling_ends_when_the_session_is_deleted(visit, new_session):
     person.check_screen()
 
 
+@pytest.mark.firefox
 def test_a_record_that_goes_on_below_the_card_says_so(visit, new_session):
     rows = [{f"field {n}": row * n for n in range(57)} for row in range(5)]
     person = visit(new_session(rows))

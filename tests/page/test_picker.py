@@ -50,6 +50,7 @@ def test_letters_match_across_separators_and_slips(visit, session):
     person.sees("No class has these letters")
 
 
+@pytest.mark.firefox
 def test_recent_classes_come_first_and_the_field_is_cleared_for_each_item(visit, session):
     person = visit(session)
     for letters in ("pin lost", "pending top", "loan fee", "pin lost"):

@@ -22,6 +22,7 @@ def sees_it_built_anew(person, cause):
     screen.wait_for_element_state("hidden")
 
 
+@pytest.mark.firefox
 def test_a_note_outlasts_a_rename_and_a_new_class_and_its_item_stays(
     visit, site, new_session, phone
 ):
@@ -87,6 +88,21 @@ def test_a_search_keeps_its_place_and_outlasts_a_reload(visit, api, new_session,
     person.page.reload()
     expect(person.page.get_by_role("searchbox")).to_have_value("prize")
     expect(rows).to_have_count(20)
+
+
+def test_a_note_in_review_outlasts_new_rows_and_gives_the_focus_back(visit, api, new_session):
+    session = new_session(messages(20))
+    session.label({"001": "ham"})
+    person = visit(session, "review")
+    row = person.page.locator(".row")
+    former = row.element_handle()
+    person.page.keyboard.type("jnhalf")
+    api.add_rows(session.info().pool_id, [{"id": "new", "text": "one more"}])
+    person.come_back_to_the_tab()
+    former.wait_for_element_state("hidden")
+    expect(person.page.get_by_label("Your note")).to_have_value("half")
+    person.press("Escape")
+    expect(row).to_be_focused()
 
 
 def test_a_word_that_is_being_composed_is_waited_for(visit, new_session):

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { prose } from "./prose.js";
+import { holdFocus } from "./twins.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -91,7 +92,11 @@ export function openDialog(title, ...children) {
     close,
   );
   close.addEventListener("click", () => dialog.close());
-  dialog.addEventListener("close", () => dialog.remove());
+  const refocus = holdFocus(document.body); // what opened it may be replaced meanwhile
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    if (document.activeElement === document.body) refocus?.();
+  });
   document.body.append(dialog);
   dialog.showModal();
   const first = dialog.querySelector("input, textarea");
