@@ -123,4 +123,7 @@ def _require_free(session: SessionRecord, name: str, but_for: str | None = None)
     for known in session.classes:
         alike = look_of(known).casefold() == look_of(name).casefold()
         if known == name or (alike and known != but_for):
-            raise ConflictError(f"There is a class {known!r} already.")
+            raise ConflictError(
+                f"There is a class {known!r} already. "
+                "A name must differ by more than case, spaces or invisible characters."
+            )

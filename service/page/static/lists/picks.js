@@ -1,7 +1,7 @@
 // A row's label, and the way to another: a button for each class or, with many, a picker.
 
 import { openDialog } from "../ui/blocks.js";
-import { toneOf } from "../ui/classes.js";
+import { toneOf, wrappable } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { classPicker } from "../ui/picker.js";
 
@@ -21,7 +21,7 @@ export function picks(session, itemId, choose) {
     h(
       "button",
       { class: `pick ${toneOf(classes, name)}`, onclick },
-      h("bdi", {}, name ?? "Label…"),
+      h("bdi", {}, wrappable(name ?? "Label…")),
     );
   const openPicker = () => {
     const picker = classPicker(session, (name) => {
