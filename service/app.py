@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from sparseband.service.access import routes as access
 from sparseband.service.audits import routes as audits
+from sparseband.service.cleaning import routes as cleaning
 from sparseband.service.context import Context
 from sparseband.service.finding import routes as finding
 from sparseband.service.labeling import routes as labeling
@@ -47,6 +48,7 @@ def create_app(context: Context, processes: Processes) -> FastAPI:
         sessions,
         audits,
         finding,
+        cleaning,
         access,
         webhooks,
     ):

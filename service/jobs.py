@@ -21,6 +21,7 @@ from sparseband.service.storage.statements import among
 JobKind = Literal[
     "fit",
     "scan",
+    "rank",
     "import",
     "grow",
     "audit",

@@ -11,6 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from sparseband.service import jobs, purge
 from sparseband.service.audits.job import run_audit
+from sparseband.service.cleaning.job import run_rank
 from sparseband.service.config import Config
 from sparseband.service.context import Context
 from sparseband.service.errors import OutOfMemoryError, ProcessDiedError, UnavailableError
@@ -45,6 +46,7 @@ def job_types(config: Config) -> dict[JobKind, JobType]:
     types: dict[JobKind, JobType] = {
         "fit": JobType(run_fit, config.fit_threads, 4 * config.fit_threads),
         "scan": JobType(run_scan, topic="scans"),
+        "rank": JobType(run_rank),
         "audit": JobType(run_audit, topic="scans"),
         "import": JobType(run_import, can_fail=True),
         "grow": JobType(run_revision, can_fail=True),

@@ -2,12 +2,15 @@
 
 Leaving those rows out would flatter the model too, since they are the hardest. So they are
 cross-validated: each goes to a stand-in, which is fitted in the same way without its fold.
+
+A judge uses a row's guess columns, as a prediction or an export does. It never uses a program's
+answer, which new rows do not have.
 """
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import sqlalchemy as sa
@@ -16,14 +19,18 @@ from numpy.typing import NDArray
 from sparseband.arrays import Indices
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.contract import Fit
-from sparseband.learner.decision import Halfspace, Multiclass
+from sparseband.learner.decision import Halfspace, Multiclass, margins
 from sparseband.learner.epoch import close_epoch
 from sparseband.model.classifier import Model
+from sparseband.model.decision_rule import Judgements, Rule
+from sparseband.model.guesses import Weighing
 from sparseband.model.storage import decision_to_bytes
 from sparseband.service.context import Context
 from sparseband.service.fits.audited import load_samples, with_audits
 from sparseband.service.fits.inputs import FitInputs, build_task
+from sparseband.service.guesses.columns import columns_of
 from sparseband.service.labeling.schedules import schedule_of
+from sparseband.service.labeling.state.program_votes import answers_by_program, is_guess
 from sparseband.service.labeling.state.votes import Vote, for_training, load_votes, verdicts
 from sparseband.service.models.records import DECISION_EXPANSION, ModelRow, open_model
 from sparseband.service.pools.features import StoredPool
@@ -45,20 +52,43 @@ def deal_folds(classes: NDArray[Any], random: np.random.Generator) -> Indices:
     return np.argsort(shuffled[np.argsort(classes[shuffled], kind="stable")]) % FOLDS
 
 
+class _Judge(Model):
+    """An audit sorts rows by their scores, so these must say how sure it is with the guesses."""
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        parts = model.featurizer, model.decision, model.classes_.tolist(), model.about
+        return cls(*parts, model.calibration, weighing=model.weighing)
+
+    def judge_batch(self, batch: Batch, rule: Rule, answers: Indices | None = None) -> Judgements:
+        judged = super().judge_batch(batch, rule, answers)
+        if not (self.guess_columns and judged.probabilities):
+            return judged
+        odds = np.log(np.maximum(np.column_stack([*judged.probabilities.values()]), 1e-300))
+        return replace(
+            judged, scores=odds[:, 1] - odds[:, 0] if odds.shape[1] == 2 else margins(odds)
+        )
+
+
 class Judges:
     def __init__(self, context: Context, session: SessionRecord, summary: ModelRow) -> None:
         self._context, self._summary = context, summary
-        self._model = open_model(context, session, summary._replace(threshold=None))
+        self._model = _Judge.of(open_model(context, session, summary._replace(threshold=None)))
         with context.database.snapshot() as db:
             session = session_by_key(db, session.key)
             self._pool = ready_pool(context, db, session.pool_key)
-            labels = verdicts(for_training(load_votes(db, session.key)))
+            cast = for_training(load_votes(db, session.key))
+            labels = verdicts(cast)
             self._learned = _known_by(db, session, labels, summary.created_at)
             self._samples = load_samples(db, session, labels, until=summary.created_at)
             self._quotas = _quota_rows(db, session, summary)
         self._session = session._replace(
-            featurizer=summary.featurizer, dropped_columns=summary.dropped_columns
+            featurizer=summary.featurizer,
+            dropped_columns=summary.dropped_columns,
+            guess_columns=summary.guess_columns,
         )
+        answers = answers_by_program(cast) if summary.programs else {}
+        self._programs = {name: answers.get(name, {}) for name in summary.programs}
         classes = {vote.original: str(vote.label) for vote in self._learned}
         stream = learner_settings(session.settings).stream("folds")
         folds = deal_folds(np.array(list(classes.values())), stream)
@@ -81,8 +111,15 @@ class Judges:
 
         slot = ("stand-ins", self._session.key)
         fit = self._context.cache.get(slot, (self.version, fold), load, kept=2 * FOLDS)
-        return Model(
-            self._model.featurizer, fit.decision, self._session.classes, {}, fit.calibration
+        session = self._session
+        weighing = fit.trust and Weighing(columns_of(session), len(self._programs), fit.trust)
+        return _Judge(
+            self._model.featurizer,
+            fit.decision,
+            session.classes,
+            {},
+            fit.calibration,
+            weighing=weighing,
         )
 
     def measure(
@@ -109,9 +146,15 @@ class Judges:
         """A fixed schedule is gone through again, each epoch on the rows that it had."""
         session, fit = self._session, None
         pool = StoredPool(self._context, self._pool, session.feature_space)
+        known = {vote.original for vote in labels}
+        programs = {
+            name: {row: label for row, label in given.items() if row in known}
+            for name, given in self._programs.items()
+        }
+        labels = [vote for vote in labels if not (programs and is_guess(vote))]
         for epoch, rows in self._quotas.items() or [(session.epoch, None)]:
             drawn = None if rows is None else [vote for vote in labels if vote.original in rows]
-            inputs = FitInputs(session, labels, [], [], drawn, None, None)
+            inputs = FitInputs(session, labels, [], [], drawn, None, None, programs)
             task = replace(build_task(self._context, inputs, pool), epoch=epoch)
             fit = close_epoch(replace(task, previous=fit.decision if fit else None)).fit or fit
         if fit is None:

@@ -1,6 +1,7 @@
 """What a fit reads from the database, and the same in the learner's terms."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import sqlalchemy as sa
@@ -10,9 +11,12 @@ from sparseband.learner.refits import queue_size
 from sparseband.model.storage import arrays_from_bytes
 from sparseband.service.context import Context
 from sparseband.service.fits.descriptions import describe_classes
+from sparseband.service.fits.guesses import programs_to_weigh
 from sparseband.service.fits.shortlists import load_shortlist
+from sparseband.service.guesses.sources import PoolGuesses, ProgramAnswers, Sources
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state.holdout import held_among
+from sparseband.service.labeling.state.program_votes import is_guess
 from sparseband.service.labeling.state.votes import Vote, load_votes, verdicts
 from sparseband.service.models.records import (
     NEWEST,
@@ -40,23 +44,29 @@ class FitInputs:
     quota_labels: list[Vote] | None
     state: bytes | None
     last_model: ModelRow | None
+    programs: ProgramAnswers = field(default_factory=dict)  # those that are weighed as guesses
+    program_labels: Sequence[Vote] = ()  # their labels in force, which are not among `labels`
 
 
 def read_inputs(db: sa.Connection, session_key: int) -> FitInputs:
     session = session_by_key(db, session_key)
     votes = load_votes(db, session.key)
-    labels = verdicts(vote for vote in votes if not vote.audit)
+    in_force = verdicts(vote for vote in votes if not vote.audit)
+    programs = programs_to_weigh(session, in_force, votes)
+    labels = [vote for vote in in_force if not (programs and is_guess(vote))]
     touched = {vote.original for vote in votes if not vote.is_abstention}
     touched |= held_among(db, session)
     state = sa.select(learner_states.c.content).where(learner_states.c.session_key == session.key)
     return FitInputs(
         session=session,
         labels=labels,
-        classes_met=sorted({str(vote.label) for vote in labels}),
+        classes_met=sorted({str(vote.label) for vote in in_force}),
         excluded=sorted(touched - {vote.original for vote in labels}),
         quota_labels=schedule_of(session).quota_labels(db, session),
         state=db.scalar(state),
         last_model=find_model(db, session, NEWEST),
+        programs=programs,
+        program_labels=[vote for vote in in_force if is_guess(vote)] if programs else (),
     )
 
 
@@ -68,12 +78,14 @@ def build_task(context: Context, inputs: FitInputs, pool: StoredPool) -> Task:
         classes = np.array([numbers[str(vote.label)] for vote in votes], np.intp)
         return Labels(pool.numbers_of([vote.original for vote in votes]), classes)
 
-    backlog = len(inputs.labels) - (last.labels_used if last else 0)
+    backlog = len(inputs.labels) + len(inputs.program_labels) - (last.labels_used if last else 0)
     # What was learned under other numbers for the classes or features is no place to start from.
     continues = last is not None and (
         (present_classes(session, last), feature_space_of(session, last))
         == (session.classes, session.feature_space)
+        and (last.guess_columns, last.programs) == (session.guess_columns, [*inputs.programs])
     )
+    sources = Sources(session, pool.ready, inputs.programs)
     return Task(
         settings=learner_settings(session.settings),
         pool=pool,
@@ -87,4 +99,5 @@ def build_task(context: Context, inputs: FitInputs, pool: StoredPool) -> Task:
         classes=len(session.classes),
         descriptions=describe_classes(context, session),
         shortlist=load_shortlist(context, session, pool),
+        guesses=PoolGuesses(context, pool.ready, sources) if sources.names else None,
     )

@@ -12,6 +12,7 @@ from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.fits.audited import load_samples, with_audits
 from sparseband.service.fits.census import take_census
+from sparseband.service.fits.guesses import doubted_answers, weighing_record
 from sparseband.service.fits.inputs import FitInputs, build_task, read_inputs
 from sparseband.service.fits.leakage import find_giveaway
 from sparseband.service.fits.renewal import renew_features
@@ -37,7 +38,7 @@ def run_fit(context: Context, claim: Claim) -> None:
         inputs = read_inputs(db, claim.target)
         ready = ready_pool(context, db, inputs.session.pool_key)
         session, schedule = inputs.session, schedule_of(inputs.session)
-        samples = load_samples(db, session, inputs.labels)
+        samples = load_samples(db, session, [*inputs.labels, *inputs.program_labels])
         called_off = not schedule.can_fit(db, session)  # by an undo
     if called_off:
         with context.database.write() as db:
@@ -57,14 +58,17 @@ def run_fit(context: Context, claim: Claim) -> None:
     if outcome.fit:
         census = take_census(context, ready, pool, len(task.labels))
         fit = with_audits(outcome.fit, samples, pool, session.classes)
-        model = model_record(task, fit, outcome.band, inputs.labels, census)
+        doubted = doubted_answers(task, fit, pool, inputs.program_labels, session.classes)
+        model = model_record(task, fit, outcome.band, inputs.labels, census, doubted)
         giveaway = find_giveaway(context, ready, session, outcome.fit.decision, inputs.labels)
         model["report"]["notes"] += [giveaway.message] if giveaway else []
         model |= {
+            "labels_used": fit.labels_used + len(inputs.program_labels),
+            "guesses": weighing_record(session, inputs.programs, fit),
             "classes": session.classes,
             "class_revision": len(session.class_changes),
             "featurizer": session.featurizer,
-            "dropped_columns": session.dropped_columns,
+            "dropped_columns": session.hidden_columns,
             "pool_revision": session.pool_revision,
             "labeled": session.labeled,
             "fit_seconds": time.perf_counter() - started,
@@ -87,7 +91,7 @@ def run_fit(context: Context, claim: Claim) -> None:
 
 
 def _numbering(session: SessionRecord) -> object:
-    return session.class_changes, session.feature_space
+    return session.class_changes, session.feature_space, session.guess_columns
 
 
 def _publish(

@@ -24,7 +24,7 @@ def renew_features(context: Context, pool: ReadyPool, inputs: FitInputs) -> bool
     try:
         if not newest.discreet:
             new = refit(context, pool, newest)
-        (new.featurizer if new else newest).without(set(session.dropped_columns))
+        (new.featurizer if new else newest).without(set(session.hidden_columns))
     except InputError:  # it has nothing else to learn from, so its models stay with admins
         return False
     with context.database.write() as db:

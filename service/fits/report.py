@@ -29,7 +29,12 @@ MOST_SCORES = 500_000  # rows × classes, where the rows are a sample anyway
 
 
 def model_record(
-    task: Task, fit: Fit, band: Band | None, labels: Sequence[Vote], census: Census
+    task: Task,
+    fit: Fit,
+    band: Band | None,
+    labels: Sequence[Vote],
+    census: Census,
+    other_doubts: Sequence[Doubt],
 ) -> dict[str, Any]:
     """A row of the table of models. `labels` are in the order of the task's."""
     decision = fit.decision
@@ -52,9 +57,11 @@ def model_record(
     if task.previous:
         movement = float(np.average(called != classify(census.scores(task.previous)), weights=rows))
     by_class = np.bincount(called, rows, minlength=task.classes)
+    report = _report(task, fit, _histogram(scores, rows), labels)
+    doubts = sorted([*report.doubts, *other_doubts], key=lambda doubt: -doubt.chance_wrong)
+    report.doubts = doubts[:MOST_DOUBTS]
     return {
         "id": new_id(),
-        "labels_used": fit.labels_used,
         "size": size,
         "movement": movement,
         "class_shares": (by_class / by_class.sum()).tolist(),
@@ -62,7 +69,7 @@ def model_record(
         "band": band.half_width if band else None,
         "guide": fit.guide,
         "created_at": time.time(),
-        "report": _report(task, fit, _histogram(scores, rows), labels).model_dump(mode="json"),
+        "report": report.model_dump(mode="json"),
         "decision": decision_to_bytes(decision),
     }
 

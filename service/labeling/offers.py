@@ -13,8 +13,10 @@ from sparseband.service import jobs
 from sparseband.service.access.programs import recognise
 from sparseband.service.callers import Caller
 from sparseband.service.context import Context
+from sparseband.service.guesses.columns import named_guesses
 from sparseband.service.labeling.answers.audit import hold_waiting_rows
 from sparseband.service.labeling.candidates.doubts import rows_for_review
+from sparseband.service.labeling.candidates.suspects import suspects_for
 from sparseband.service.labeling.candidates.training import Asker, Candidate, from_queue
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state import leases
@@ -43,15 +45,16 @@ def make_offer(
         pool = ready_pool(context, db, session.pool_key)
         held: list[Lease] = []
         if ask.audit or ask.review or not session.finish_reason:
-            held = _lease(db, session, pool, annotator, ask, context.config.lease_seconds)
+            held = _lease(context, db, session, pool, annotator, ask)
         if not held:
             return _empty_offer(db, session, pool, annotator, ask)
         rows = [lease.original for lease in held]
         if ask.data:
             stored = fetch_rows(db, pool.key, rows)
-            shown = shown_data(pool, stored, session.dropped_columns, packed)
+            shown = shown_data(pool, stored, session.hidden_columns, packed)
         else:
             shown = {item_id: {} for item_id in ids_at(db, pool.key, rows)}
+        guesses = {} if ask.audit else _guesses_to_show(db, session, pool, rows)
     moments = {at: datetime.fromtimestamp(at, UTC) for at in {lease.expires_at for lease in held}}
     items = [
         LeasedItem(
@@ -59,6 +62,7 @@ def make_offer(
             data=data,
             lease_expires_at=moments[lease.expires_at],
             in_band=lease.in_band,
+            guesses=guesses.get(lease.original, {}),
         )
         for (item_id, data), lease in zip(shown.items(), held, strict=True)
     ]
@@ -75,6 +79,18 @@ def give_back(context: Context, session_id: str, annotator: str) -> None:
         leases.end(db, session, [lease for lease in live if lease.annotator == annotator])
 
 
+def _guesses_to_show(
+    db: sa.Connection, session: SessionRecord, pool: ReadyPool, rows: Sequence[int]
+) -> dict[int, dict[str, str]]:
+    """A person's label answers the audit that waits for its row, however it was asked for."""
+    if not (session.show_guesses and session.guess_columns):
+        return {}
+    rows = list(set(rows).difference(waiting_rows(db, session, session.open_audit)))
+    return dict(
+        zip(rows, named_guesses(session, pool, fetch_rows(db, pool.key, rows)), strict=True)
+    )
+
+
 def _who_asks(db: sa.Connection, session: SessionRecord, caller: Caller, ask: Ask) -> str:
     unsaid = ask.source is None and not ask.review
     name = recognise(db, session, caller, ask.annotator) if unsaid else ask.annotator
@@ -82,15 +98,15 @@ def _who_asks(db: sa.Connection, session: SessionRecord, caller: Caller, ask: As
 
 
 def _lease(
+    context: Context,
     db: sa.Connection,
     session: SessionRecord,
     pool: ReadyPool,
     annotator: str,
     ask: Ask,
-    seconds: float,
 ) -> list[Lease]:
     """The annotator's unanswered rows, and then new ones up to the count."""
-    now = time.time()
+    now, seconds = time.time(), context.config.lease_seconds
     every = leases.live_leases(db, session, now)
     live: Sequence[Lease] = [lease for lease in every if lease.audit == ask.audit]
     most = ask.count + len(every)
@@ -99,7 +115,10 @@ def _lease(
         askable = askable_rows(db, session, annotator, most)
         rows = (Candidate(row, False, seated) for row, seated in askable)
     elif ask.review:
-        rows = rows_for_review(db, session, annotator, most)
+        rows = itertools.chain(
+            rows_for_review(db, session, annotator, most),
+            suspects_for(context, db, session, annotator),
+        )
     else:
         asker = Asker(annotator, most, pool.end)
         rows, live = schedule_of(session).rows_to_ask(db, session, asker, live)
@@ -179,8 +198,10 @@ def _empty_offer(
         band=session.half_width,
         items=[],
     )
-    if ask.review:
-        offer.status, offer.reason = "finished", "No abstention or doubted label waits for you."
+    if ask.review and (job := jobs.pending(db, "rank", session.key)):
+        offer.status, offer.reason = "fitting", job.error or "The guesses are being ranked."
+    elif ask.review:
+        offer.status, offer.reason = "finished", "No abstention or unchecked guess waits for you."
     elif ask.audit:
         if job := jobs.pending(db, "audit", session.key):
             offer.status, offer.reason = (

@@ -7,6 +7,7 @@ from sparseband.service.access import programs
 from sparseband.service.callers import Caller
 from sparseband.service.labeling import offers
 from sparseband.service.labeling.answers import submissions, withdrawals
+from sparseband.service.labeling.candidates.suspects import renew_ranking
 from sparseband.service.labeling.review import agreement, edited, history, labels, notes
 from sparseband.service.labeling.review.filters import Filter
 from sparseband.service.labeling.state.votes import ANONYMOUS
@@ -72,7 +73,10 @@ async def next_items(
 ) -> Offer:
     """Lease items. Asking again gives the unanswered ones first, so a retry is safe."""
     ask = body or Ask()
-    await waiter.for_session_job("audit" if ask.audit else "fit", session_id, ask.wait)
+    if ask.review:
+        await waiter.for_ranking(session_id, ask.wait, renew_ranking)
+    else:
+        await waiter.for_session_job("audit" if ask.audit else "fit", session_id, ask.wait)
     return await dispatch.write(offers.make_offer, session_id, caller, ask, prefers_packed(prefer))
 
 

@@ -15,6 +15,8 @@ from sparseband.service.labeling.state.votes import (
     load_votes,
     verdict_for,
 )
+from sparseband.service.models.best_labels import BEST_COLUMNS, best_labels_of
+from sparseband.service.models.live import Served
 from sparseband.service.models.records import find_model, open_model
 from sparseband.service.pools.duplicates import split_originals
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
@@ -45,15 +47,18 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
         session = find_session(db, session_id)
         pool = ready_pool(context, db, session.pool_key)
         summary = find_model(db, session, request.model_id)
-        groups = by_original(load_votes(db, session.key))
+        votes = load_votes(db, session.key)
         notes = load_notes(db, session)
         people = load_names(db, session)
         split = split_originals(db, pool)
+    groups = by_original(votes)
     wanted = request.label and session.class_named(request.label)
     rule = Rule(request.threshold, request.positive, request.min_confidence)
     predictor = Predictor(open_model(context, session, summary), rule) if summary else None
     predicted = predictor.columns if predictor else [PREDICTION, SCORE]
+    best = best_labels_of(context, Served(session, summary), pool, votes, groups)
     answers = _LABEL_COLUMNS + [_NOTES] * bool(notes) + [_STUDY] * bool(split)
+    answers += BEST_COLUMNS if best else []
     ours = {column.name for column in answers}
     theirs = [c for c in pool.columns if c.name not in ours and not is_prediction(c.name)]
     names = {column.name for column in theirs}
@@ -78,14 +83,16 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
                     for item, kept in earlier
                 ]
             if predictor:
-                guesses = predictor.cells(batch)
+                predictions = predictor.cells(batch)
                 cells |= (
-                    _where_undecided(guesses, cells["sparseband_label"])
+                    _where_undecided(predictions, cells["sparseband_label"])
                     if session.finds
-                    else guesses
+                    else predictions
                 )
             else:
                 cells |= {column.name: [None] * len(batch) for column in predicted}
+            if best:
+                cells |= best.cells(stored, batch, cells)
             vectors = {name: matrix for name, matrix in batch.vectors.items() if name in names}
             yield Batch(batch.ids, cells, vectors)
 
@@ -117,14 +124,14 @@ def _status(row: int, group: Sequence[Vote], seats: int) -> str | None:
 
 
 def _where_undecided(
-    guesses: Mapping[str, Sequence[Cell]], labels: Sequence[Cell]
+    predictions: Mapping[str, Sequence[Cell]], labels: Sequence[Cell]
 ) -> dict[str, Sequence[Cell]]:
     """A screener's decision is the last word on its row. The score stays, as it only ranks."""
     return {
         name: cells
         if name == SCORE.name
         else [cell if label is None else None for cell, label in zip(cells, labels, strict=True)]
-        for name, cells in guesses.items()
+        for name, cells in predictions.items()
     }
 
 

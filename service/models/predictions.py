@@ -34,7 +34,9 @@ def predict(context: Context, session_id: str, body: bytes) -> Iterator[bytes]:
     model = open_model(context, session, summary)
     if request.explain:
         model.effects = effects_on_pool(context, session, summary, model).effects
-    batch = model.featurizer.enrich(batch_from_records(request.rows, model.featurizer.columns))
+    batch = model.featurizer.enrich(
+        batch_from_records(request.rows, model.featurizer.columns, model.guess_columns)
+    )
     opening = f'{{"model_id":"{summary.id}","predictions":['
     for number, part in enumerate(batch.split(PROBABILITIES_PER_PART // len(model.classes_))):
         listed = orjson.dumps(_predictions(model, part, request), option=orjson.OPT_SERIALIZE_NUMPY)

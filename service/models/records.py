@@ -8,9 +8,11 @@ from sparseband.errors import InputError
 from sparseband.learner.decision import Decision
 from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import NO_PROBABILITIES, Rule, positive_class
+from sparseband.model.guesses import Weighing
 from sparseband.model.storage import calibration_from_document, decision_from_bytes
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, NotFoundError
+from sparseband.service.guesses.columns import columns_of
 from sparseband.service.paging import Paging
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.storage.schema import models, pins
@@ -42,8 +44,22 @@ class ModelRow(NamedTuple):
     labeled: int
     calibration: dict[str, Any] | None
     sharpens_epoch: int | None
+    guesses: dict[str, Any] | None  # see `fits.guesses.weighing_record`
     threshold: float | None  # that it is served with, while it is pinned
     positive: int | None  # the number of the threshold's class
+
+    @property
+    def guess_columns(self) -> list[str]:
+        return self.guesses["columns"] if self.guesses else []
+
+    @property
+    def programs(self) -> list[str]:
+        """Those whose answers it took for guesses, in the order of its sources."""
+        return self.guesses["programs"] if self.guesses else []
+
+    @property
+    def weighing(self) -> dict[str, Any] | None:
+        return self.guesses["weighing"] if self.guesses else None
 
 
 _SESSION = sa.bindparam("session", type_=sa.Integer)
@@ -156,7 +172,18 @@ def open_model(context: Context, session: SessionRecord, summary: ModelRow) -> M
         about,
         calibration_from_document(summary.calibration),
         rule=served_rule(session, summary),
+        weighing=_weighing_of(session, summary),
     )
+
+
+def _weighing_of(session: SessionRecord, summary: ModelRow) -> Weighing | None:
+    """It also knows its classes by the names that they have been given since."""
+    if (stored := summary.weighing) is None:
+        return None
+    numbers = {name: n for n, name in enumerate(present_classes(session, summary))}
+    meant = {name: session.classes[n] for name, n in columns_of(session).numbers.items()}
+    later = {name: numbers[now] for name, now in meant.items() if now in numbers}
+    return Weighing.from_document(stored | {"classes": later | stored["classes"]})
 
 
 def _first(db: sa.Connection, query: sa.Executable, **values: object) -> ModelRow | None:

@@ -84,7 +84,7 @@ async def show_model(
     served = await run_sync(look_up)
     doubts = await run_sync(views.doubts_of, context, served) if caller.role == "admin" else []
     headers = _validators(
-        served.version(caller.role, served.session.warning, served.session.dropped_columns, doubts)
+        served.version(caller.role, served.session.warning, served.session.hidden_columns, doubts)
     )
     if _is_current(if_none_match, headers):
         return Response(status_code=304, headers=headers)

@@ -68,7 +68,7 @@ def _why_withheld(
     context: Context, session: SessionRecord, summary: ModelRow, role: Role
 ) -> str | None:
     """Why this role may not see what the model holds."""
-    if role != "admin" and set(session.dropped_columns) - set(summary.dropped_columns):
+    if role != "admin" and set(session.hidden_columns) - set(summary.dropped_columns):
         return READS_A_DROPPED_COLUMN
     space = feature_space_of(session, summary)
     return (
@@ -168,6 +168,7 @@ def _summary(session: SessionRecord, model: ModelRow) -> ModelSummary:
         "class_shares": shares,
         "sharpened": model.sharpens_epoch is not None,
         "fitted_classes": model.classes,
+        "guess_columns": model.guess_columns if model.weighing else [],
     }
     return ModelSummary.model_validate(model._asdict() | derived)
 

@@ -57,7 +57,7 @@ class StoredPool:
         show_progress: Progress | None = None,
     ) -> None:
         self._context = context
-        self._pool = pool
+        self.ready = pool
         self._featurizer = load_featurizer(context, space)
         self._slot, self._version = (pool.key, space.dropped), (space.revision, pool.revision)
         self._show_progress = show_progress
@@ -74,22 +74,22 @@ class StoredPool:
         return np.flatnonzero(np.isin(self.originals, rows))
 
     def take(self, rows: Indices) -> Matrix:
-        if self.size <= self._pool.window_rows or not len(rows):
+        if self.size <= self.ready.window_rows or not len(rows):
             return self.window(0).features[rows]
         return self._compute(rows)
 
     def scan(self) -> Iterator[Matrix]:
-        if self.size <= self._pool.window_rows:
+        if self.size <= self.ready.window_rows:
             yield self.window(0).features
             return
         for stored in scan_items(
-            self._context.database, self._pool, show_progress=self._show_progress
+            self._context.database, self.ready, show_progress=self._show_progress
         ):
             if distinct := [item for item in stored if item.row == item.original]:
-                yield self._featurizer.transform(to_batch(self._pool, distinct))
+                yield self._featurizer.transform(to_batch(self.ready, distinct))
 
     def window(self, labels: int) -> Window:
-        turn, windows = window_turn(self.size, labels, self._pool.window_rows)
+        turn, windows = window_turn(self.size, labels, self.ready.window_rows)
 
         def load() -> tuple[Window, int]:
             rows = window_rows(self.size, turn, windows)
@@ -108,7 +108,7 @@ class StoredPool:
         return self._context.cache.get((purpose, self._slot), (self._version, rows.tobytes()), load)
 
     def _compute(self, rows: Indices) -> Matrix:
-        batches = fetch_batches(self._context.database, self._pool, self.originals[rows].tolist())
+        batches = fetch_batches(self._context.database, self.ready, self.originals[rows].tolist())
         blocks = map(self._featurizer.transform, batches)
         first = next(blocks)
         if isinstance(first, sparse.csr_array):

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from sparseband.errors import InputError, SparsebandError
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
+from sparseband.service.guesses.columns import columns_of, commonest, count_odd_values
 from sparseband.service.pools.records import ReadyPool, delete_pool, ready_pool, show_pool
 from sparseband.service.quickstart.earlier import Earlier, all_sessions, asks
 from sparseband.service.quickstart.local_file import LocalFile
@@ -167,6 +168,24 @@ def explain(
         with _as_input_error():
             change = SessionChange(**given)
         change_session(context, session_id, change)
+
+
+def take_guesses(context: Context, session_id: str, columns: list[str]) -> list[str]:
+    """A session that is resumed takes these too. Returns a note on each that has odd values."""
+    if not columns:
+        return []
+    with _as_input_error():
+        change = SessionChange(guess_columns=columns)
+    change_session(context, session_id, change)
+    with context.database.read() as db:
+        session = find_session(db, session_id)
+        pool = ready_pool(context, db, session.pool_key)
+    counts = count_odd_values(context, pool, columns_of(session))
+    return [
+        f"In {name!r}, {odd.total():,} values are no class, and so no guess: {commonest(odd)}."
+        for name, odd in zip(session.guess_columns, counts, strict=True)
+        if odd
+    ]
 
 
 @contextmanager

@@ -1,12 +1,15 @@
-"""Dropping columns from a session: its models do not read them, nor its labelers see them."""
+"""A session's dropped columns and guess columns, which are no features and are not shown."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
+from sparseband.service.guesses.columns import check_columns, columns_of
 from sparseband.service.labeling.schedules import schedule_of, schedule_refit
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.records import ReadyPool, ready_pool
@@ -18,6 +21,14 @@ from sparseband.service.storage.sessions import (
     update_session,
 )
 from sparseband.tables.names import NameIndex
+from sparseband.wire.sessions import SessionChange
+
+
+class Columns(NamedTuple):
+    """By the names of the session's fields, and as the pool spells them."""
+
+    dropped_columns: list[str]
+    guess_columns: list[str]
 
 
 def space_without(context: Context, pool: ReadyPool, names: Sequence[str]) -> FeatureSpace:
@@ -32,23 +43,42 @@ def space_without(context: Context, pool: ReadyPool, names: Sequence[str]) -> Fe
     return space
 
 
-def check_dropping(context: Context, session_id: str, names: Sequence[str]) -> list[str]:
-    """The names as the pool spells them. It loads the featurizer, so call it holding no lock."""
+def check_change(
+    context: Context, session_id: str, change: SessionChange
+) -> tuple[Columns, Columns]:
+    """The columns as they are, and as wanted. It may read the pool, so call it holding no lock."""
     with context.database.read() as db:
-        pool = ready_pool(context, db, find_session(db, session_id).pool_key)
-    return list(space_without(context, pool, names).dropped)
+        session = find_session(db, session_id)
+        pool = ready_pool(context, db, session.pool_key)
+    dropped, guessing = present = _columns_of(session)
+    if "dropped_columns" in change.model_fields_set:
+        dropped = list(space_without(context, pool, change.dropped_columns).dropped)
+    if "guess_columns" in change.model_fields_set:
+        wanted = replace(columns_of(session), names=change.guess_columns)
+        guessing = check_columns(context, pool, wanted, session.settings, session.labels_column)
+    space_without(context, pool, [*dropped, *guessing])
+    return present, Columns(dropped, guessing)
 
 
-def drop_columns(db: sa.Connection, session: SessionRecord, dropped: list[str]) -> SessionRecord:
-    """They replace those dropped before. Published models keep the columns that they had."""
-    if dropped == session.dropped_columns:
+def set_columns(
+    db: sa.Connection, session: SessionRecord, checked_on: Columns, wanted: Columns
+) -> SessionRecord:
+    """They replace those from before. Published models keep the columns that they had."""
+    present = _columns_of(session)
+    if wanted == present:
         return session
+    if checked_on != present:
+        raise ConflictError("Someone else has just changed the columns. Look, and try again.")
     if not schedule_of(session).CAN_REFIT:
         raise ConflictError(
             "This strategy builds each epoch on the last, so its columns cannot change. Start a new"
             " session with `dropped_columns`, and with this one as `labels_session`."
         )
     db.execute(learner_states.delete().where(learner_states.c.session_key == session.key))
-    session = update_session(db, session, dropped_columns=dropped, giveaway=None)
+    session = update_session(db, session, **wanted._asdict(), giveaway=None)
     schedule_refit(db, session)
     return session
+
+
+def _columns_of(session: SessionRecord) -> Columns:
+    return Columns(session.dropped_columns, session.guess_columns)

@@ -3,9 +3,11 @@
 import hashlib
 
 from sparseband.learner.strategies import strategy_for
+from sparseband.model.guesses import GuessColumns
 from sparseband.service import staging
 from sparseband.service.access.people import copy_people
 from sparseband.service.context import Context
+from sparseband.service.guesses.columns import check_columns
 from sparseband.service.labeling.answers.imports import import_later_labels
 from sparseband.service.labeling.review.notes import store_notes
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
@@ -37,7 +39,10 @@ def create_session(
     stored_settings = request.model_dump(include=set(LearnerSettings.model_fields))
     settings = learner_settings(stored_settings)
     strategy = strategy_for(settings)
-    space = space_without(context, pool, request.dropped_columns)
+    wanted = GuessColumns(request.guess_columns, {c: n for n, c in enumerate(request.classes)})
+    guess_columns = check_columns(context, pool, wanted, stored_settings, request.labels_column)
+    dropped = space_without(context, pool, request.dropped_columns).dropped
+    space = space_without(context, pool, [*dropped, *guess_columns])
     dimension = load_featurizer(context, space).dimension if space.dropped else pool.dimension
     plan = strategy.plan(settings, dimension, len(request.classes))
     band = strategy.open(settings, pool.distinct_rows, dimension)
@@ -63,7 +68,9 @@ def create_session(
             budget=request.budget,
             distinct_rows=pool.distinct_rows,
             featurizer=pool.featurizer,
-            dropped_columns=list(space.dropped),
+            dropped_columns=list(dropped),
+            guess_columns=guess_columns,
+            show_guesses=request.show_guesses,
         )
         session = unseeded = install_band(db, session_by_key(db, key), band, originals, epoch=0)
         store_notes(db, session, known.notes)
@@ -79,7 +86,7 @@ def create_session(
         if staging.SESSIONS.publish(db, key, session_id):
             schedule_fit(db, unseeded, session)
             follow(db, key, now, has_new_rows=False)
-            if session.descriptions:  # so that they choose the first questions
+            if session.descriptions or guess_columns:  # so that they choose the first questions
                 schedule_refit(db, session)
     import_later_labels(context, key, now, pool.end)
     return session_id

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
-from sparseband.service.labeling.answers.imports import EXPORTED_LABELS, Classes, labels_in
+from sparseband.service.labeling.answers.imports import EXPORTED_LABELS, labels_in
 from sparseband.service.labeling.review.notes import StoredNote, load_notes
 from sparseband.service.labeling.state.ledger import Answer
 from sparseband.service.labeling.state.votes import load_votes
@@ -13,7 +13,8 @@ from sparseband.service.pools.identity import match_rows
 from sparseband.service.pools.items import scan_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import find_session
-from sparseband.tables.names import name_key
+from sparseband.tables.cells.classes import Classes
+from sparseband.tables.names import NameIndex, name_key
 from sparseband.tables.schema import FEATURE_KINDS, Column
 from sparseband.wire.sessions import NewSession, Reuse, Seeding
 
@@ -47,7 +48,8 @@ class Seeds:
 def known_labels(context: Context, pool: ReadyPool, request: NewSession) -> Seeds:
     classes, seeds = Classes(request.classes), Seeds()
     if not request.model_fields_set & {"labels_column", "labels_session"}:
-        if any(column.name == EXPORTED_LABELS for column in pool.columns):
+        are_guesses = NameIndex(request.guess_columns).get(EXPORTED_LABELS)
+        if not are_guesses and any(column.name == EXPORTED_LABELS for column in pool.columns):
             _add_column(seeds, context, pool, EXPORTED_LABELS, classes)
         # Or the export answered another question.
         return (

@@ -12,7 +12,7 @@ from sparseband.service.context import Context
 from sparseband.service.labeling.review.edited import count_edited
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.paging import Paging
-from sparseband.service.sessions.columns import check_dropping, drop_columns
+from sparseband.service.sessions.columns import Columns, check_change, set_columns
 from sparseband.service.storage.counters import retire
 from sparseband.service.storage.schema import pools, sessions
 from sparseband.service.storage.sessions import (
@@ -57,12 +57,12 @@ def seen_by(caller: Caller, session: SessionInfo) -> SessionInfo:
 
 def change_session(context: Context, session_id: str, change: SessionChange) -> SessionInfo:
     changes = change.model_dump(exclude_unset=True, exclude=None if change.name else {"name"})
-    names = changes.pop("dropped_columns", None)
-    dropped = None if names is None else check_dropping(context, session_id, names)
+    of_columns = [changes.pop(field) for field in Columns._fields if field in changes]
+    columns = check_change(context, session_id, change) if of_columns else None
     with context.database.write() as db:
         before = lock_session(db, session_id)
-        if dropped is not None:
-            before = drop_columns(db, before, dropped)
+        if columns:
+            before = set_columns(db, before, *columns)
         given = {before.class_named(name): text for name, text in change.descriptions.items()}
         changes["descriptions"] = {
             name: text for name, text in (before.descriptions | given).items() if text
@@ -83,6 +83,7 @@ def delete_session(context: Context, session_id: str) -> None:
         staging.SESSIONS.discard(db, session.key)
         jobs.cancel(db, "fit", session.key)
         jobs.cancel(db, "scan", session.key)
+        jobs.cancel(db, "rank", session.key)
         jobs.cancel(db, "audit", session.key)
 
 
@@ -121,6 +122,8 @@ def _describe(db: sa.Connection, session: SessionRecord) -> SessionInfo:
         fit_error=fit.error if fit else None,
         warning=session.warning,
         dropped_columns=session.dropped_columns,
+        guess_columns=session.guess_columns,
+        show_guesses=session.show_guesses,
         giveaway=Giveaway(**session.giveaway) if session.giveaway else None,
         created_at=datetime.fromtimestamp(session.created_at, UTC),
     )

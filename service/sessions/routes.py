@@ -54,7 +54,8 @@ def show_session(session_id: str, caller: Anyone, context: Service) -> SessionIn
 async def change_session(
     session_id: str, body: SessionChange, _: Admin, dispatch: Dispatch
 ) -> SessionInfo:
-    run = dispatch.compute if body.dropped_columns else dispatch.write  # it loads the featurizer
+    loads_features = body.model_fields_set & {"dropped_columns", "guess_columns"}
+    run = dispatch.compute if loads_features else dispatch.write
     return await run(management.change_session, session_id, body)
 
 

@@ -177,6 +177,8 @@ sessions = sa.Table(
     _required("distinct_rows", Integer),
     _required("featurizer", Integer, default=0),  # the revision that its next fit uses
     _required("dropped_columns", JSON, default=[]),
+    _required("guess_columns", JSON, server_default="[]"),
+    _required("show_guesses", Boolean, server_default=sa.false()),
     sa.Column("giveaway", JSON),
     sa.Column("seeding", JSON),
     sa.Column("labels_column", Text),
@@ -387,6 +389,7 @@ models = sa.Table(
     _required("labeled", Integer, server_default="0"),  # the session's, when the fit began
     sa.Column("calibration", JSON(none_as_null=True)),  # null if the first release fitted it
     sa.Column("sharpens_epoch", Integer),  # of the fitted model, if this is an audit's copy of it
+    sa.Column("guesses", JSON(none_as_null=True)),  # see `fits.guesses.weighing_record`
 )
 
 # Each choice of the live model. The last one holds.
@@ -501,6 +504,17 @@ shortlists = sa.Table(
     _owner("session"),
     _required("labeled", Integer),
     _required("distinct_rows", Integer),
+    _required("content", LargeBinary),
+)
+
+# The order in which to check a session's guesses. See `guesses.ranking`.
+rankings = sa.Table(
+    "rankings",
+    metadata,
+    _owner("session"),
+    _required("id", Text),
+    _required("basis", JSON),
+    _required("sources", JSON),
     _required("content", LargeBinary),
 )
 

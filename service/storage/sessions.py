@@ -39,6 +39,8 @@ class SessionRecord(NamedTuple):
     distinct_rows: int
     featurizer: int  # its revision
     dropped_columns: list[str]
+    guess_columns: list[str]
+    show_guesses: bool
     giveaway: dict[str, str] | None  # see `wire.sessions.Giveaway`
     seeding: dict[str, Any] | None  # see `wire.sessions.Seeding`
     labels_column: str | None  # whose labels are taken in, of later rows too
@@ -64,8 +66,13 @@ class SessionRecord(NamedTuple):
     open_audit: int | None  # the key of the audit that takes answers
 
     @property
+    def hidden_columns(self) -> list[str]:
+        """Those that are no features, and that no item shows."""
+        return sorted({*self.dropped_columns, *self.guess_columns})
+
+    @property
     def feature_space(self) -> FeatureSpace:
-        return FeatureSpace(self.pool_key, self.featurizer, tuple(self.dropped_columns))
+        return FeatureSpace(self.pool_key, self.featurizer, tuple(self.hidden_columns))
 
     def present_name(self, name: str, since: int = 0) -> str:
         """What a class is called now that had this name after `since` class changes."""

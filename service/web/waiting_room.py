@@ -23,6 +23,16 @@ class WaitingRoom:
     async def for_session_job(self, kind: JobKind, session_id: str, seconds: float) -> None:
         await self.for_job(kind, lambda db: find_session(db, session_id).key, seconds)
 
+    async def for_ranking(
+        self, session_id: str, seconds: float, renew: Callable[[Context, str], None]
+    ) -> None:
+        """Wait for a due fit, and then for the ranking of guesses that `renew` may ask for."""
+        until = time.monotonic() + seconds
+        await self.for_session_job("fit", session_id, seconds)
+        for _ in range(2 if seconds else 1):  # one that was under way may be behind when it ends
+            await run_sync(renew, self._context, session_id)
+            await self.for_session_job("rank", session_id, max(0, until - time.monotonic()))
+
     async def for_job(
         self, kind: JobKind, target: Callable[[sa.Connection], int], seconds: float
     ) -> None:

@@ -1,7 +1,7 @@
 """Labels from a column of the pool: those that a session starts with, and those of later rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
@@ -14,36 +14,11 @@ from sparseband.service.pools.items import StoredItem, fetch_batches, scan_items
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.schema import versions
 from sparseband.service.storage.sessions import SessionRecord, session_by_key
-from sparseband.tables.cells.answers import stated_labels
-from sparseband.tables.cells.categories import plain_spelling
-from sparseband.wire.common import Source, composed, look_of
+from sparseband.tables.cells.classes import Classes
+from sparseband.wire.common import Source
 
 EXPORTED_LABELS = "sparseband_label"
 _CREDITS = ("sparseband_annotator", "sparseband_source", "sparseband_purpose")
-
-
-class Classes:
-    """Knows a class however a file spells it, and by the names that it had before."""
-
-    def __init__(self, names: Sequence[str], former: Mapping[str, str] | None = None) -> None:
-        meanings = {**(former or {}), **{name: name for name in names}}
-        spellings = Counter(map(_plain, meanings))
-        self._exact = {composed(name): meant for name, meant in meanings.items()}
-        self._loose = {
-            _plain(n): meant for n, meant in meanings.items() if spellings[_plain(n)] == 1
-        }
-
-    def named(self, text: str) -> str | None:
-        return self._exact.get(composed(text)) or self._loose.get(_plain(text))
-
-    def stated_in(self, cell: object) -> tuple[str | None, str | None]:
-        """The cell's class, or else its odd value; neither if it is empty."""
-        if cell is not None and (label := self.named(str(cell))):
-            return label, None
-        stated = stated_labels(cell)
-        if len(stated) == 1 and (label := self.named(stated[0])):
-            return label, None
-        return None, (", ".join(stated) or str(cell or "").strip())[:200].replace("\0", "") or None
 
 
 def labels_in(
@@ -133,8 +108,3 @@ def _record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer]
     if session.id and recorded.events:
         schedule_fit(db, session, recorded.session, recorded.corrected)
         schedule_refit(db, recorded.session)
-
-
-def _plain(name: str) -> str | None:
-    """Equal for `Spam ` and `spam`, and for `1.0` and `1`, which spreadsheets mix freely."""
-    return plain_spelling(look_of(name).casefold())

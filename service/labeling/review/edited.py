@@ -33,7 +33,7 @@ def list_edited(
         then = fetch_rows(db, pool.key, [look.labeled_row for look in page])
     edited = [
         EditedItem(**dict(item), before=before.data)
-        for item, before in zip(now, to_items(pool, then, session.dropped_columns), strict=True)
+        for item, before in zip(now, to_items(pool, then, session.hidden_columns), strict=True)
     ]
     return EditedItemPage(items=edited, next_cursor=cursor)
 

@@ -33,10 +33,10 @@ class Filter:
         """`item_id` is a column of one of the session's tables."""
         if not self.words:
             return sa.true()
-        if not session.dropped_columns:
+        if not session.hidden_columns:
             its_item = (items.c.pool_key == session.pool_key, items.c.item_id == item_id)
             return sa.exists().where(*its_item, *containing(self.words))
         listed = sa.select(item_id).where(item_id.table.c.session_key == session.key)
-        pool, hidden = ready_pool(context, db, session.pool_key), session.dropped_columns
+        pool, hidden = ready_pool(context, db, session.pool_key), session.hidden_columns
         hits = visible_hits(db, pool, self.words, hidden, [items.c.item_id.in_(listed)])
         return among(item_id, "hits").unique_params(hits={hit.item_id for hit in hits})

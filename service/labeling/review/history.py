@@ -48,7 +48,7 @@ def _edits(
         sa.select(versions.c.row, versions.c.predecessor).where(ours)
     ).all():
         old, new = (
-            to_items(pool, [item], session.dropped_columns)[0].data
+            to_items(pool, [item], session.hidden_columns)[0].data
             for item in fetch_rows(db, pool.key, [predecessor, row])
         )
         edits[row] = [

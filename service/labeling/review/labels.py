@@ -110,7 +110,7 @@ def search_with_labels(
     with context.database.read() as db:
         session = find_session(db, session_id)
         pool = ready_pool(context, db, session.pool_key)
-        stored, cursor = search_items(db, pool, words, item_ids, paging, session.dropped_columns)
+        stored, cursor = search_items(db, pool, words, item_ids, paging, session.hidden_columns)
         return AnsweredItemPage(
             items=with_answers(db, session, pool, stored, annotator), next_cursor=cursor
         )
@@ -134,7 +134,7 @@ def with_answers(
             votes=[_label(vote) for vote in groups[hit.original] if vote.label is not None],
             notes=[note.shown() for note in notes.get(hit.row, ())],
         )
-        for item, hit in zip(to_items(pool, stored, session.dropped_columns), stored, strict=True)
+        for item, hit in zip(to_items(pool, stored, session.hidden_columns), stored, strict=True)
     ]
 
 

@@ -41,6 +41,12 @@ def label(
     labels_column: Annotated[
         str | None, Option(help="Start from the labels in this column.")
     ] = None,
+    guesses: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="Learn from the guesses in this column. Repeat it for others."
+        ),
+    ] = None,
     labels_session: Annotated[
         str | None, Option(help="Start from an earlier session's labels, matched by content.")
     ] = None,
@@ -81,6 +87,7 @@ def label(
         "recall": recall,
         "labels_column": labels_column,
         "labels_session": labels_session,
+        "guess_columns": guesses or None,
     }
 
     def prepare(context: "Context", url: str) -> None:
@@ -100,6 +107,7 @@ def label(
             )
             session_id, notes = sessions.open_session(source, names, session, **settings)
         sessions.explain(context, session_id, descriptions, instructions)
+        notes += sessions.take_guesses(context, session_id, guesses or [])
         info = show_session(context, session_id)
         echo(f"{show_pool(context, info.pool_id).rows:,} rows, {info.labeled:,} labeled.")
         if len(info.classes) == 2 and NameIndex(names[:1]).get(info.classes[1]):

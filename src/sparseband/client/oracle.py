@@ -21,7 +21,7 @@ class Briefing(SessionInfo):
     @classmethod
     def of(cls, session: SessionInfo, pool: Pool) -> Self:
         features = (column.name for column in pool.columns if column.kind in FEATURE_KINDS)
-        dropped = set(session.dropped_columns)
+        dropped = {*session.dropped_columns, *session.guess_columns}
         return cls(**dict(session), feature_columns=[n for n in features if n not in dropped])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from sparseband.arrays import Probabilities, Scores
+from sparseband.arrays import Indices, Probabilities, Scores
 from sparseband.container import Format
 from sparseband.errors import InputError
 from sparseband.features.encoder import require
@@ -18,9 +19,17 @@ from sparseband.features.featurizer import Featurizer
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import Decision, Multiclass
 from sparseband.model.attribution import rows_at_once
-from sparseband.model.decision_rule import NO_PROBABILITIES, Judgements, Rule, judge, positive_class
+from sparseband.model.decision_rule import (
+    NO_PROBABILITIES,
+    Judgements,
+    Rule,
+    Weigh,
+    judge,
+    positive_class,
+)
 from sparseband.model.effects import Effect
 from sparseband.model.explanation import Explanation, explain_rows
+from sparseband.model.guesses import Weighing
 from sparseband.model.rows import as_batch
 from sparseband.model.storage import (
     calibration_from_document,
@@ -57,6 +66,7 @@ class Model:
         calibration: Calibration | None = None,
         effects: Sequence[Effect] = (),
         rule: Rule | None = None,
+        weighing: Weighing | None = None,
     ) -> None:
         self.featurizer = featurizer
         self.decision = decision
@@ -65,6 +75,7 @@ class Model:
         self.calibration = calibration
         self.effects = list(effects)  # what it looks for, in words and columns
         self.rule = rule or Rule()  # the threshold that it is served with, if any
+        self.weighing = weighing  # how far it trusts a row's guesses
 
     def __repr__(self) -> str:
         if len(self.classes_) > 2:
@@ -75,6 +86,11 @@ class Model:
     def weights(self) -> list[Weight]:
         """The most important first. A kernel model has none."""
         return describe_weights(self.featurizer, self.decision, self.classes_.tolist())
+
+    @property
+    def guess_columns(self) -> list[str]:
+        """`predict` and `predict_proba` use these where a row has them. Scores never do."""
+        return list(self.weighing.columns.names) if self.weighing else []
 
     def decision_function(self, rows: Any) -> Scores:
         """Each row's score, where above zero stands for `classes_[1]`.
@@ -98,14 +114,16 @@ class Model:
         with.
         """
         rule = Rule(threshold, positive, min_confidence)
-        judged = self.judge_batch(as_batch(rows, self.featurizer.columns), rule)
+        judged = self.judge_batch(as_batch(rows, self.featurizer.columns, self.guess_columns), rule)
         return np.array(judged.labels, dtype=object)
 
     def predict_proba(self, rows: Any) -> Probabilities:
         """Each row's probability of each of `classes_`."""
         if self.calibration is None:
             raise InputError(NO_PROBABILITIES)
-        return self.calibration.probabilities(self.decision_function(rows))
+        batch = as_batch(rows, self.featurizer.columns, self.guess_columns)
+        own, weigh = self.calibration.probabilities(self.score_batch(batch)), self._weigh(batch)
+        return weigh(own) if weigh else own
 
     def explain(self, rows: Any, top: int = 10) -> list[Explanation]:
         """Each row's score, split among the `top` features that moved it most and the rest."""
@@ -128,10 +146,19 @@ class Model:
         width = [len(self.classes_)] if isinstance(self.decision, Multiclass) else []
         return np.concatenate([np.empty((0, *width)), *scores])
 
-    def judge_batch(self, batch: Batch, rule: Rule) -> Judgements:
+    def judge_batch(self, batch: Batch, rule: Rule, answers: Indices | None = None) -> Judgements:
+        """`answers` are those of the programs that it weighs, of shape (rows, programs)."""
         if rule.threshold is None:
             rule = replace(self.rule, min_confidence=rule.min_confidence)
-        return judge(self.score_batch(batch), self.classes_.tolist(), self.calibration, rule)
+        scores, weigh = self.score_batch(batch), self._weigh(batch, answers)
+        return judge(scores, self.classes_.tolist(), self.calibration, rule, weigh)
+
+    def _weigh(self, batch: Batch, answers: Indices | None = None) -> Weigh | None:
+        if self.weighing is None:
+            return None
+        guesses = self.weighing.columns.read(batch)
+        guesses = guesses if answers is None else np.hstack([guesses, answers])
+        return partial(self.weighing.probabilities, guesses=guesses)
 
     def explain_batch(self, batch: Batch, top: int) -> list[Explanation]:
         if top < 0:
@@ -153,6 +180,9 @@ class Model:
                 "calibration": self.calibration and asdict(self.calibration),
                 "threshold": self.rule.threshold,
                 "positive": self.rule.positive,
+                "guesses": self.weighing.to_document()
+                if self.weighing and self.guess_columns
+                else None,
                 "featurizer": self.featurizer.model_dump(),
             }
         )
@@ -172,7 +202,11 @@ class Model:
         rule = Rule(document.get("threshold"), document.get("positive"))
         if rule.threshold is not None:
             positive_class(classes, rule.positive)
-        return cls(featurizer, decision, classes, document["about"], calibration, effects, rule)
+        weighing = Weighing.from_document(kept) if (kept := document.get("guesses")) else None
+        if weighing:
+            weighing.check(len(classes))
+        about = document["about"]
+        return cls(featurizer, decision, classes, about, calibration, effects, rule, weighing)
 
 
 def load_model(

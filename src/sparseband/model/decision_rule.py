@@ -1,6 +1,6 @@
 """What a model says of each row, under the user's own rule for acting on probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,8 @@ from sparseband.errors import InputError
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import classify, margins
 from sparseband.tables.names import listed
+
+Weigh = Callable[[Probabilities], Probabilities]  # takes in the rows' guesses
 
 NO_PROBABILITIES = (
     "This model has no probabilities, because an earlier release fitted it. "
@@ -39,7 +41,11 @@ class Judgements:
 
 
 def judge(
-    scores: Scores, classes: Sequence[str], calibration: Calibration | None, rule: Rule
+    scores: Scores,
+    classes: Sequence[str],
+    calibration: Calibration | None,
+    rule: Rule,
+    weigh: Weigh | None = None,
 ) -> Judgements:
     """`classes` names each class number. Classes that have been merged share a name."""
     names = list(dict.fromkeys(classes))
@@ -50,6 +56,9 @@ def judge(
         return Judgements([classes[number] for number in chosen], shown, {})
 
     probabilities: Probabilities = calibration.probabilities(scores)
+    if weigh:
+        own, probabilities = probabilities, weigh(probabilities)
+        chosen = np.where((own == probabilities).all(axis=1), chosen, probabilities.argmax(axis=1))
     if len(names) < len(classes):
         probabilities = probabilities @ np.eye(len(names))[list(map(names.index, classes))]
         chosen = probabilities.argmax(axis=1)

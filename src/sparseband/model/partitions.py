@@ -23,6 +23,7 @@ from sparseband.tables.batch import Batch
 from sparseband.tables.cells.convert import Reading, convert
 from sparseband.tables.formats.parquet import columns_of, named_range_index, open_parquet
 from sparseband.tables.names import NameIndex, listed
+from sparseband.tables.schema import Column
 
 CONNECT_SECONDS = 10
 _BATCH_ROWS = 4096
@@ -162,9 +163,10 @@ def _folder_cells(part: Path) -> dict[str, str | None]:
 
 def _read_batch(model: Model, rows: Any, unwritten: Mapping[str, Any], before: int) -> Batch:
     """`unwritten` are the columns that stand in folder names or in the footer."""
-    columns = model.featurizer.columns
     found = {**unwritten, **columns_of(rows.schema.names, rows.columns)}
     names = NameIndex(found)
+    guessing = [Column(name=n, kind="ignored") for n in model.guess_columns if names.get(n)]
+    columns = [*model.featurizer.columns, *guessing]
     raw = {column.name: found[names.require(column.name)] for column in columns}
     ids = [str(before + row) for row in range(len(rows))]
     return convert(ids, raw, list(map(Reading, columns)), lambda row: f"Row {before + row + 1}")

@@ -15,7 +15,7 @@ PREDICTION = Column(name="sparseband_prediction", kind="text")
 SCORE = Column(name="sparseband_score", kind="number")
 _EXPLANATION = Column(name="sparseband_explanation", kind="text")
 _REASONS = Column(name="sparseband_reasons", kind="text")
-_PROBABILITY = "sparseband_probability_"
+PROBABILITY = "sparseband_probability_"
 
 
 def is_prediction(name: str) -> bool:
@@ -25,7 +25,7 @@ def is_prediction(name: str) -> bool:
         SCORE.name,
         _EXPLANATION.name,
         _REASONS.name,
-    ) or name.startswith(_PROBABILITY)
+    ) or name.startswith(PROBABILITY)
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Predictor:
     @property
     def columns(self) -> list[Column]:
         classes = dict.fromkeys(self.model.classes_) if self.model.calibration else {}
-        probabilities = [Column(name=_PROBABILITY + name, kind="number") for name in classes]
+        probabilities = [Column(name=PROBABILITY + name, kind="number") for name in classes]
         return [
             PREDICTION,
             SCORE,
@@ -59,7 +59,7 @@ class Predictor:
             explained = self.model.explain_batch(batch, EXPLAINED_FEATURES)
             cells[_EXPLANATION.name] = [_as_text(row, row.contributions) for row in explained]
             cells[_REASONS.name] = [_as_text(row, row.reasons) for row in explained]
-        return cells | {_PROBABILITY + name: p.tolist() for name, p in judged.probabilities.items()}
+        return cells | {PROBABILITY + name: p.tolist() for name, p in judged.probabilities.items()}
 
     def extend(self, batch: Batch) -> Batch:
         return replace(batch, cells=batch.cells | self.cells(batch))

@@ -14,7 +14,7 @@ from sparseband.tables.records import batch_from_records
 from sparseband.tables.schema import Column
 
 
-def as_batch(rows: Any, columns: Sequence[Column]) -> Batch:
+def as_batch(rows: Any, columns: Sequence[Column], optional: Sequence[str] = ()) -> Batch:
     """Frames are known by their methods, so that neither pandas nor polars is imported."""
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise InputError("Give a list of rows. For one row, that is [row].")
@@ -31,7 +31,7 @@ def as_batch(rows: Any, columns: Sequence[Column]) -> Batch:
     if lone:
         not_cells = Mapping if lone.kind == "vector" else Mapping | list | tuple
         rows = (row if isinstance(row, not_cells) else {lone.name: row} for row in rows)
-    return batch_from_records(list(rows), columns)
+    return batch_from_records(list(rows), columns, optional)
 
 
 def _as_matrix(rows: Any, column: Column) -> Any:

@@ -16,11 +16,18 @@ from sparseband.tables.names import NameIndex, listed
 from sparseband.tables.schema import FEATURE_KINDS, Column
 
 
-def batch_from_records(records: Sequence[Mapping[str, object]], columns: Sequence[Column]) -> Batch:
-    """Read the feature columns, which every record must name. The ids are "0", "1", …."""
+def batch_from_records(
+    records: Sequence[Mapping[str, object]], columns: Sequence[Column], optional: Sequence[str] = ()
+) -> Batch:
+    """Read the feature columns, which every record must name. The ids are "0", "1", ….
+
+    The `optional` columns are carried along as they come, and are empty where a record lacks them.
+    """
     features = [column for column in columns if column.kind in FEATURE_KINDS]
     raw: dict[str, list[Any]] = {column.name: [] for column in features}
     keys_by_layout: dict[tuple[str, ...], list[str]] = {}
+    carried: dict[str, list[Any]] = {name: [] for name in optional}
+    optional_keys: dict[tuple[str, ...], list[str | None]] = {}
     for index, record in enumerate(records):
         if not isinstance(record, Mapping):
             raise InputError(f"{_place(index)} must be an object with the keys {listed(raw)}.")
@@ -28,13 +35,17 @@ def batch_from_records(records: Sequence[Mapping[str, object]], columns: Sequenc
         layout = tuple(flat)
         if layout not in keys_by_layout:
             keys_by_layout[layout] = _keys(layout, features, index)
+            optional_keys[layout] = list(map(NameIndex(layout).get, carried)) if carried else []
+        for cells, found in zip(carried.values(), optional_keys[layout], strict=True):
+            cells.append(flat[found] if found else None)
         for (name, values), key in zip(raw.items(), keys_by_layout[layout], strict=True):
             values.append(value := flat[key])
             if isinstance(value, str) and len(value) > CELL_CHARACTERS:
                 what = f"{_place(index)}, column {name!r}: the cell's length"
                 check_limit(len(value), CELL_CHARACTERS, what, "Shorten it.")
     ids = [str(index) for index in range(len(records))]
-    return convert(ids, raw, [Reading(column) for column in features], _place)
+    batch = convert(ids, raw, [Reading(column) for column in features], _place)
+    return Batch(batch.ids, batch.cells | carried, batch.vectors)
 
 
 def records_from_batch(

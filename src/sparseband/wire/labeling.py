@@ -29,7 +29,7 @@ class Ask(Signed):
     wait: Wait = 0
     audit: bool = Field(False, description="Ask for the audit's rows instead of the band's.")
     review: bool = Field(
-        False, description="Ask for programs' doubted labels and abstentions instead of the band."
+        False, description="Ask for programs' abstentions, and for guesses that may be wrong."
     )
     data: bool = Field(
         True, description="False leaves each item's `data` empty, for a program that has the rows."
@@ -45,6 +45,7 @@ class Ask(Signed):
 class LeasedItem(Item):
     lease_expires_at: datetime
     in_band: bool
+    guesses: dict[str, str] = Field({}, description="By column, if the session shows them.")
 
 
 class Offer(BaseModel):

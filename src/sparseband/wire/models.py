@@ -81,6 +81,9 @@ class ModelSummary(BaseModel):
     movement: float | None = Field(None, description="Share of rows that it newly calls otherwise.")
     class_shares: dict[str, float] = Field({}, description="Of the pool, by its predictions.")
     fitted_classes: list[str] = Field([], description="Its classes as they were named at the time.")
+    guess_columns: list[str] = Field(
+        [], description="Its predictions and audits use these where a row has them."
+    )
     band: float | None = Field(None, description="The half-width of the band drawn around it.")
     guide: str | None = None
     labels_changed: bool = Field(False, description="zhang2018: one of its labels changed later.")
@@ -233,7 +236,9 @@ class Contribution(BaseModel):
 
 class Prediction(BaseModel):
     label: str | None = Field(description="null only where `min_confidence` is not reached.")
-    score: float = Field(description="Signed for two classes; for more, the best one's lead.")
+    score: float = Field(
+        description="Signed for two classes; for more, the best one's lead. It uses no guess."
+    )
     probabilities: dict[str, float] | None = None
     explanation: list[Contribution] | None = None
     reasons: list[Contribution] | None = Field(None, description="The same, by word and column.")

@@ -10,6 +10,7 @@ from sparseband.learner.strategies import DEFAULT_RECALL
 from sparseband.wire.common import Id, Name, Page, Request, composed, look_of
 
 MOST_CLASSES = 1000
+MOST_GUESS_COLUMNS = 50
 
 Description = Annotated[str, StringConstraints(max_length=5000, pattern=r"^[^\x00]*$")]
 Instructions = Annotated[str, StringConstraints(max_length=20_000, pattern=r"^[^\x00]*$")]
@@ -27,6 +28,18 @@ DroppedColumns = Annotated[
 ]
 
 
+GuessColumns = Annotated[
+    list[Annotated[str, Field(max_length=1000)]],
+    Field(
+        max_length=MOST_GUESS_COLUMNS,
+        description="Columns whose cells guess the class. They are weighed, and are no features.",
+    ),
+]
+ShowGuesses = Annotated[
+    bool, Field(description="Whether `next` gives each item's `guesses`. Never in an audit.")
+]
+
+
 class NewSession(Request, LearnerSettings):
     pool_id: Id
     classes: list[Name] = Field(
@@ -40,6 +53,8 @@ class NewSession(Request, LearnerSettings):
     budget: Count | None = Field(None, description="Finish once this many items are labeled.")
     votes: int = Field(1, ge=1, le=25, description="How many annotators are asked about an item.")
     dropped_columns: DroppedColumns = Field([])
+    guess_columns: GuessColumns = Field([])
+    show_guesses: ShowGuesses = False
     labels_column: Id | None = Field(
         None,
         description="Start from the labels in this column. If left out, `sparseband_label` is "
@@ -76,6 +91,8 @@ class SessionChange(Request):
     )
     instructions: Instructions | None = Field(None, description="null removes them.")
     dropped_columns: DroppedColumns = Field([])
+    guess_columns: GuessColumns = Field([])
+    show_guesses: ShowGuesses = False
 
 
 class NewClass(Request):
@@ -180,6 +197,8 @@ class SessionInfo(LearnerSettings):
     plan: Plan | None = Field(description="The fixed schedule of zhang2018.")
     seeding: Seeding | None = Field(None, description="null if it started from no labels.")
     dropped_columns: list[str] = Field([])
+    guess_columns: list[str] = Field([])
+    show_guesses: bool = False
     giveaway: Giveaway | None = Field(None, description="A column that all but tells the labels.")
     fit_due: bool
     fit_progress: float | None = Field(None, description="Of a long fit's pass over the pool.")

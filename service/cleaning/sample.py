@@ -1,0 +1,67 @@
+"""An audit's answers as a random sample, by which guesses can be measured.
+
+Other labels cannot measure them: the questions are the rows on which guesses fail most.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from sparseband.arrays import Indices, Vector
+from sparseband.learner.audits.shares import Rows, share
+from sparseband.service.audits.answers import load_answers
+from sparseband.service.audits.records import load_audits
+from sparseband.service.pools.versions import count_since
+from sparseband.service.storage.schema import events
+from sparseband.service.storage.sessions import SessionRecord
+from sparseband.wire.audits import Range
+
+
+@dataclass(frozen=True)
+class Sample:
+    audit_id: str
+    rows: list[int]
+    labels: Indices  # by today's class numbers
+    weights: Vector  # how many of the pool's rows each stands for
+    heaviest: float
+    last_event: int  # when it was drawn
+    changed_rows: int  # added, edited or removed since, of which it says nothing
+
+    def share(self, hits: NDArray[np.bool_], among: NDArray[np.bool_], rows: int) -> Range | None:
+        """Of a group that now has so many rows. None if no answer is of that group."""
+        if not (among.any() and rows):
+            return None
+        part, rest = (
+            Rows.among([among & side], self.weights, [self.heaviest]) for side in (hits, ~hits)
+        )
+        value, low, high = share(part, rest)[:, 0].tolist()
+        unknown = self.changed_rows / rows
+        return Range(value=value, low=max(0, low - unknown), high=min(1, high + unknown))
+
+
+def find_sample(db: sa.Connection, session: SessionRecord) -> Sample | None:
+    """Of the newest audit that has enough answers, all of them people's."""
+    for audit in reversed(load_audits(db, session)):
+        answers = load_answers(db, session, audit)
+        if not audit.strata or (counted := answers.counted) is None:
+            continue
+        places = np.flatnonzero(counted.answered).tolist()
+        if any(answers.replies[place].source == "automated" for place in places):
+            continue
+        names = [session.class_named(name) for name in answers.class_names]
+        numbers = np.array([session.classes.index(name) for name in names])
+        earlier = sa.select(sa.func.max(events.c.number)).where(
+            events.c.session_key == session.key, events.c.at < audit.created_at
+        )
+        return Sample(
+            audit_id=audit.id,
+            rows=[answers.draws[place].row for place in places],
+            labels=numbers[counted.labels[places]],
+            weights=counted.weights[places],
+            heaviest=float(counted.stratum_weights.max()),
+            last_event=db.scalar(earlier) or 0,
+            changed_rows=sum(count_since(db, session.pool_key, audit.pool_revision, audit.rows)),
+        )
+    return None

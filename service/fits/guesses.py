@@ -1,0 +1,58 @@
+"""Guesses on their way into a fit, and what is kept of how the fit weighed them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sparseband.learner.contract import Fit, Task
+from sparseband.model.guesses import Weighing
+from sparseband.service.guesses.columns import columns_of, takes_guesses
+from sparseband.service.guesses.sources import ProgramAnswers
+from sparseband.service.labeling.state.program_votes import answers_by_program, is_guess
+from sparseband.service.labeling.state.votes import Vote
+from sparseband.service.pools.features import StoredPool
+from sparseband.service.storage.sessions import SessionRecord
+from sparseband.wire.models import Doubt
+
+MOST_EXAMINED = 2000  # of programs' answers, the newest. Review ranks them all
+
+
+def programs_to_weigh(
+    session: SessionRecord, labels: Sequence[Vote], cast: Sequence[Vote]
+) -> ProgramAnswers:
+    """None until people label too: only their labels can tell how far to trust a program.
+
+    Where a session finds, a program is a screener, whose decisions count as read.
+    """
+    if session.finds or not takes_guesses(session.settings) or all(map(is_guess, labels)):
+        return {}
+    return answers_by_program(cast)
+
+
+def weighing_record(
+    session: SessionRecord, programs: ProgramAnswers, fit: Fit
+) -> dict[str, Any] | None:
+    """For `models.guesses`. The programs' names stay out of the model's file."""
+    if not (session.guess_columns or programs):
+        return None
+    weighing = fit.trust and Weighing(columns_of(session), len(programs), fit.trust).to_document()
+    return {"columns": session.guess_columns, "programs": list(programs), "weighing": weighing}
+
+
+def doubted_answers(
+    task: Task, fit: Fit, pool: StoredPool, answers: Sequence[Vote], classes: list[str]
+) -> list[Doubt]:
+    """Of the programs' labels that are in force, those that are likelier wrong than right."""
+    if not (answers and task.guesses and fit.trust and fit.calibration):
+        return []
+    answers = answers[-MOST_EXAMINED:]
+    rows = pool.numbers_of([vote.original for vote in answers])
+    own = fit.calibration.probabilities(fit.decision.scores(pool.take(rows)))
+    given = [classes.index(str(vote.label)) for vote in answers]
+    wrong = 1 - fit.trust.probabilities(own, task.guesses.of(rows))[np.arange(len(rows)), given]
+    return [
+        Doubt(item_id=vote.item_id, label=str(vote.label), chance_wrong=chance)
+        for vote, chance in zip(answers, wrong.tolist(), strict=True)
+        if chance > 0.5
+    ]

@@ -1,0 +1,1 @@
+"""Guesses: what columns and programs say of the rows. They are evidence, and never labels."""
