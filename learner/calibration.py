@@ -12,7 +12,6 @@ from sparseband.arrays import Indices, Probabilities, Scores, Vector
 
 STEEPEST = 200.0  # logits for each standard deviation of the scores
 FLATTEST = 1e-3
-PRIOR_ANSWERS = 30  # that a model's own probabilities are worth, beside an audit's
 
 
 @dataclass(frozen=True)
@@ -81,16 +80,6 @@ def calibrate_on_labels(scores: Scores, classes: Indices) -> Calibration:
     unseen = (np.sum(sizes == 1) + 0.5) / (len(classes) + 1) * (not others.all())
     # An unseen class is never likelier than the average seen one.
     return Calibration(fitted.slope, fitted.offset, float(min(unseen, 1 - others.mean())))
-
-
-def sharpen(
-    prior: Calibration | None, scores: Scores, classes: Indices, weights: Vector
-) -> Calibration:
-    """Take in the classes of a random sample, each of which stands for `weights` rows."""
-    prior = prior or calibrate_on_labels(scores, classes)
-    targets = prior.probabilities(scores) * PRIOR_ANSWERS
-    targets[np.arange(len(classes)), classes] += len(classes)
-    return calibrate(scores, targets / (PRIOR_ANSWERS + len(classes)), weights)
 
 
 def _softmax(logits: Scores) -> Probabilities:

@@ -106,6 +106,7 @@ class Fit:
     labels_used: int
     guide: str | None = None
     noise_rate: float | None = None
+    at_chance: bool = False  # it predicted labels that it had not seen no better than chance
     sparsity_cost: float | None = None  # share of rows that the size limit makes it call otherwise
     size_costs: dict[int, float] = field(default_factory=dict)  # the same, for other limits
     # By a label's position in the task, since duplicates share a row: the chance that it is wrong.
@@ -120,7 +121,7 @@ class Belief:
 
     fit: Fit | None = None  # None leaves the epoch open and the last model in place
     state: Arrays = field(default_factory=dict)
-    warning: str | None = None  # why there is no fit, if the user has to act on it
+    warning: str | None = None  # what is amiss with the fit, if the user has to act on it
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sparseband.learner.calibration import calibrate_on_labels
 from sparseband.learner.contract import Belief, Outcome, Task
+from sparseband.learner.stopping import AT_CHANCE
 from sparseband.learner.strategies import strategy_for
 
 MOST_CALIBRATED = 2000  # labels, the newest
@@ -26,7 +27,8 @@ def close_epoch(task: Task) -> Outcome:
 def _fit_and_choose(task: Task) -> Outcome:
     strategy = strategy_for(task.settings)
     belief = _calibrated(task, strategy.fit(task))
-    return Outcome(belief.fit, strategy.choose(task, belief), belief.state, belief.warning)
+    warning = AT_CHANCE if belief.fit and belief.fit.at_chance else belief.warning
+    return Outcome(belief.fit, strategy.choose(task, belief), belief.state, warning)
 
 
 def _calibrated(task: Task, belief: Belief) -> Belief:

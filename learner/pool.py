@@ -17,7 +17,16 @@ LABELS_PER_WINDOW = 500
 BLOCK_CELLS = 250_000
 
 GroupKind = Literal[
-    "vector", "value", "rank", "missing", "category", "word", "characters", "topic", "embedding"
+    "vector",
+    "value",
+    "rank",
+    "missing",
+    "category",
+    "word",
+    "characters",
+    "topic",
+    "embedding",
+    "landmark",
 ]
 TEXT_KINDS = frozenset({"word", "characters", "topic", "embedding"})
 
@@ -54,8 +63,7 @@ class Window:
 
     def locate(self, rows: Indices) -> tuple[Indices, NDArray[np.bool_]]:
         """Each row's place in the window, and whether it has one."""
-        places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
-        return places, self.rows[places] == rows
+        return locate(self.rows, rows)
 
     def scores(self, weights: Block) -> Block:
         """features · weights, in the features' own precision: a wider one would copy them all."""
@@ -68,6 +76,11 @@ class Window:
         if isinstance(self.features, csr_array):
             return _sparse_moments(self.features)
         return _dense_moments(self.features)
+
+
+def locate(ascending: Indices, wanted: Indices) -> tuple[Indices, NDArray[np.bool_]]:
+    places = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
+    return places, ascending[places] == wanted
 
 
 def _dense_moments(features: Block) -> tuple[Vector, Vector, Vector]:
@@ -101,6 +114,11 @@ def _sparse_moments(features: "csr_array[Any, tuple[int, int]]") -> tuple[Vector
     squares = totals(lambda values, columns: (values != 0) * (values - mean[columns]) ** 2)
     spread = np.sqrt((squares + (count - filled) * mean**2) / count)
     return mean, np.where(spread > 1e-10 * np.abs(mean), spread, 0), filled / count
+
+
+def is_straight(groups: Sequence[FeatureGroup]) -> NDArray[np.bool_]:
+    """Which features are not landmarks. Only the dense guide can tell if those are wanted."""
+    return np.repeat([g.kind != "landmark" for g in groups], [g.stop - g.start for g in groups])
 
 
 class Pool(Protocol):

@@ -17,6 +17,10 @@ CALM_FITS = 3
 LABELS_PER_MOVE = 10  # fits that come closer than this move less, without being calmer
 UNSEEN_PATIENCE = 3  # times the usual labels, after which a class may be absent from the pool
 MOST_NAMED = 3
+AT_CHANCE = (
+    "So far the model does no better than chance on labels that it has not seen. Check that the "
+    "labels follow one rule, and that the columns hold what decides them."
+)
 
 Outcome = Literal["continue", "settled", "met", "short", "exhausted"]
 
@@ -37,6 +41,7 @@ class Progress:
     epochs_left: int | None = None  # of a fixed schedule
     nothing_left: str | None = None  # why there is no more to ask, if so
     rows_left: float = math.inf  # that could still be asked
+    at_chance: bool = False  # the newest model is
 
 
 class Advice(NamedTuple):
@@ -51,6 +56,8 @@ class Advice(NamedTuple):
 def judge_learning(progress: Progress, epsilon: float) -> Advice:
     if not progress.history:
         return Advice("continue", "There is no model yet: that takes labels of two classes.")
+    if progress.at_chance:
+        return Advice("continue", AT_CHANCE)
     last = progress.history[-1]
     fewest = max(FEWEST_LABELS, LABELS_PER_CLASS * len(last.class_shares))
     if progress.unseen and last.labels_used < UNSEEN_PATIENCE * fewest:

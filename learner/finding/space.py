@@ -35,7 +35,7 @@ class RankingSpace:
         for group, importance in _importances(window, groups):
             part = slice(group.start, group.stop)
             spread = window.spread[part]
-            if not spread.any():
+            if group.kind == "landmark" or not spread.any():
                 continue
             unit = np.ones(len(spread))
             if group.kind == "vector" and is_dense:  # each in a scale of the user's own

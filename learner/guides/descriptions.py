@@ -4,6 +4,7 @@ import numpy as np
 
 from sparseband.arrays import Block, dense
 from sparseband.learner.contract import Task
+from sparseband.learner.guides.geometry import Geometry
 from sparseband.learner.guides.standardising import Standardiser
 
 TEXT_KINDS = ("word", "characters", "topic", "embedding")
@@ -26,3 +27,14 @@ def described_weights(task: Task, standardiser: Standardiser) -> Block:
         text = texts[is_usable & (task.descriptions.classes == number)].mean(axis=0)
         weights[:, number] = relevance * text / (relevance @ text**2)
     return weights
+
+
+def described_surroundings(task: Task, geometry: Geometry) -> Block:
+    """(r, classes) weights that do the same by the surroundings, as if each text were a row."""
+    weights = np.zeros((task.classes, geometry.axes.shape[1]), np.float32)
+    if task.descriptions is not None:
+        texts = geometry.surroundings(task.descriptions.features)
+        texts /= np.sum(texts**2, axis=1, keepdims=True) + 1e-9
+        counts = np.bincount(task.descriptions.classes)[task.descriptions.classes]
+        np.add.at(weights, task.descriptions.classes, texts / counts[:, None])
+    return weights.T

@@ -27,16 +27,16 @@ class Design:
 
 def design_of(training: TrainingSet) -> Design:
     features = training.features
-    columns = np.arange(features.shape[1])
+    is_straight = training.standardiser.kinds != "landmark"
+    columns = np.flatnonzero(is_straight)
     if isinstance(features, csr_array):
         # Chosen blind to the labels, which keeps the cavities fair.
-        counts = np.bincount(features.indices, minlength=len(columns))
+        counts = np.bincount(features.indices, minlength=len(is_straight)) * is_straight
         most = min(
             MOST_SPARSE_COLUMNS, MOST_DENSE_VALUES // len(training), np.count_nonzero(counts)
         )
         columns = np.sort(np.argsort(-counts, kind="stable")[: max(most, 1)])
-        features = features[:, columns]
-    block = dense(features)
+    block = dense(features[:, columns] if len(columns) < len(is_straight) else features)
     centre = block.mean(axis=0) * training.intercept
     block = block - centre
     loadings = _factors(block)

@@ -1,11 +1,12 @@
 """The normal posterior of the weights, given a normal site in place of each label's likelihood.
 
 A site is exp(shift · f − precision · f² / 2) in one score f of its row. The s scores share their
-prior and are independent given the sites. There are two solvers, for few and for many labels.
+prior and their precisions, so one factorisation serves them all. There are two solvers, for few and
+for many labels.
+
 Notation follows Rasmussen and Williams, Gaussian Processes for Machine Learning (2006), §3.6.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,6 @@ from scipy.sparse.linalg import LinearOperator, cg
 from sparseband.arrays import Block, Indices, Matrix, Vector
 
 MOST_CG_STEPS = 40
-MOST_TRACES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +38,9 @@ class Prior:
 @dataclass(frozen=True, eq=False)
 class Posterior:
     scores: Block  # (n, s)
-    cavity_variances: Block  # (n, s)
+    cavity_variances: Block  # (n, 1)
     squared_lengths: Vector  # for each group, of its weights in units of their prior deviation
-    determined: Callable[[], Vector]  # for each, how many the labels pin down (MacKay's γ)
+    determined: Vector  # for each, how many the labels pin down (MacKay's γ)
 
 
 class ExactSolver:
@@ -53,32 +53,26 @@ class ExactSolver:
 
     def solve(self, scales: Vector, precisions: Block, shifts: Block) -> Posterior:
         kernel = np.tensordot(scales, self._kernels, 1) + self._prior.intercept_variance
-        duals, diagonals = np.empty((2, *shifts.shape))
-        # Of many scores, a few are enough to tell how many weights each one determines.
-        every, roots = 1 + shifts.shape[1] // MOST_TRACES, []
-        for latent, pushed in enumerate(shifts.T @ kernel):
-            root = inverse_root(kernel, precisions[:, latent])
-            duals[:, latent] = shifts[:, latent] - root @ pushed @ root
-            diagonals[:, latent] = np.einsum("ij,ij->j", root, root)
-            if latent % every == 0:
-                roots.append(root)
-
-        def determined() -> Vector:
-            inverses = sum(root.T @ root for root in roots) * (shifts.shape[1] / len(roots))
-            return np.asarray(scales * np.tensordot(self._kernels, inverses))
-
-        self._scales, self._duals = scales, duals
+        root = _inverse_root(kernel, precisions[:, 0])
+        inverse = root.T @ root
+        duals = inverse @ (shifts / precisions)
+        self._scales, self._duals, self._kernel = scales, duals, kernel
         return Posterior(
             scores=kernel @ duals,
-            cavity_variances=np.maximum(1 / diagonals - 1 / precisions, 0),
-            squared_lengths=scales * np.tensordot(self._kernels @ duals, duals),
-            determined=determined,
+            cavity_variances=np.maximum(1 / np.diag(inverse)[:, None] - 1 / precisions, 0),
+            squared_lengths=scales * np.tensordot(self._kernels, duals @ duals.T),
+            determined=scales * np.tensordot(self._kernels, inverse) * shifts.shape[1],
         )
 
     def weights(self) -> Block:
         """(d + 1, s): the posterior mean of the last solve, with the intercepts last."""
         variances = _variances(self._prior, self._scales)
         return variances * _to_weights(self._features, self._prior, self._duals)
+
+    def some_kernel(self, most: int) -> tuple[slice, Block]:
+        """Up to `most` labels, and the prior covariance of their scores at the last solve."""
+        some = slice(most)
+        return some, self._kernel[some, some].copy()
 
 
 class IterativeSolver:
@@ -91,7 +85,7 @@ class IterativeSolver:
 
     def solve(self, scales: Vector, precisions: Block, shifts: Block) -> Posterior:
         features, prior = self._features, self._prior
-        variances = _variances(prior, scales)
+        variances, self._scales = _variances(prior, scales), scales
         root, shape = np.sqrt(variances, dtype=np.float32), (len(variances), shifts.shape[1])
         if self._last is None:
             self._last = np.zeros((2, *shape), np.float32)
@@ -115,9 +109,11 @@ class IterativeSolver:
         standard = np.sum(weights[:-1] ** 2 / variances[:-1], axis=1)
         return Posterior(
             scores=_to_scores(features, prior, weights).astype(np.float64),
-            cavity_variances=_share_out(determined.sum(axis=0).clip(1e-3), lengths, precisions),
+            cavity_variances=_share_out(
+                determined.sum(axis=0).mean(keepdims=True).clip(1e-3), lengths, precisions
+            ),
             squared_lengths=np.bincount(prior.groups, standard).astype(np.float64),
-            determined=lambda: np.bincount(prior.groups, determined.sum(axis=1)).clip(1e-3),
+            determined=np.bincount(prior.groups, determined.sum(axis=1)).clip(1e-3),
         )
 
     def weights(self) -> Block:
@@ -125,8 +121,14 @@ class IterativeSolver:
         assert self._last is not None
         return np.asarray(self._last[0], dtype=np.float64)
 
+    def some_kernel(self, most: int) -> tuple[slice, Block]:
+        """Up to `most` labels, and the prior covariance of their scores at the last solve."""
+        some, prior = slice(None, None, 1 + (self._features.shape[0] - 1) // most), self._prior
+        kernel = prior.kernel(self._features[some], self._scales[prior.groups] * prior.shape)
+        return some, kernel + prior.intercept_variance
 
-def inverse_root(kernel: Block, precisions: Block) -> Block:
+
+def _inverse_root(kernel: Block, precisions: Block) -> Block:
     """R with RᵀR = (kernel + diag(1 / precisions))⁻¹. It stays stable as precisions near zero."""
     root = np.sqrt(precisions)
     system = kernel * root

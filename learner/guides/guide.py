@@ -1,15 +1,14 @@
 """What a guide has learned from the labels."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from sparseband.arrays import Arrays, Block, Matrix, Vector
+from sparseband.arrays import Arrays, Block, Vector
 from sparseband.learner.guides.likelihood import Cavities
-from sparseband.learner.guides.standardising import Standardiser
+from sparseband.learner.guides.training import TrainingSet
 
 LONGEST_WEIGHTS = 1e3  # far beyond what either prior allows
 # Much of the posterior variance lies along the weights themselves, where it changes no class.
@@ -18,23 +17,24 @@ TELLING_SHARE = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Guide:
-    """A row's mean scores are (standard features − their mean) · weights + intercepts."""
+    """A row's scores are linear in its standard features, less their mean, and its surroundings."""
 
     name: Literal["sparse", "dense"]
     weights: Block  # (d, s)
+    surrounding_weights: Block  # (r, s)
     intercepts: Vector  # (s,)
-    covariance: Callable[[Matrix], Block]  # (rows, rows) of a score, from standard features
     cavities: Cavities
+    foreseen: Cavities  # of some labels, given only those that came before each, if it can tell
     flip_rate: float
     optimism: float  # by how many nats its cavities overstate how well it predicts
     tolerance: float  # the share of its variance that a smaller model's error may add unnoticed
-    state: Arrays  # a warm start for the next fit
+    state: Arrays = field(default_factory=dict)  # a warm start for the next fit
 
-    def scores(self, features: Matrix, standardiser: Standardiser) -> Block:
-        """(rows, s), from standard features."""
-        return np.asarray(
-            features @ self.weights + (self.intercepts - standardiser.mean @ self.weights)
-        )
+    def scores(self, training: TrainingSet) -> Block:
+        """(n, s)"""
+        intercepts = self.intercepts - training.standardiser.mean @ self.weights
+        around = training.surroundings @ self.surrounding_weights
+        return np.asarray(training.features @ self.weights + around + intercepts)
 
     @property
     def log_predictive(self) -> float:
@@ -49,7 +49,7 @@ class Guide:
         """Of a typical score, with its noise."""
         return float(np.median(self.cavities.variance)) + self.noise_variance
 
-    @property
+    @cached_property
     def deviation(self) -> float:
         """The error in a typical score that bears on its class."""
         uncertainty = self.predictive_variance - self.noise_variance

@@ -1,7 +1,7 @@
 """How labels arise: Gaussian noise is added to the scores, and the winner is sometimes flipped.
 
-That is the probit likelihood for two classes and the multinomial probit for more (Girolami and
-Rogers, 2006), each with a floor that bounds the pull of a wrong label.
+That is the probit likelihood for two classes. For more, a softmax stands in for it. Each has a
+floor that bounds the pull of a wrong label.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,6 @@ from sparseband.arrays import Block, Indices, Vector
 FLIP_RATES = np.concatenate([[0.001, 0.004, 0.01], np.arange(0.02, 0.42, 0.02)])
 # Most labelers are right most of the time. The last term is the width of each grid cell.
 _FLIP_PRIOR = np.log((1 - 2 * FLIP_RATES) ** 4 / np.sqrt(FLIP_RATES) * np.gradient(FLIP_RATES))
-_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(11)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,7 @@ class Cavities:
 
     classes: Indices  # (n,) the labels
     mean: Block  # (n, s)
-    variance: Block  # (n, s), without the noise
+    variance: Block  # (n, s) or (n, 1), without the noise
     noise_variance: float
 
     @property
@@ -63,7 +62,7 @@ class Cavities:
     def _agreement(self) -> tuple[Vector, Block, Block]:
         """With its first and second derivative in each mean."""
         deviation = np.sqrt(self.variance + self.noise_variance)
-        integrate = _probit if self.mean.shape[1] == 1 else _multinomial_probit
+        integrate = _probit if self.mean.shape[1] == 1 else _softmax
         return integrate(self.classes, self.mean, deviation)
 
 
@@ -74,33 +73,17 @@ def _probit(classes: Indices, mean: Block, deviation: Block) -> tuple[Vector, Bl
     return ndtr(z[:, 0]), signs * density / deviation, -z * density / deviation**2
 
 
-def _multinomial_probit(
-    classes: Indices, mean: Block, deviation: Block
-) -> tuple[Vector, Block, Block]:
-    """The chance that every other score lies below the label's, by Gauss–Hermite quadrature."""
-    own = np.arange(len(classes)), classes
-    chance, (first, second) = np.zeros(len(classes)), np.zeros((2, *mean.shape))
-    for node, weight in zip(_NODES, _NODE_WEIGHTS / _NODE_WEIGHTS.sum(), strict=True):
-        z = (((mean[own] + node * deviation[own])[:, None] - mean) / deviation).clip(-20, 20)
-        z[own] = 20
-        below = ndtr(z)
-        slopes = -_normal_density(z) / below / deviation  # of each factor's logarithm
-        bends = slopes * z / deviation
-        together = slopes.sum(axis=1)
-        bends[own] = together**2 + (bends - slopes**2).sum(axis=1)
-        slopes[own] = -together
-        mass = weight * below.prod(axis=1)
-        chance += mass
-        first += mass[:, None] * slopes
-        second += mass[:, None] * bends
-    return chance, first, second
+def _softmax(classes: Indices, mean: Block, deviation: Block) -> tuple[Vector, Block, Block]:
+    slope = logit_slope(mean.shape[1]) / np.sqrt(np.mean(deviation**2, axis=1, keepdims=True))
+    chances = softmax(slope * mean, axis=1)
+    is_own = classes[:, None] == np.arange(mean.shape[1])
+    own, misses = chances[is_own][:, None], is_own - chances
+    return own[:, 0], slope * own * misses, slope**2 * own * (misses**2 - chances * (1 - chances))
 
 
-def class_probabilities(scores: Block, deviation: float) -> Block:
-    """(rows, classes) from (rows, s) scores that each err by `deviation`."""
-    if scores.shape[1] == 1:
-        return np.asarray(ndtr(np.hstack([-scores, scores]) / deviation))
-    return np.asarray(softmax(scores * (logit_slope(scores.shape[1]) / deviation), axis=1))
+def logits_of(scores: Block) -> Block:
+    """(rows, classes) from (rows, s). Of two classes, the first scores zero."""
+    return np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores.copy()
 
 
 def logit_slope(latents: int) -> float:
@@ -109,14 +92,6 @@ def logit_slope(latents: int) -> float:
     The largest of s normal errors is nearly Gumbel, and Gumbel errors give a softmax.
     """
     return 1.7 if latents == 1 else float(np.sqrt(2 * np.log(latents)))
-
-
-def fisher_information(margins: Vector, variances: Vector, flip_rate: float) -> Vector:
-    """How much a label is expected to tell about the margin between two classes."""
-    z = margins / np.sqrt(variances)
-    chance = np.clip(flip_rate + (1 - 2 * flip_rate) * ndtr(z), 1e-9, 1 - 1e-9)
-    slope = (1 - 2 * flip_rate) * _normal_density(z) / np.sqrt(variances)
-    return np.asarray(slope**2 / (chance * (1 - chance)))
 
 
 def _normal_density(z: Block) -> Block:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, softmax
 
-from sparseband.arrays import Arrays, Block, Matrix, Vector, dense
+from sparseband.arrays import Arrays, Block, Vector
 from sparseband.learner.guides.design import Design, design_of
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.likelihood import Cavities
@@ -86,7 +86,7 @@ def _extended(loadings: Block, weights: Block, intercepts: Vector) -> Block:
 def _pass_messages(
     training: TrainingSet, design: Design, now: _Iterate, sparsity: int | None, steps: int
 ) -> _Iterate:
-    width, features = len(design.columns), len(training.standardiser.columns)
+    width, features = len(design.columns), int(np.sum(training.standardiser.kinds != "landmark"))
     loadings = design.loadings.astype(np.float64)
     squared_loadings = loadings**2
     # Each factor is tied to the weights by an equation, which sends messages as a label does.
@@ -188,22 +188,14 @@ def _guide(training: TrainingSet, design: Design, last: _Iterate) -> Guide:
     weights = np.zeros((len(standardiser.columns), training.latents))
     weights[design.columns] = mean + design.loadings.T @ (factors - design.loadings @ mean)
     intercepts = last.mean[-1] - design.centre @ weights[design.columns]
-    centre = (design.centre + standardiser.mean[design.columns]).astype(np.float32)
-    deviations = np.sqrt(last.variance.mean(axis=1), dtype=np.float32)
-
-    def covariance(features: Matrix) -> Block:
-        block = dense(features[:, design.columns]) - centre
-        factors = block @ design.loadings.T
-        ones = np.full((len(block), 1), training.intercept, np.float32)
-        root = np.hstack([block - factors @ design.loadings, factors, ones]) * deviations
-        return np.asarray(root @ root.T)
-
+    cavities = _cavities(training, design, last)
     return Guide(
         "sparse",
         weights,
+        np.zeros((training.surroundings.shape[1], training.latents)),
         intercepts,
-        covariance,
-        _cavities(training, design, last),
+        cavities,
+        cavities,
         last.flip_rate,
         _optimism(training, design),
         TOLERANCE,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,7 +72,7 @@ class Standardiser:
             standard[start : start + step] = (block - self.shift[places]) * scale
         return standard
 
-    @property
+    @cached_property
     def relevance(self) -> Vector:
         """Each weight's prior variance, in proportion: together they give a score variance 1.
 

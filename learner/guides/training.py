@@ -1,13 +1,16 @@
 """The labels that a fit works on, and how a warm start finds them again."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from sparseband.arrays import Arrays, Block, Indices, Matrix
 from sparseband.learner.contract import Task
-from sparseband.learner.guides.descriptions import described_weights
+from sparseband.learner.guides.descriptions import described_surroundings, described_weights
+from sparseband.learner.guides.geometry import Geometry, geometry_of
 from sparseband.learner.guides.standardising import Standardiser
 from sparseband.learner.pool import Window
 
@@ -25,8 +28,10 @@ class TrainingSet:
     classes: Indices  # (n,) places in `known`
     given: Matrix  # (n, dimension), the features as the pool gives them
     features: Matrix  # (n, d), standardised
+    surroundings: Block  # (n, r)
     known: Indices  # the numbers of the classes that have a label or a usable description
-    described: Block  # (d, s): the weights that the descriptions suggest
+    described: Block  # (d + r, s): the weights that the descriptions suggest
+    geometry: Geometry | None
     standardiser: Standardiser
     intercept: bool
 
@@ -37,6 +42,10 @@ class TrainingSet:
     def latents(self) -> int:
         """s, the number of latent scores."""
         return int(self.described.shape[1])
+
+    @cached_property
+    def squares(self) -> Matrix:
+        return cast(Matrix, self.features * self.features)
 
     @property
     def identity(self) -> Arrays:
@@ -81,16 +90,26 @@ def training_set(task: Task, window: Window) -> TrainingSet | None:
     )
     if not len(standardiser.columns):
         return None
+    geometry = geometry_of(task.pool, window) if task.settings.intercept else None
+    surroundings = (
+        geometry.surroundings(features, rows) if geometry else np.empty((len(rows), 0), np.float32)
+    )
     described = described_weights(task, standardiser)
     known = np.union1d(numbers, np.flatnonzero(described.any(axis=0)))
+    if geometry:
+        described = np.vstack(
+            [described, described_surroundings(task, geometry) * described.any(axis=0)]
+        )
     return TrainingSet(
         positions,
         rows,
         np.searchsorted(known, numbers),
         features,
         standardiser.standardise(features),
+        surroundings,
         known,
         np.diff(described) / 2 if task.classes == 2 else described[:, known],
+        geometry,
         standardiser,
         task.settings.intercept,
     )

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from sparseband.learner.stopping import Progress, Step
+from sparseband.learner.stopping import AT_CHANCE, Progress, Step
 from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.records import load_audits
 from sparseband.service.audits.verdict import Audited, advise
@@ -45,6 +45,7 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
         # A budget can be raised, so the advice is still of use once it is spent.
         nothing_left=session._replace(budget=None).finish_reason,
         rows_left=session.rows_left,
+        at_chance=session.warning == AT_CHANCE,
     )
     if progress.nothing_left and not session.ended and (waiting := held_and_waiting(db, session)):
         reason = (

@@ -6,6 +6,7 @@ import numpy as np
 
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.decision import Decision, Halfspace, scorers_of
+from sparseband.learner.pool import is_straight
 from sparseband.service.context import Context
 from sparseband.service.labeling.state.votes import Vote
 from sparseband.service.pools.features import load_featurizer
@@ -50,11 +51,12 @@ def find_giveaway(
 def _importance_shares(featurizer: Featurizer, decision: Decision) -> dict[str, float]:
     """By column. A kernel machine has no weights, so its shares are all zero."""
     totals = dict.fromkeys((column.name for column in featurizer.columns), 0.0)
+    straight = is_straight(featurizer.groups)  # a landmark rests on no one column
     for scorer in scorers_of(decision).values():
         if isinstance(scorer, Halfspace):
             importance = np.abs(scorer.values) * featurizer.spread[scorer.indices]
             for index, value in zip(scorer.indices.tolist(), importance.tolist(), strict=True):
-                totals[featurizer.feature_columns[index]] += value
+                totals[featurizer.feature_columns[index]] += value * straight[index]
     whole = sum(totals.values()) or 1.0
     return {name: total / whole for name, total in totals.items()}
 

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, hstack, vstack
 
 Vector: TypeAlias = NDArray[np.float64]
 Scores: TypeAlias = NDArray[np.float64]  # (rows,) for two classes, else (rows, classes)
@@ -29,3 +29,9 @@ def stack(upper: Matrix, lower: Matrix) -> Matrix:
 def widen(block: csr_array, start: int, width: int) -> csr_array:
     """The block from column `start` on, among zeros."""
     return csr_array((block.data, block.indices + start, block.indptr), (block.shape[0], width))
+
+
+def beside(left: Matrix, right: Block) -> Matrix:
+    if isinstance(left, np.ndarray):
+        return np.hstack([left, right])
+    return hstack([left, csr_array(right)], format="csr")

@@ -58,7 +58,11 @@ def fit_beside_numbers(kind, cells):
 
 
 def names(featurizer, kind=None):
-    groups = [group for group in featurizer.groups if kind in (None, group.kind)]
+    groups = [
+        group
+        for group in featurizer.groups
+        if group.kind == kind or not (kind or group.kind == "landmark")
+    ]
     return [featurizer.name(i) for group in groups for i in range(group.start, group.stop)]
 
 

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array, vstack
 from sparseband.arrays import dense
 from sparseband.errors import InputError
 from sparseband.features.featurizer import Featurizer, fit_featurizer
+from sparseband.learner.pool import is_straight
 from sparseband.tables.records import batch_from_records
 from sparseband.tables.schema import Column
 from tests.features.rows import MIXED_COLUMNS, batch_of, fit, mixed_records, names
@@ -29,6 +30,7 @@ def test_groups_tile_the_features_and_each_has_its_own_name(featurizer, sample):
     assert features.has_canonical_format
     kinds = {group.kind for group in featurizer.groups}
     assert kinds == {
+        "landmark",
         "vector",
         "value",
         "rank",
@@ -114,10 +116,13 @@ def test_without_some_columns_the_other_features_are_unchanged(dropped):
     sample = batch_from_records(mixed_records(120), MIXED_COLUMNS)
     whole = fit_featurizer(MIXED_COLUMNS, sample)
     rest = Featurizer.from_bytes(whole.without(dropped).to_bytes())
-    kept = [n for n in range(whole.dimension) if whole.feature(n).column not in dropped]
-    assert list(map(rest.name, range(rest.dimension))) == list(map(whole.name, kept))
-    np.testing.assert_array_equal(rest.spread, whole.spread[kept])
+    straight = np.flatnonzero(is_straight(whole.groups))  # landmarks lie in several columns
+    kept = [n for n in straight if whole.feature(n).column not in dropped]
+    assert list(map(rest.name, range(is_straight(rest.groups).sum()))) == list(
+        map(whole.name, kept)
+    )
+    np.testing.assert_array_equal(rest.spread[: len(kept)], whole.spread[kept])
     brought = batch_from_records(mixed_records(120), rest.columns)
     assert dropped.isdisjoint(brought.cells)
     expected = dense(whole.transform(sample))[:, kept]
-    np.testing.assert_array_equal(dense(rest.transform(brought)), expected)
+    np.testing.assert_array_equal(dense(rest.transform(brought))[:, : len(kept)], expected)

@@ -155,17 +155,35 @@ def test_labels_outweigh_swapped_descriptions(random, swapped):
     assert accuracy(misled, truth) > accuracy(task, truth) - 0.05
 
 
-def test_neighbours_count_only_where_the_labels_bear_them_out(random, monkeypatch):
-    monkeypatch.setattr(epoch, "fit_sparse_guide", lambda *_: None)
+def test_one_label_speaks_for_its_cluster_where_a_class_is_many_clusters(random, monkeypatch):
+    clusters = random.integers(16, size=1500)
+    task = task_for(texts(random, clusters, own=4), clusters % 4, range(60))
+    with_surroundings = accuracy(task, clusters % 4)
+    monkeypatch.setattr(dense, "SURROUNDING_SIGNAL", 1e-6)
+    assert with_surroundings > accuracy(task, clusters % 4) + 0.05
 
-    def share(features, truth):
-        pool = ArrayPool(features, [FeatureGroup("value", 0, features.shape[1])])
-        return epoch.fit(task_for(pool, truth, range(100))).pseudolabels.neighbour_share
 
-    features, clusters = blobs(random, [20] * 24, dimension=8, spread=0.2)
-    assert share(features, clusters % 3) > 0.5
-    features = random.standard_normal((1500, 30), dtype=np.float32)
-    assert share(features, (features @ random.standard_normal((30, 3))).argmax(axis=1)) < 0.3
+def test_with_many_classes_it_is_about_as_sure_as_it_is_right(random):
+    features, truth = blobs(random, [150] * 16, spread=1.3)
+    loop = Loop(Settings(), ArrayPool(features), classes=16)
+    label_until(loop, truth, 200)
+    chances = loop.fits[-1].calibration.probabilities(loop.fits[-1].decision.scores(features))
+    right = np.mean(chances.argmax(axis=1) == truth)
+    assert 0.5 < right < 0.95
+    assert chances.max(axis=1).mean() == pytest.approx(right, abs=0.08)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("order", ["as they came", "class by class"])
+def test_coin_flips_earn_no_confidence_and_are_called_what_they_are(random, classes, order):
+    pool, flips = texts(random, random.integers(8, size=1500)), random.integers(classes, size=1500)
+    rows = np.arange(600) if order == "as they came" else np.argsort(flips[:600], kind="stable")
+    outcome = close_epoch(task_for(pool, flips, rows))
+    fit = outcome.fit
+    chances = fit.calibration.probabilities(fit.decision.scores(pool.take(np.arange(600, 1500))))
+    assert chances.max(axis=1).mean() < 1 / classes + 0.08
+    assert fit.noise_rate > 0.7 * (1 - 1 / classes)
+    assert "no better than chance" in outcome.warning
 
 
 class SmallWindowPool(ArrayPool):

@@ -109,7 +109,7 @@ def test_a_cut_or_a_changed_byte_never_changes_a_score():
         lambda manifest, _: manifest["decision"].update(intercept=float("nan")),
         lambda manifest, _: manifest["featurizer"]["encoders"].pop(),
         lambda manifest, _: manifest["featurizer"]["columns"].pop(),
-        lambda manifest, _: manifest["featurizer"]["encoders"][-1]["words"]["terms"].pop(),
+        lambda manifest, _: manifest["featurizer"]["encoders"][-2]["words"]["terms"].pop(),
         lambda _, members: members.update({"arrays/0.npy": npy(np.array([10**9]))}),
         lambda _, members: members.update({"arrays/1.npy": npy(np.array([{}], dtype=object))}),
     ],

@@ -15,9 +15,9 @@ from sparseband.learner.guides.training import TrainingSet
 from sparseband.learner.strategies.adaptive.imitation import Imitation
 
 MOST_SPARE_COLUMNS = 600
-RIDGE = 0.05
+RIDGE, PRIOR_RIDGE = 0.02, 3e-5  # for every weight alike, and over its prior variance
 # How much more a feature must explain to be chosen over one that people read more easily.
-OBSCURITY = {"characters": 1.5, "topic": 2.0, "rank": 1.2}
+OBSCURITY = {"characters": 1.5, "topic": 2.0, "landmark": 2.0, "rank": 1.2}
 RUNNERS_UP = 5
 
 
@@ -39,11 +39,11 @@ def find_centre(
     """With `most` weights if `exact`, and otherwise with no more than are worth having."""
     standardiser, shares = training.standardiser, examples.shares
     negligible = guide.tolerance * guide.predictive_variance
-    guided = guide.weights[:, latent] * standardiser.spread
+    guided = guide.weights[:, latent]
     # A rare class's telling feature hardly varies over the pool, but it does over its labels.
-    labeled = training.features[examples.labels]
-    energy = standardiser.spread**2 + shares[: len(examples.labels)] @ (labeled * labeled)
-    candidates = _candidates(guide.weights[:, latent] ** 2 * energy, most, negligible)
+    labeled_shares = np.bincount(examples.labels, shares[: len(examples.labels)], len(training))
+    energy = standardiser.spread**2 + labeled_shares.astype(np.float32) @ training.squares
+    candidates = _candidates(guided**2 * energy, most, negligible)
 
     spread = standardiser.spread[candidates]
     block = dense(standardiser.standardise(examples.features, candidates))
@@ -55,10 +55,13 @@ def find_centre(
     gram = (weighted.T @ weighted).astype(np.float64)
     moments = (shares * (examples.scores - intercept)).astype(np.float32) @ block
     # The ridge pulls toward the guide's weights, so that look-alike features do not cancel out.
-    np.fill_diagonal(gram, (1 + 1e-6) * np.diag(gram) + RIDGE)
-    moments = moments + RIDGE * guided[candidates]
+    ridge = RIDGE + PRIOR_RIDGE / (standardiser.relevance[candidates] * spread**2)
+    np.fill_diagonal(gram, (1 + 1e-4) * np.diag(gram) + ridge)
+    moments = moments + ridge * guided[candidates] * spread
 
-    obscurity = np.array([OBSCURITY.get(kind, 1.0) for kind in standardiser.kinds[candidates]])
+    obscurity = np.array(
+        [OBSCURITY.get(kind, 1.0) for kind in standardiser.kinds[candidates].tolist()]
+    )
     path = _select(gram, moments, obscurity, most + RUNNERS_UP)
     size = min(most, len(path.order))
     if not exact:

@@ -28,7 +28,7 @@ def fit(task: Task) -> Belief:
     if training is None or not (guides := _fit_guides(task, training)):
         return Belief(warning=NO_MODEL)
     guide = max(guides, key=lambda guide: guide.log_predictive)
-    pseudolabels = pseudolabel(task, window, training, guide)
+    pseudolabels = pseudolabel(window, training, guide)
     solved = make_sparse(task, window, training, guide, pseudolabels)
     return GuidedBelief(
         fit=report(task, window, training, guide, pseudolabels, solved),
@@ -51,7 +51,7 @@ def _fit_guides(task: Task, training: TrainingSet) -> list[Guide]:
     settings, state = task.settings, task.state
     with np.errstate(all="ignore"):
         guides = [
-            fit_dense_guide(training, _unpack(state, "dense"), settings.stream("probe")),
+            fit_dense_guide(training, settings.stream("probe")),
             fit_sparse_guide(training, settings.sparsity, _unpack(state, "sparse")),
         ]
         return [guide for guide in guides if guide and guide.is_sound]

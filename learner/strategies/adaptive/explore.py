@@ -13,9 +13,9 @@ from scipy.special import log_ndtr
 from sparseband.arrays import Block, Indices
 from sparseband.learner.contract import Task
 from sparseband.learner.guides.descriptions import described_weights
+from sparseband.learner.guides.geometry import geometry_of
 from sparseband.learner.guides.standardising import Standardiser
 from sparseband.learner.pool import Window
-from sparseband.learner.strategies.adaptive.geometry import geometry_of
 from sparseband.learner.strategies.basics import askable
 
 MOST_ROWS = 2000

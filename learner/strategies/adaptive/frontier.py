@@ -8,15 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparseband.arrays import Arrays, Block, Indices, Matrix, Vector, stack
+from sparseband.arrays import Arrays, Indices, Matrix, Vector, stack
 from sparseband.learner.contract import Task
 from sparseband.learner.decision import Halfspace
 from sparseband.learner.finding.scan import scan_request
 from sparseband.learner.guides.guide import Guide
+from sparseband.learner.guides.likelihood import logits_of
 from sparseband.learner.guides.training import TrainingSet
 from sparseband.learner.pool import Window
 from sparseband.learner.strategies.adaptive.belief import GuidedBelief
-from sparseband.learner.strategies.adaptive.pseudolabels import PseudoLabels, pseudolabel_unsmoothed
+from sparseband.learner.strategies.adaptive.pseudolabels import Contest, PseudoLabels, guide_scores
 from sparseband.learner.strategies.basics import askable
 
 RARE = 0.1  # of an even share of the window
@@ -28,10 +29,6 @@ class Frontier:
     gaps: Vector  # each row's margin, in units in which it varies as one score does
     _places: Indices  # in the window and then the shortlist, end to end
     _windows: list[Window]
-    _probabilities: Block
-
-    def probabilities(self, ranks: Indices) -> Block:
-        return self._probabilities[self._places[ranks]]
 
     def features(self, ranks: Indices) -> Matrix:
         window, shortlist = self._windows[0], self._windows[-1]
@@ -44,21 +41,16 @@ class Frontier:
 
 def frontier_of(task: Task, belief: GuidedBelief) -> Frontier:
     windows, pseudolabels = [belief.window], belief.pseudolabels
-    margins, probabilities = pseudolabels.window.margins, pseudolabels.probabilities
+    margins = pseudolabels.window.margins
     if task.shortlist and len(task.shortlist.rows):
         windows.append(task.shortlist)
-        contest, more = pseudolabel_unsmoothed(
-            task.shortlist, belief.training, belief.guide, pseudolabels.offsets
-        )
-        margins, probabilities = (
-            np.append(margins, contest.margins),
-            np.vstack([probabilities, more]),
-        )
+        scores = logits_of(guide_scores(task.shortlist, belief.training, belief.guide))
+        margins = np.append(margins, Contest(scores + pseudolabels.offsets).margins)
     rows = np.concatenate([window.rows for window in windows])
     places = np.intersect1d(askable(task, rows), np.unique(rows, return_index=True)[1])
     places = places[np.argsort(margins[places], kind="stable")]
     gaps = margins[places] / np.sqrt(min(belief.training.latents, 2))
-    return Frontier(rows[places], gaps, places, windows, probabilities)
+    return Frontier(rows[places], gaps, places, windows)
 
 
 def scan_for_rare_classes(

@@ -7,13 +7,13 @@ from sparseband.learner.calibration import Calibration, calibrate
 from sparseband.learner.contract import Certificate, Fit, Task
 from sparseband.learner.decision import Decision, classify
 from sparseband.learner.guides.guide import Guide
-from sparseband.learner.guides.likelihood import class_probabilities
+from sparseband.learner.guides.likelihood import logits_of
 from sparseband.learner.guides.training import TrainingSet
 from sparseband.learner.pool import Window
 from sparseband.learner.strategies.adaptive.pseudolabels import PseudoLabels
 
-MOST_COMPARED_ROWS = 5000
-SHARPENING = 0.4  # benchmarks/served.py measures the result
+MOST_COMPARED_ROWS, MOST_COMPARED_SCORES = 5000, 200_000
+FEWEST_FOR_CHANCE = 100  # labels, before which even a good model may have shown no skill
 FEWEST_DOUBTS, MOST_DOUBTS = 10, 50
 LEAST_DOUBT = 0.1  # the chance of being wrong that earns a place beyond the fewest
 LEAST_SLIP_RATE = 0.02  # a guide with much noise can explain nearly every slip away
@@ -28,26 +28,27 @@ def report(
     solved: tuple[Decision, Certificate],
 ) -> Fit:
     decision, certificate = solved
-    compared = slice(None, None, 1 + len(window.rows) // MOST_COMPARED_ROWS)
+    most = min(MOST_COMPARED_ROWS, MOST_COMPARED_SCORES // task.classes)
+    compared = slice(None, None, 1 + len(window.rows) // most)
     served = decision.scores(window.features[compared])
     guided = training.known[pseudolabels.window.winners[compared]]
+    chance, probabilities = pseudolabels.skill.chance, pseudolabels.probabilities[compared]
+    shares = np.bincount(training.classes, minlength=len(training.known)) + 0.5
+    shares /= shares.sum()
+    probabilities = chance * shares + (1 - chance) * probabilities
+    at_chance = chance > 0.5 and len(training) >= FEWEST_FOR_CHANCE
     return Fit(
         decision,
         certificate,
         labels_used=len(task.labels),
         guide=guide.name,
-        noise_rate=guide.flip_rate,
+        noise_rate=chance * float(1 - shares @ shares) if at_chance else guide.flip_rate,
+        at_chance=at_chance,
         sparsity_cost=float(np.mean(classify(served) != guided)),
         doubts=_doubts(guide, training),
         notes=_notes(task, training),
-        calibration=_calibration(task, training, served, _unblurred(pseudolabels, compared)),
+        calibration=_calibration(task, training, served, probabilities),
     )
-
-
-def _unblurred(pseudolabels: PseudoLabels, rows: slice) -> Block:
-    """An average over neighbours is right more often than its terms, and yet less sure."""
-    odds = pseudolabels.probabilities[rows] ** (1 + SHARPENING * pseudolabels.neighbour_share)
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def _calibration(
@@ -63,7 +64,7 @@ def _calibration(
 def _doubts(guide: Guide, training: TrainingSet) -> dict[int, float]:
     cavities = guide.cavities
     chances = cavities.chances_wrong(max(guide.flip_rate, LEAST_SLIP_RATE))
-    expected = class_probabilities(cavities.mean, guide.deviation).argmax(axis=1)
+    expected = logits_of(cavities.mean).argmax(axis=1)
     contradicted = np.flatnonzero(expected != training.classes)
     worst = contradicted[np.argsort(-chances[contradicted], kind="stable")]
     count = np.clip(np.sum(chances[worst] >= LEAST_DOUBT), FEWEST_DOUBTS, MOST_DOUBTS)

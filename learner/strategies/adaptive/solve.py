@@ -12,17 +12,19 @@ from sparseband.learner.hinge import HingeSolution, solve_hinge
 from sparseband.learner.pool import Window
 from sparseband.learner.projection import Region
 from sparseband.learner.strategies.adaptive.centre import Centre, find_centre
-from sparseband.learner.strategies.adaptive.imitation import Imitation, draw_imitation
+from sparseband.learner.strategies.adaptive.imitation import Imitation, draw_imitations
 from sparseband.learner.strategies.adaptive.pseudolabels import PseudoLabels
 from sparseband.learner.threshold import hard_threshold
 
 MOST_WEIGHTS = 1000  # for each class
-WEIGHTS_PER_LABEL, FEWEST_WEIGHTS = 3, 64  # what `auto` may spend, for all classes and for each
-EXAMPLES, FEWEST_EXAMPLES, EXAMPLES_PER_WEIGHT = 6000, 500, 6
+# What `auto` may spend: on all classes together, and on each.
+WEIGHTS_PER_LABEL, FEWEST_IN_ALL, FEWEST_WEIGHTS = 3, 1000, 64
+# For all classes together, and for each.
+EXAMPLES, MOST_EXAMPLES, EXAMPLES_PER_WEIGHT = 30_000, 3000, 6
 # As shares of the guide's deviation.
-RADIUS = 0.3
+RADIUS = 0.2
 TAU = 1.0
-GAP = 0.01  # of a mean loss that is 1 on the boundary
+GAP = 0.03  # of a mean loss that is 1 on the boundary
 
 
 def make_sparse(
@@ -31,23 +33,26 @@ def make_sparse(
     """One halfspace for each latent score. The guide's scores have spread 1 in its units."""
     sparsity, count = task.settings.sparsity, len(training.known)
     labels = len(task.labels)
-    automatic = min(labels, max(FEWEST_WEIGHTS, WEIGHTS_PER_LABEL * labels // count))
+    in_all = max(FEWEST_IN_ALL, WEIGHTS_PER_LABEL * labels)
+    automatic = min(labels, max(FEWEST_WEIGHTS, in_all // count))
     most = min(sparsity or automatic, MOST_WEIGHTS, len(training.standardiser.columns))
-    rows = max(EXAMPLES // count, FEWEST_EXAMPLES, EXAMPLES_PER_WEIGHT * most)
-    lots = task.settings.stream("imitate").random(len(window.rows))
+    rows = max(min(EXAMPLES // count, MOST_EXAMPLES), EXAMPLES_PER_WEIGHT * most)
+    random = task.settings.stream("imitate")
     scores = pseudolabels.window.scores[:, -training.latents :]
     unit = max(
-        float(np.sqrt(scores[:: 1 + len(scores) // EXAMPLES].var(axis=0).mean())),
+        float(np.sqrt(scores[:: 1 + len(scores) // MOST_EXAMPLES].var(axis=0).mean())),
         1e-3 * guide.deviation,
     )
 
     halfspaces, solutions = {}, []
     duals = np.zeros(len(training))
-    for latent, place in enumerate(range(count)[-training.latents :]):
-        examples = draw_imitation(place, rows, window, training, guide, pseudolabels, lots)
+    numbers = training.known[-training.latents :]
+    for latent, examples in enumerate(
+        draw_imitations(rows, window, training, guide, pseudolabels, random)
+    ):
         centre = find_centre(examples, training, guide, latent, most, exact=bool(sparsity))
         solution = _solve(examples, centre, guide.deviation, training.intercept)
-        halfspaces[training.known[place]] = _as_given(solution.w / unit, centre, training)
+        halfspaces[numbers[latent]] = _as_given(solution.w / unit, centre, training)
         solutions.append(solution)
         duals[examples.labels] += solution.dual[: len(examples.labels)]
 
@@ -84,7 +89,7 @@ def _solve(examples: Imitation, centre: Centre, deviation: float, intercept: boo
         region,
         tau=tau,
         weights=weights,
-        offsets=-examples.rivals,
+        offsets=-examples.rivals.astype(np.float64),
         tolerance=GAP,
     )
 
@@ -105,6 +110,6 @@ def _as_given(solved: Vector, centre: Centre, training: TrainingSet) -> Halfspac
     weights = hard_threshold(solved[:-1], centre.size) / standardiser.spread[columns]
     given = np.zeros(standardiser.dimension)
     given[standardiser.columns[columns]] = weights * standardiser.scale[columns]
-    origin = centre.mean + (standardiser.shift * standardiser.scale)[columns]
+    origin = centre.mean + standardiser.shift[columns] * standardiser.scale[columns]
     intercept = float(solved[-1] - weights @ origin) if training.intercept else 0.0
     return Halfspace.from_weights(given, intercept)

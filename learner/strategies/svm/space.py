@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Matrix, Vector
 from sparseband.learner.decision import rescale
-from sparseband.learner.pool import FeatureGroup, Window
+from sparseband.learner.pool import FeatureGroup, Window, is_straight
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ def fit_space(window: Window, groups: Sequence[FeatureGroup]) -> Space:
             if not is_sparse:  # in sparse data it would blow up the rarest features
                 scale[part] = varies[part] / np.where(varies[part], window.spread[part], 1)
             scale[part] /= np.linalg.norm(scale[part] * window.spread[part]) or 1
-    scale *= varies
+    scale *= varies & is_straight(groups)
     scale /= np.linalg.norm(scale * window.spread) or 1
     shift = np.zeros(len(scale)) if is_sparse else window.mean * scale
     return Space(scale, shift, window.spread * scale)

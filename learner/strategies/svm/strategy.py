@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from sparseband.arrays import Matrix
 from sparseband.errors import InputError
-from sparseband.learner.contract import Band, Belief, Fit, Task
+from sparseband.learner.calibration import Calibration, calibrate_on_labels
+from sparseband.learner.contract import Band, Belief, Fit, Labels, Task
 from sparseband.learner.decision import Decision
 from sparseband.learner.pool import Window
 from sparseband.learner.settings import Settings
@@ -18,6 +22,7 @@ from sparseband.learner.strategies.svm.classes import train_classes
 from sparseband.learner.strategies.svm.machine import overflows
 from sparseband.learner.strategies.svm.space import Space, fit_space
 
+FOLDS, MOST_CALIBRATED = 3, 1000
 OVERFLOW = "The polynomial kernel overflows on these rows. Lower the degree or gamma."
 
 
@@ -64,7 +69,12 @@ def fit(task: Task) -> MarginBelief:
         )
     notes = () if machine.certificate.converged else (_unconverged(settings),)
     fitted = Fit(
-        machine.decision, machine.certificate, len(labels), sparsity_cost=cost, notes=notes
+        machine.decision,
+        machine.certificate,
+        len(labels),
+        sparsity_cost=cost,
+        notes=notes,
+        calibration=_calibration(task, space, features, window),
     )
     return MarginBelief(fit=fitted, window=window, space=machine.space, boundary=machine.decision)
 
@@ -77,6 +87,21 @@ def choose(task: Task, belief: MarginBelief) -> Band:
     band = around(belief.boundary, task, belief.window, belief.space)
     # Without a fit, the width would refer to a model that nobody can see.
     return band if belief.fit else replace(band, half_width=None)
+
+
+def _calibration(task: Task, space: Space, features: Matrix, window: Window) -> Calibration | None:
+    """On labels that a machine did not see (Platt, 1999). None if a class has too few."""
+    newest = np.arange(len(task.labels))[-MOST_CALIBRATED:]
+    classes = task.labels.classes[newest]
+    if np.bincount(classes, minlength=task.classes)[task.labels.seen].min() < 2:
+        return None
+    folds, scores = np.argsort(np.argsort(classes, kind="stable")) % FOLDS, []
+    for fold in range(FOLDS):
+        seen = newest[folds != fold]
+        labels = Labels(task.labels.rows[seen], task.labels.classes[seen])
+        machine, _ = train_classes(replace(task, labels=labels), space, features[seen], window)
+        scores.append(machine.decision.scores(features[newest[folds == fold]]))
+    return calibrate_on_labels(np.concatenate(scores), classes[np.argsort(folds, kind="stable")])
 
 
 def _inseparable(task: Task) -> str:

@@ -9,8 +9,9 @@ from scipy.sparse import csr_array, hstack
 from sparseband.arrays import Indices, Matrix
 from sparseband.errors import InputError, LimitError
 from sparseband.learner.contract import Band, Belief, Certificate, Fit, Labels, Task
-from sparseband.learner.decision import Halfspace, margins
+from sparseband.learner.decision import Halfspace, margins, rescale
 from sparseband.learner.hinge import solve_hinge
+from sparseband.learner.pool import is_straight
 from sparseband.learner.projection import Region
 from sparseband.learner.settings import Settings
 from sparseband.learner.strategies.basics import check_sparsity
@@ -107,6 +108,8 @@ def choose(task: Task, belief: Belief) -> Band | None:
 def _minimise(task: Task, epoch: Epoch, drawn: Labels) -> tuple[Halfspace | None, Certificate]:
     """Steps 4 and 5 of the algorithm. The model is None where they give the zero vector."""
     dimension, features = task.pool.dimension, task.pool.take(drawn.rows)
+    if not (straight := is_straight(task.pool.groups)).all():
+        features = rescale(features, straight.astype(float), np.zeros(dimension))
     signs, centre = drawn.signs(1), np.zeros(dimension)
     intercept = 0.0
     if isinstance(task.previous, Halfspace):

@@ -17,6 +17,7 @@ from sparseband.features.categories import CategoryEncoder, fit_category
 from sparseband.features.dates import DatePart
 from sparseband.features.embeddings import EmbeddingEncoder, embedding_warnings, fit_embedding
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
+from sparseband.features.landmarks import LandmarkEncoder, fit_landmarks
 from sparseband.features.numbers import NumberEncoder, fit_numbers
 from sparseband.features.privacy import FEWEST_ROWS, distinct_rows, without_repeated_references
 from sparseband.features.text import TextEncoder, fit_texts, letter_encoder
@@ -34,7 +35,14 @@ MARK = 0.5  # of a category or an empty cell, which then spreads at most as a nu
 MOST_DENSE_CATEGORIES = 256
 _FORMAT = Format("sparseband featurizer", 1)
 
-AnyEncoder = VectorEncoder | NumberEncoder | CategoryEncoder | TextEncoder | EmbeddingEncoder
+AnyEncoder = (
+    VectorEncoder
+    | NumberEncoder
+    | CategoryEncoder
+    | TextEncoder
+    | EmbeddingEncoder
+    | LandmarkEncoder
+)
 
 
 class Featurizer(Stored):
@@ -86,6 +94,12 @@ class Featurizer(Stored):
     def embedders(self) -> list[EmbeddingEncoder]:
         return [encoder for encoder in self.encoders if isinstance(encoder, EmbeddingEncoder)]
 
+    @cached_property
+    def curved_columns(self) -> list[str]:
+        """Those that the landmarks lie in."""
+        landmarks = (each for each in self.encoders if isinstance(each, LandmarkEncoder))
+        return [name for encoder in landmarks for name in encoder.reads()]
+
     def feature(self, index: int) -> Feature:
         place = bisect_right(self.groups, index, key=lambda group: group.stop)
         group, encoder = self._blocks[place]
@@ -116,10 +130,14 @@ class Featurizer(Stored):
         encoders = [kept for each in self.encoders if (kept := each.without(columns))]
         if not encoders:
             raise InputError(f"Without {listed(sorted(columns))} there is nothing to learn from.")
+        stays = np.array([name not in columns for name in self.feature_columns])
+        for encoder, span in self.spans:
+            if isinstance(encoder, LandmarkEncoder):  # these stay while any of their columns does
+                stays[span] = not columns >= set(encoder.reads())
         return type(self)(
             columns=[column for column in self.columns if column.name not in columns],
             encoders=encoders,
-            spread=self.spread[[name not in columns for name in self.feature_columns]],
+            spread=self.spread[stays],
             warnings=self.warnings,
             discreet=self.discreet,
         )
@@ -247,8 +265,9 @@ def _fit_encoders(
     # Vectors come first, so that a weight's index is its place in the user's own vector.
     for column in of_kind("vector"):
         yield fit_vector(column, sample)
-    if numbers := of_kind("number", "date"):
-        yield fit_numbers(numbers, sample, MARK)
+    measured = of_kind("number", "date")
+    numbers = fit_numbers(measured, sample, MARK) if measured else None
+    yield numbers
     rows = distinct_rows(columns, sample) if of_kind("category", "date") else []
     for column in of_kind("category"):
         yield fit_category(column.name, [sample.cells[column.name][row] for row in rows], MARK)
@@ -261,6 +280,8 @@ def _fit_encoders(
         yield encoder
         if embedding_model and _varies(column, sample):
             yield fit_embedding(column.name, embedding_model)
+    if numbers:
+        yield fit_landmarks(numbers, sample)
 
 
 def _last_resort(columns: Sequence[Column], sample: Batch) -> list[TextEncoder]:

@@ -3,6 +3,7 @@
 One encoder holds all such columns, so that a table of thousands costs a few array operations.
 """
 
+import math
 from collections.abc import Sequence, Set
 from typing import Literal, Self
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt, model_validator
 
-from sparseband.arrays import Matrix
+from sparseband.arrays import Matrix, dense
 from sparseband.features.dates import days_since_epoch
 from sparseband.features.encoder import Encoder, Feature, Floats, require
 from sparseband.features.privacy import round_long
@@ -69,6 +70,25 @@ class NumberEncoder(Encoder):
         marks = np.isnan(cells.take(self.marked, axis=0)) * self.mark
         blocks = values.take(self.valued, axis=0), ranks, marks
         return [block.T.astype(np.float32, order="C") for block in blocks]
+
+    def coordinates(self, batch: Batch) -> Floats:
+        """(rows, valued columns): each one's rank if it has one, and otherwise its value."""
+        values, ranks, _ = map(dense, self.encode(batch))
+        values[:, np.searchsorted(self.valued, self.ranked)] = ranks
+        return values
+
+    def spell(self, axis: int, coordinate: float) -> str:
+        """The cell at which this coordinate lies, to about a hundredth of its spread."""
+        place = self.valued[axis]
+        if place in self.ranked:
+            row = self.ranked.index(place)
+            coordinate = float(np.interp(coordinate, self.levels[row], self.knots[row]))
+        unit = float(self.units[place])
+        cell = float(self.centres[place]) + coordinate * unit
+        if self.columns[place] in self.dates:
+            return str(np.datetime64(round(cell), "D"))
+        scale = min(SPREAD * unit, 10 * abs(cell) or unit)
+        return f"{round(cell, 2 - math.ceil(math.log10(scale))) + 0:.12g}"
 
     def without(self, columns: Set[str]) -> Self | None:
         kept = [place for place, name in enumerate(self.columns) if name not in columns]

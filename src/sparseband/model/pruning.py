@@ -6,12 +6,13 @@ import numpy as np
 
 from sparseband.features.embeddings import EmbeddingEncoder
 from sparseband.features.featurizer import AnyEncoder, Featurizer
+from sparseband.features.landmarks import LandmarkEncoder
 from sparseband.features.text import TextEncoder
 from sparseband.learner.decision import Decision, Multiclass, Scorecard, scorers_of
 
 
 def prune(featurizer: Featurizer, decision: Decision) -> tuple[Featurizer, Decision]:
-    """The same scores, with no fragments, topics, embeddings or unused words.
+    """The same scores, with no fragments, topics, embeddings, landmarks or unused words.
 
     Only a scorecard can do without them: in other models each word's value depends on the rest.
     """
@@ -26,7 +27,7 @@ def prune(featurizer: Featurizer, decision: Decision) -> tuple[Featurizer, Decis
     for encoder, span in featurizer.spans:
         if isinstance(encoder, TextEncoder):
             encoders.append(encoder.only_words(np.flatnonzero(used[span])))
-        elif not isinstance(encoder, EmbeddingEncoder):
+        elif not isinstance(encoder, EmbeddingEncoder | LandmarkEncoder):
             encoders.append(encoder)
             kept[span] = True
     places = np.cumsum(kept) - 1

@@ -64,17 +64,18 @@ def _by_column(
             if feature.kind == "word":
                 words.append(Reason(feature.name, feature.column, share, feature.text))
                 continue
+            columns = together.get(feature.column, (feature.column,))
+            if feature.kind == "landmark":
+                columns = tuple(featurizer.curved_columns)
             if feature.kind == "embedding":
                 names: tuple[str, ...] = (f"the meaning of {feature.column}",)
             elif feature.kind == "vector":
                 names = (feature.name,)
+            elif len(columns) > MOST_NAMED_COLUMNS:
+                names = ("its numbers taken together",)
             else:
-                columns = together.get(feature.column, (feature.column,))
-                sums[
-                    columns[0], tuple(_cell(featurizer, batch, row, name) for name in columns)
-                ] += share
-                continue
-            sums[feature.column, names] += share
+                names = tuple(_cell(featurizer, batch, row, name) for name in columns)
+            sums[columns[0], names] += share
         yield words + [Reason(", ".join(names), c, share) for (c, names), share in sums.items()]
 
 

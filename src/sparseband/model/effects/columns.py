@@ -23,7 +23,7 @@ from sparseband.learner.decision import (
     is_plain,
     scorers_of,
 )
-from sparseband.learner.pool import TEXT_KINDS
+from sparseband.learner.pool import TEXT_KINDS, is_straight
 from sparseband.model.attribution import feature_shares, rows_at_once
 from sparseband.model.effects import Effect, EffectKind, Level
 from sparseband.model.effects.sample import PoolSample
@@ -50,6 +50,7 @@ class _Term:
     nameable: list[bool]  # for each level. A value that has no feature may be one row's own
     members: csr_array  # (levels, rows): one where a row is in a level
     numbers: Vector | None  # each row's, with NaN for an empty cell
+    is_curved: bool  # whether landmarks read it
 
 
 def column_effects(
@@ -59,15 +60,21 @@ def column_effects(
     terms = [_term(sample, name, indices, rows) for name, indices in _in_use(decision, sample)]
     if not terms:
         return
+    # Landmarks speak of several columns at once, so their part is the last, and each takes it in.
     owners = [(index, place) for place, term in enumerate(terms) for index in term.features]
-    shape = sample.featurizer.dimension, len(terms)
+    owners += [
+        (index, len(terms))
+        for index in np.flatnonzero(~is_straight(sample.featurizer.groups)).tolist()
+    ]
+    shape = sample.featurizer.dimension, len(terms) + 1
     summing = csr_array((np.ones(len(owners)), tuple(np.transpose(owners))), shape=shape)
 
     def parts_of(scorer: Scorer) -> Vector:
-        """What each term adds to each row's score, beside the average row's: (rows, terms)."""
+        """What each term adds to each row's score, beside the average row's: (rows, terms + 1)."""
         parts = dense(feature_shares(scorer, sample.features[:rows])[0] @ summing)
         return np.asarray(parts - parts.mean(axis=0))
 
+    is_curved = np.array([term.is_curved for term in terms])
     scorers, many = scorers_of(decision), len(classes) > 2
     # What raises all of many classes alike speaks for none. A scorecard is shown as it is.
     is_centred = many and not is_plain(decision)
@@ -75,7 +82,7 @@ def column_effects(
     for number, scorer in scorers.items():
         parts = parts_of(scorer) - common
         squares = np.sum(parts**2, axis=0)
-        used = np.flatnonzero(squares > 1e-12)
+        used = np.flatnonzero(squares[:-1] + squares[-1] * is_curved > 1e-12)
         effects = [
             _effect(classes[number], terms, place, parts, squares) for place in used.tolist()
         ]
@@ -99,14 +106,15 @@ def _in_use(decision: Decision, sample: PoolSample) -> list[tuple[str, list[int]
     for index in np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)].tolist():
         feature = featurizer.feature(index)
         name = feature.name if feature.kind == "vector" else feature.column
-        if name in members or len(members) < MOST_COLUMNS:
-            members[name].append(index)
+        for each in featurizer.curved_columns if feature.kind == "landmark" else [name]:
+            if each in members or len(members) < MOST_COLUMNS:
+                members[each] += [index] * (feature.kind != "landmark")
     return list(members.items())
 
 
 def _term(sample: PoolSample, name: str, features: list[int], rows: int) -> _Term:
     cells: Sequence[Cell]
-    if sample.featurizer.feature(features[0]).kind == "vector":
+    if features and sample.featurizer.feature(features[0]).kind == "vector":
         kind, cells = "number", dense(sample.features[:rows][:, features])[:, 0].tolist()
     else:
         kind = next(column.kind for column in sample.featurizer.columns if column.name == name)
@@ -138,7 +146,16 @@ def _term(sample: PoolSample, name: str, features: list[int], rows: int) -> _Ter
     shown: EffectKind = "number" if kind == "number" else "date" if kind == "date" else "category"
     known = {EMPTY, *_known_values(sample.featurizer, name)}
     nameable = [shown != "category" or level.name in known for level in levels]
-    return _Term(name, shown, features, levels, nameable, members, numbers)
+    return _Term(
+        name,
+        shown,
+        features,
+        levels,
+        nameable,
+        members,
+        numbers,
+        name in sample.featurizer.curved_columns,
+    )
 
 
 def _known_values(featurizer: Featurizer, column: str) -> Iterator[str | None]:
@@ -168,7 +185,7 @@ def _effect(
     # Adjusted, since many levels explain something of anything.
     tied = 1 - (1 - explained) * (rows - 1) / max(rows - len(counts), 1) >= TIED
     tied &= len(counts) <= rows / 2
-    tied[place] = True
+    tied[[place, -1]] = True, term.is_curved
     effects = means[:, tied].sum(axis=1)
     shown = np.flatnonzero((counts >= min(FEWEST_ROWS, rows // 100)) & term.nameable)
     if term.kind == "category":
@@ -182,7 +199,9 @@ def _effect(
         strength=float(np.sqrt(counts @ effects**2 / rows)),
         levels=tuple(replace(term.levels[level], effect=float(effects[level])) for level in shown),
         includes=tuple(
-            other.name for other, on in zip(terms, tied, strict=True) if on and other is not term
+            other.name
+            for other, on in zip(terms, tied[:-1], strict=True)
+            if on and other is not term
         ),
         per_unit=None if term.numbers is None else _slope(term.numbers, parts @ tied),
     )
