@@ -16,10 +16,9 @@ from sparseband.learner.guides.likelihood import Cavities, logit_slope, logits_o
 
 # Slopes are in multiples of the one that the guide believes in. Their priors are log-normal.
 SLOPES = np.geomspace(0.2, 4, 16)
-SLOPE_DEVIATION = 0.2
-TWO_CLASS_SLOPES, WEAK_ODDS = (1.5, 0.4), 0.05  # the dense guide is mostly too timid on two
-SKILLED_SLOPE, SKILLED_DEVIATION = 0.8, 0.3  # of a guide that is to beat chance
-LEFT_OUT_SHARE = 0.4
+DEVIATION = 0.2
+USUAL_SLOPE, WEAK_SLOPE, WEAK_ODDS = 1.1, 0.4, 0.02
+TWO_CLASS_SLOPE = 1.5  # the dense guide is timid there
 CONCENTRATIONS = np.array([1, 5, 100])  # of the classes' frequencies, from anything to even
 MOST_LABELS = 800
 
@@ -52,12 +51,16 @@ def skill_of(guide: Guide) -> Skill:
         return np.asarray(sums - _blindly(own[1], max(latents, 2)))
 
     foreseen, left_out = log_likelihoods(guide.foreseen), log_likelihoods(guide.cavities)
-    usual = _prior(1, SLOPE_DEVIATION)
+    prior = _prior(USUAL_SLOPE, DEVIATION)
     if is_dense and latents == 1:
-        strong, weak = (_prior(slope, SLOPE_DEVIATION) for slope in TWO_CLASS_SLOPES)
-        usual = np.logaddexp(strong, weak + np.log(WEAK_ODDS))
-    slope = softmax(foreseen + LEFT_OUT_SHARE * (left_out - foreseen) + usual) @ slopes
-    evidence = logsumexp(foreseen + _prior(SKILLED_SLOPE, SKILLED_DEVIATION)) - guide.optimism
+        prior = np.logaddexp(
+            _prior(TWO_CLASS_SLOPE, DEVIATION), _prior(WEAK_SLOPE, DEVIATION) + np.log(WEAK_ODDS)
+        )
+    beliefs = softmax(np.array([foreseen, left_out]) + prior, axis=1)
+    slope = np.exp(beliefs.mean(axis=0) @ np.log(slopes))
+    # Between two classes, a weak guide cannot be told from none.
+    skilled = _prior(WEAK_SLOPE * (2 if latents == 1 else 1), 1.5 * DEVIATION)
+    evidence = logsumexp(foreseen + skilled) - guide.optimism
     return Skill(float(slope), flip_rate, float(expit(-evidence)))
 
 
