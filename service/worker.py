@@ -9,6 +9,7 @@ from typing import NamedTuple
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
+from sparseband.learner.pool import WINDOW_ROWS
 from sparseband.service import jobs, purge
 from sparseband.service.audits.job import run_audit
 from sparseband.service.cleaning.job import run_rank
@@ -46,7 +47,7 @@ def job_types(config: Config) -> dict[JobKind, JobType]:
     types: dict[JobKind, JobType] = {
         "fit": JobType(run_fit, config.fit_threads, 4 * config.fit_threads),
         "scan": JobType(run_scan, topic="scans"),
-        "rank": JobType(run_rank),
+        "rank": JobType(run_rank, topic="scans"),
         "audit": JobType(run_audit, topic="scans"),
         "import": JobType(run_import, can_fail=True),
         "grow": JobType(run_revision, can_fail=True),
@@ -140,9 +141,11 @@ class _Worker:
             return
         processes = self._others
         topic: str | int = job_type.topic
-        if claim.kind == "fit":  # it goes where its pool's features are
+        if claim.kind in ("fit", "rank"):  # they go where the pool's features are
             with self._database.read() as db:
-                processes, topic = self._fits, session_by_key(db, claim.target).pool_key
+                session = session_by_key(db, claim.target)
+            if claim.kind == "fit" or session.distinct_rows <= WINDOW_ROWS:
+                processes, topic = self._fits, session.pool_key
         elif claim.kind == "purge_pool":
             self._fits.forget(claim.target)
         processes.run(topic, job_type.run, claim, watch=self._heartbeat(claim))

@@ -44,13 +44,14 @@ def doubted_answers(
     task: Task, fit: Fit, pool: StoredPool, answers: Sequence[Vote], classes: list[str]
 ) -> list[Doubt]:
     """Of the programs' labels that are in force, those that are likelier wrong than right."""
-    if not (answers and task.guesses and fit.trust and fit.calibration):
+    if not (answers and task.guesses and fit.calibration):
         return []
     answers = answers[-MOST_EXAMINED:]
     rows = pool.numbers_of([vote.original for vote in answers])
     own = fit.calibration.probabilities(fit.decision.scores(pool.take(rows)))
     given = [classes.index(str(vote.label)) for vote in answers]
-    wrong = 1 - fit.trust.probabilities(own, task.guesses.of(rows))[np.arange(len(rows)), given]
+    weighed = fit.trust.probabilities(own, task.guesses.of(rows)) if fit.trust else own
+    wrong = 1 - weighed[np.arange(len(rows)), given]
     return [
         Doubt(item_id=vote.item_id, label=str(vote.label), chance_wrong=chance)
         for vote, chance in zip(answers, wrong.tolist(), strict=True)

@@ -99,7 +99,7 @@ def best_labels_of(
 ) -> BestLabels | None:
     """None without guesses, and where a session finds: there a guess never counts as read."""
     session, summary = served.session, served.summary
-    programs = summary.programs if summary and summary.weighing else []
+    programs = summary.programs if summary else []
     if session.finds or not (session.guess_columns or programs):
         return None
     answers = answers_by_program(votes)

@@ -1,5 +1,6 @@
 """Finding, listing and deleting pools."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -7,7 +8,6 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from sparseband.service import jobs, staging
-from sparseband.service.callers import Caller
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, ForbiddenError, NotFoundError
 from sparseband.service.paging import Paging
@@ -107,23 +107,17 @@ def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
     return context.cache.get(("pool", key), tuple(db.execute(_REVISION, {"pool": key}).one()), load)
 
 
-def hidden_columns(context: Context, pool_id: str, caller: Caller) -> set[str]:
-    """Someone who is limited to given sessions sees their pools, but no column that one drops.
-
-    No labeler sees a column that any session on the pool takes guesses from.
-    """
-    if caller.sessions is None and caller.role == "admin":
+def hidden_columns(context: Context, pool_id: str, allowed: Collection[str] | None) -> set[str]:
+    """Someone who is limited to given sessions sees their pools, but no column that one hides."""
+    if allowed is None:
         return set()
-    on_pool = sa.select(sessions.c.id, sessions.c.dropped_columns, sessions.c.guess_columns)
+    lists = sa.select(sessions.c.dropped_columns, sessions.c.guess_columns)
+    through = lists.join(pools).where(sessions.c.id.in_(allowed))
     with context.database.read() as db:
-        found = db.execute(on_pool.join(pools).where(pools.c.id == pool_id)).all()
-    theirs = [session for session in found if session.id in (caller.sessions or ())]
-    if caller.sessions is not None and not theirs:
+        found = db.execute(through.where(pools.c.id == pool_id)).all()
+    if not found:
         raise ForbiddenError("The token is for no session of this pool.")
-    hidden = {name for session in theirs for name in session.dropped_columns}
-    if caller.role != "admin":
-        hidden |= {name for session in found if session.id for name in session.guess_columns}
-    return hidden
+    return {name for dropped, guessing in found for name in (*dropped, *guessing)}
 
 
 def show_pool(context: Context, pool_id: str) -> Pool:

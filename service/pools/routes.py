@@ -79,7 +79,7 @@ def list_pools(_: Admin, context: Service, paging: Pages) -> PoolPage:
 async def show_pool(
     pool_id: str, caller: Labeler, context: Service, waiter: Waiter, wait: WaitSeconds = 0
 ) -> Pool:
-    await run_sync(records.hidden_columns, context, pool_id, caller)  # refuses others
+    await run_sync(records.hidden_columns, context, pool_id, caller.sessions)  # refuses others
     await waiter.for_job("import", lambda db: records.find_pool(db, pool_id).key, wait)
     await waiter.for_job("grow", lambda db: records.find_pool(db, pool_id).key, wait)
     pool = await run_sync(records.show_pool, context, pool_id)
@@ -107,7 +107,7 @@ def list_items(
     q: Words = "",
     removed: Annotated[bool, Query(description="Those that were removed, instead.")] = False,
 ) -> ItemPage:
-    hidden = records.hidden_columns(context, pool_id, caller)
+    hidden = records.hidden_columns(context, pool_id, caller.sessions)
     return search.list_items(context, pool_id, q, ids, paging, hidden, removed)
 
 
@@ -123,5 +123,5 @@ async def list_duplicates(
     ] = False,
 ) -> DuplicatePage:
     """Each row that is not asked about, beside the one that is asked in its place."""
-    hidden = await run_sync(records.hidden_columns, context, pool_id, caller)
+    hidden = await run_sync(records.hidden_columns, context, pool_id, caller.sessions)
     return await dispatch.compute(duplicates.list_duplicates, pool_id, doubtful, paging, hidden)

@@ -73,6 +73,8 @@ ALLOWED = {
     f"GET {SESSION}/edited": LABELERS,
     f"GET {SESSION}/disagreements": ADMIN,
     f"GET {SESSION}/agreement": ADMIN,
+    f"GET {SESSION}/guesses": ADMIN,
+    f"GET {SESSION}/suspects": ADMIN,
     f"GET {SESSION}/model": HOLDERS,
     f"GET {SESSION}/models": HOLDERS,
     f"GET {SESSION}/live": HOLDERS,

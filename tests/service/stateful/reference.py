@@ -37,6 +37,7 @@ class Reference:
     second_looks: set[str] = field(default_factory=set)
     rewritten: set[str] = field(default_factory=set)  # and not looked at since they had a label
     budget: int | None = None
+    takes_guesses: bool = False
     former_names: dict[str, str] = field(default_factory=dict)  # each with today's
     class_changes: list[tuple] = field(default_factory=list)
     votes: dict[str, list[Vote]] = field(default_factory=lambda: defaultdict(list))  # oldest first

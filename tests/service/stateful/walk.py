@@ -12,6 +12,15 @@ from tests.support.samples import CLASSES, csv_bytes, messages
 
 RULES, INVARIANTS = {}, {}
 FIRST_ROWS, DUPLICATES = 36, 3
+GUESS_COLUMN = "predicted"  # a name that is read as earlier answers, and so is never a feature
+
+
+def guess_cell(item):
+    """Mostly right, and empty in some rows and in all that are added."""
+    number = int(item[1:])
+    if number % 5 == 4 or number >= FIRST_ROWS + DUPLICATES:
+        return None
+    return CLASSES[(number % 3 == 0) != (number % 7 == 2)]
 
 
 class NotNowError(Exception):
@@ -52,7 +61,12 @@ class Walk:
         self.api, self.hasty_api = Api(http, self.log), Api(hasty_http, self.log)
         texts = [row["text"] for row in messages(FIRST_ROWS)]
         rows = {f"r{number}": text for number, text in enumerate(texts + texts[:DUPLICATES])}
-        content = csv_bytes([{"id": item, "text": text} for item, text in rows.items()])
+        content = csv_bytes(
+            [
+                {"id": item, "text": text, GUESS_COLUMN: guess_cell(item)}
+                for item, text in rows.items()
+            ]
+        )
         self.start_session("rows.csv", content, rows, list(CLASSES))
 
     def start_session(self, name, content, rows, classes):

@@ -32,6 +32,11 @@ export class RowsApi {
     return this.#get("", {});
   }
 
+  /** With the columns that a session hides. @param {string} id @returns {Promise<Wire<"Item"> | undefined>} */
+  async item(id) {
+    return (await this.#get("/items", { id: [id] })).items.at(0);
+  }
+
   /** @param {Query} query @returns {Promise<Wire<"ItemPage">>} */
   removed(query) {
     return this.#get("/items", { ...query, removed: true });

@@ -105,6 +105,16 @@ export class SessionApi {
     return this.#call("GET", "/notes", { query });
   }
 
+  /** @param {Query} query @returns {Promise<Wire<"GuessReport">>} */
+  guesses(query) {
+    return this.#call("GET", "/guesses", { query });
+  }
+
+  /** @param {Query} query @returns {Promise<Wire<"SuspectPage">>} */
+  suspects(query) {
+    return this.#call("GET", "/suspects", { query });
+  }
+
   /** @returns {Promise<Wire<"Agreement">>} */
   agreement() {
     return this.#call("GET", "/agreement");

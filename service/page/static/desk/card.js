@@ -2,6 +2,7 @@
 
 import { ApiError } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
+import { guessChips } from "../guesses/chips.js";
 import { note } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
 import { explanation, marksOf } from "../ui/explanation.js";
@@ -72,7 +73,7 @@ export class Card {
     const item = items.at(0);
     const subject = JSON.stringify(
       item
-        ? [item.id, fates.get(item.id)]
+        ? [item.id, fates.get(item.id), item.guesses]
         : [
             offer?.status,
             offer?.reason,
@@ -85,7 +86,9 @@ export class Card {
     [this.#shown, this.#data] = [subject, item?.data];
     if (item) this.element.dataset.item = item.id;
     else delete this.element.dataset.item;
-    fill(this.#caption, item && `Item ${item.id}`);
+    const { classes, show_guesses } = this.scope.session;
+    const guesses = show_guesses && guessChips(classes, item?.guesses);
+    fill(this.#caption, item && `Item ${item.id}`, guesses);
     this.#show(item ? itemBody(item, this.scope.columns) : idleState(this.scope, this.feed));
     fill(this.#guess);
     this.onGuess(null);

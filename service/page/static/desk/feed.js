@@ -3,6 +3,7 @@
 import { ApiError, backoff, isAbort, persist } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
 import { onRowsChanged } from "../session/changes.js";
+import { hiddenColumns } from "../ui/item.js";
 import { MOST_STEPS, Trail } from "./trail.js";
 
 /**
@@ -25,7 +26,7 @@ let newest;
 const open = new Set();
 
 export class Feed extends EventTarget {
-  /** The first is on screen. @type {Wire<"Item">[]} */
+  /** The first is on screen. @type {(Wire<"Item"> & {guesses?: Record<string, string>})[]} */
   items = [];
   /** @type {Wire<"Offer"> | null} */
   offer = null;
@@ -50,7 +51,7 @@ export class Feed extends EventTarget {
   constructor(scope, queue) {
     super();
     this.#scope = scope;
-    this.#dropped = scope.session.dropped_columns;
+    this.#dropped = hiddenColumns(scope.session);
     this.queue = queue;
     this.trail = new Trail(scope, queue === "audit");
     this.trail.addEventListener("change", () => this.#changed());

@@ -33,7 +33,11 @@ export function idleState(scope, { offer, error, queue }) {
   switch (offer?.status) {
     case "fitting":
       return state(
-        audit ? "Drawing the sample" : "Learning from your labels",
+        {
+          audit: "Drawing the sample",
+          review: "Ranking the guesses",
+          band: "Learning from your labels",
+        }[queue],
         `${offer.reason} The next item comes by itself.`,
       );
     case "all_leased":

@@ -130,11 +130,11 @@ export function auditProgress({ api, session, signal }, feed) {
 
 export function reviewProgress() {
   const hint =
-    "First the labels of programs that the model doubts, then the rows that they skipped.";
+    "First the labels of programs that the model doubts, then the rows that they skipped, then all other guesses.";
   return h(
     "div",
     { class: "tally" },
-    h("p", {}, "After a program"),
+    h("p", {}, "Checking guesses"),
     h("p", { class: "hint" }, hint),
   );
 }

@@ -5,7 +5,7 @@ import { editNote, noteLine } from "../session/notes.js";
 import { credit } from "../team/credit.js";
 import { MOST_KEYED, chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
-import { bindKeys } from "../ui/keys.js";
+import { bindKeys, keyButton } from "../ui/keys.js";
 import { changesOf } from "./changed.js";
 import { editButton } from "./editing.js";
 import { picks } from "./picks.js";
@@ -30,8 +30,10 @@ import { focus, recordRow } from "./rows.js";
  * @param {boolean} [options.confirms] Whether choosing the same label again means something.
  * @param {boolean} [options.blind] Only the annotator's own vote is shown, and a choice is a vote.
  * @param {boolean} [options.final] Whether a choice is a ruling. By default, where a vote might lose.
+ * @param {{key: string, text: string, label: string}[]} [options.shortcuts] Keys for given labels.
  */
-export function answerableRow(scope, item, { about, marks, body, confirms, blind = false, final }) {
+export function answerableRow(scope, item, options) {
+  const { about, marks, body, confirms, blind = false, final, shortcuts = [] } = options;
   const { api, annotator, nameOf, session } = scope;
   const isOwn = (/** @type {Wire<"Label">} */ vote) => vote.annotator === annotator;
   const votes = h("span", { class: "votes" });
@@ -113,10 +115,18 @@ export function answerableRow(scope, item, { about, marks, body, confirms, blind
   show();
 
   const keyed = session.classes.length > MOST_KEYED ? [] : session.classes;
-  const keys = keyed.map((name, index) => [
-    index + 1,
-    () => (choose(name), focus(row.nextElementSibling)),
-  ]);
+  const answer = (/** @type {string} */ name) => () => (
+    choose(name),
+    focus(row.nextElementSibling)
+  );
+  const keys = [
+    ...keyed.map((name, index) => [index + 1, answer(name)]),
+    ...shortcuts.map(({ key, label }) => [key.toLowerCase(), answer(label)]),
+  ];
+  const buttons = shortcuts.map(({ key, text, label }) =>
+    keyButton(key, text, "quiet", answer(label)),
+  );
+  if (buttons.length) notes.before(h("div", { class: "shortcuts" }, buttons));
   bindKeys(row, { ...Object.fromEntries(keys), c: choice.openPicker, n: writeNote, u: takeBack });
   // The same item may stand in another list too.
   outbox.onReceipt(session.id, scope.signal, ({ in_force }, { itemId }) => {

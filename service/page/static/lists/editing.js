@@ -30,7 +30,7 @@ async function openEditor(scope, itemId, idName) {
   };
   const [features, before] = [featuresOf(scope.columns), await current()];
   const inputs = features
-    .filter(({ kind }) => kind === "text")
+    .filter(({ name, kind }) => kind === "text" && Object.hasOwn(before, name))
     .map(({ name }) => {
       const text = String(before[name] ?? "");
       const rows = Math.min(12, 3 + Math.floor(text.length / 80));
@@ -42,7 +42,8 @@ async function openEditor(scope, itemId, idName) {
     if (edits.length) {
       const typed = Object.fromEntries(edits.map(({ name, input }) => [name, input.value]));
       const data = { ...(await current()), ...typed };
-      const cells = Object.fromEntries(features.map(({ name }) => [name, data[name]]));
+      const all = { ...(await scope.rows.item(itemId))?.data, ...data };
+      const cells = Object.fromEntries(features.map(({ name }) => [name, all[name]]));
       const send = () => scope.rows.edit({ ...cells, [idName]: itemId });
       await changeRows(scope, send, { itemId, data });
     }

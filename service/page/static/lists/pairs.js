@@ -5,6 +5,7 @@ import { comparison } from "../ui/comparison.js";
 import { h } from "../ui/dom.js";
 import { errorLine, reporting } from "../ui/forms.js";
 import { isPartOfReference } from "../ui/reference.js";
+import { hiddenColumns } from "../ui/item.js";
 
 /** @import { Scope } from "../session/screen.js" */
 
@@ -14,7 +15,7 @@ export function sideBySide({ original, item }, columns, parts, scope) {
     [`${parts[0]} ${original.id}`, original.data],
     [`${parts[1]} ${item.id}`, item.data],
     columns
-      .filter(({ name }) => !scope?.session.dropped_columns.includes(name))
+      .filter(({ name }) => !scope || !hiddenColumns(scope.session).includes(name))
       .toSorted((a, b) => Number(b.role === "title") - Number(a.role === "title")),
     isPartOfReference,
   );

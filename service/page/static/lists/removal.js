@@ -4,6 +4,7 @@ import { changeRows, onRowsChanged } from "../session/changes.js";
 import { note, openDialog } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
 import { errorLine, form, reporting, submit } from "../ui/forms.js";
+import { hiddenColumns } from "../ui/item.js";
 import { PAGE_ROWS, pagedList, recordRow } from "./rows.js";
 
 /**
@@ -54,7 +55,7 @@ export function returnButton(scope, itemId) {
 /** The pool knows nothing of the columns that the session drops. @param {Scope} scope @param {Query} query */
 export async function removedItems({ rows, session }, query) {
   const page = await rows.removed(query);
-  for (const { data } of page.items) for (const name of session.dropped_columns) delete data[name];
+  for (const { data } of page.items) for (const name of hiddenColumns(session)) delete data[name];
   return page;
 }
 

@@ -1,6 +1,8 @@
 // Review: open work first, then what is settled, and what was answered.
 
 import { outbox } from "../api/outbox.js";
+import { guessReport } from "../guesses/report.js";
+import { suspects } from "../guesses/suspects.js";
 import { onRowsChanged } from "../session/changes.js";
 import { downloads } from "../session/downloads.js";
 import { newsNote } from "../session/news.js";
@@ -31,6 +33,7 @@ const MOST_FIGURES = 4;
  * @property {(scope: Scope, filters: Filters) => Promise<HTMLElement | null>} load
  * @property {boolean} [open] Work to go through, whose rows stay in place as they are answered.
  * @property {boolean} [forAll] By default, only for admins.
+ * @property {boolean} [guesses] Whether it is only for sessions with guesses to check, or without.
  */
 
 /** @type {List[]} */
@@ -54,6 +57,15 @@ const LISTS = [
     intro: "The model doubts these labels most. Confirm or correct them.",
     load: doubts,
     open: true,
+    guesses: false,
+  },
+  {
+    title: "Worth a second look",
+    intro:
+      "Guesses and labels, the likeliest to be wrong first. Press J to start, then Y to accept the suggestion or O to keep what is there.",
+    load: suspects,
+    open: true,
+    guesses: true,
   },
   {
     title: "Disagreements",
@@ -81,9 +93,14 @@ export async function reviewView(scope) {
   const admin = me.role === "admin";
   const lastEvent = async () => (await api.history({ limit: 1 })).events.at(0)?.number ?? 0;
   let known = await lastEvent();
-  const lists = reviewLists(scope);
-  const [agreement] = await Promise.all([admin ? api.agreement() : null, lists.filter({})]);
+  const agreement = admin ? await api.agreement() : null;
   const annotators = agreement?.annotators ?? [];
+  const byPrograms = annotators.some(({ source, labels }) => source === "automated" && labels > 0);
+  const inColumns = session.guess_columns.length > 0;
+  const toCheck = session.goal === "classify" && (inColumns || byPrograms);
+  const report = admin && (inColumns || toCheck) ? guessReport(scope) : null;
+  const lists = reviewLists(scope, toCheck);
+  await lists.filter({});
   const top = h("div", { class: "stack" }, agreement && summary(scope, agreement));
   let counts = 0;
   const recount = async () => {
@@ -116,17 +133,26 @@ export async function reviewView(scope) {
     "div",
     { class: "page medium" },
     top,
+    report?.left,
     doubtfulNote(scope),
+    toCheck &&
+      !admin &&
+      note(
+        "info",
+        "Some rows have a guess that may be wrong.",
+        h("a", { href: sessionLink(session.id, "review/label") }, "Check them"),
+      ),
     (session.abstained > 0 || annotators.some(({ source }) => source === "automated")) &&
       note(
         "info",
         "A program has answered here. Its skips and its most doubted labels need a person.",
         h("a", { href: sessionLink(session.id, "review/label") }, "Go through them"),
       ),
-    known > 0 &&
+    (known > 0 || (admin && toCheck)) &&
       filterBar(scope, [...new Set(annotators.map(({ annotator }) => annotator))], filter),
     error,
     lists.open,
+    report?.sources,
     askSkippedAgain(scope),
     admin && downloads(scope),
     lists.records,
@@ -134,13 +160,16 @@ export async function reviewView(scope) {
   );
 }
 
-/** @param {Scope} scope */
-function reviewLists(scope) {
-  const parts = LISTS.filter(({ forAll }) => forAll || scope.me.role === "admin").map((list) => ({
-    ...list,
-    place: h("div", { class: "stack" }),
-    turn: 0,
-  }));
+/** @param {Scope} scope @param {boolean} toCheck Whether it has guesses to check. */
+function reviewLists(scope, toCheck) {
+  const theirs = LISTS.filter(({ forAll }) => forAll || scope.me.role === "admin");
+  const parts = theirs
+    .filter(({ guesses = toCheck }) => guesses === toCheck)
+    .map((list) => ({
+      ...list,
+      place: h("div", { class: "stack" }),
+      turn: 0,
+    }));
   const nothing = h("div", { class: "stack" });
   /** @type {Filters} */
   let filters = {};

@@ -26,9 +26,10 @@ export function downloads(scope) {
   const wanted = session.goal === "find" ? session.classes[1] : undefined;
   const only = `Only the “${wanted}” rows, each once`;
   const intro = `Every row with its label ${wanted ? "or else" : "and"} the model’s prediction, or the model itself for \`sparseband predict\`.`;
+  const best = !wanted && session.guess_columns.length > 0;
   return panel(
     "Download",
-    prose(intro),
+    prose(best ? `${intro} The cleaned labels are in \`sparseband_best_label\`.` : intro),
     h("div", { class: "actions" }, tables(undefined), session.epoch > 0 && modelLink(scope, error)),
     wanted && [
       h("p", { class: "muted" }, `${only}:`),

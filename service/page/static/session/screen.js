@@ -59,9 +59,9 @@ import { onRenewed, watchSession } from "./watch.js";
 /** @typedef {(keyof Wire<"SessionInfo">)[]} Ground What a view is built on, and does not follow in place. */
 
 /** @type {Ground} */
-const GROUND = ["classes", "descriptions", "dropped_columns"];
+const GROUND = ["classes", "descriptions", "dropped_columns", "guess_columns"];
 /** @type {Ground} */
-const DESK_GROUND = [...GROUND, "instructions", "budget"];
+const DESK_GROUND = [...GROUND, "instructions", "budget", "show_guesses"];
 
 /** Desks that open under another tab. @type {Record<string, "audit" | "review">} */
 const DESKS = { "audit/label": "audit", "review/label": "review" };
@@ -192,6 +192,8 @@ function openKeyList(tabs, classes) {
     ["G", "Show the model’s guess"],
     ["J", "Next row of a list"],
     ["K", "Previous row"],
+    ["Y", "Accept the suggestion for a guess under Review"],
+    ["O", "Keep that guess"],
     ["C", "Choose a row’s class by name"],
     ...tabs.flatMap(({ key, name }) => (key ? [[key.toUpperCase(), `Go to ${name}`]] : [])),
   ];

@@ -2,6 +2,7 @@
 // Every panel follows the session in place, since a secret or an upload could not be built anew.
 
 import { discardPool } from "../api/pools.js";
+import { guessesPanel } from "../guesses/settings.js";
 import { onRowsChanged } from "../session/changes.js";
 import { onRenewed, renewSession } from "../session/watch.js";
 import { openDialog, panel } from "../ui/blocks.js";
@@ -26,6 +27,7 @@ export async function settingsView(scope) {
     basics(scope),
     classes,
     columnsPanel(scope),
+    guessesPanel(scope),
     scope.pool && rowsPanel(scope, scope.pool),
     webhooks,
     deletion(scope),

@@ -1,5 +1,6 @@
 // The question to ask of a pool: its classes, and the settings that most people leave alone.
 
+import { guessOffer } from "../guesses/offer.js";
 import { folded } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
@@ -31,6 +32,7 @@ const KERNELS = { linear: "Linear", poly: "Polynomial", rbf: "RBF" };
 export function questionForm(sessions, start) {
   const classes = new ClassList();
   const seeding = h("div");
+  const guesses = guessOffer(classes);
   const strategy = select({ name: "strategy" }, STRATEGIES);
   const sparsity = countInput({ name: "sparsity", placeholder: "Automatic" });
   const kernel = field("Kernel", select({ name: "kernel" }, KERNELS));
@@ -63,11 +65,12 @@ export function questionForm(sessions, start) {
   });
   const element = form(
     "stack",
-    (values) => start(settingsOf(classes.values(), values)),
+    (values) => start({ ...settingsOf(classes.values(), values), guess_columns: guesses.values() }),
     goal.element,
     classes.element,
     h("div", { class: "fields" }, goal.recall),
     seeding,
+    guesses.element,
     folded(
       "More settings",
       field("Instructions for labelers", instructionsInput()),
@@ -97,8 +100,9 @@ export function questionForm(sessions, start) {
     h("div", { class: "actions" }, submit("Start labeling")),
   );
 
-  /** @param {Wire<"Pool">} pool */
-  const show = (pool) => {
+  /** @param {Wire<"Pool">} pool @param {Wire<"Item">[]} items Its first ones. */
+  const show = (pool, items) => {
+    guesses.show(pool, items);
     const answers = pool.columns.filter(({ kind }) => kind === "answer").map(({ name }) => name);
     const choices = Object.fromEntries(
       answers.map((name) => [name, `Start from the labels in “${name}”`]),
@@ -116,6 +120,7 @@ export function questionForm(sessions, start) {
       const proposals = columns.map((name) => classesFrom(pool.answers[name] ?? []));
       const names = proposals.find(({ length }) => length >= 2);
       if (names) classes.propose(names);
+      guesses.leaveOut(seeds.value);
     };
     seeds.addEventListener("change", propose);
     propose();

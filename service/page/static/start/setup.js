@@ -14,6 +14,8 @@ import { questionForm } from "./question.js";
 import { ReadingForm } from "./reading.js";
 
 const EXAMPLE_ROWS = 3;
+const SAMPLE_ROWS = 200; // in which to look for guesses
+const SAMPLE_CELLS = 50_000;
 
 /** @param {File[]} files @param {Wire<"SessionInfo">[]} sessions @param {AbortSignal} signal */
 export function setup(files, sessions, signal) {
@@ -55,9 +57,12 @@ export function setup(files, sessions, signal) {
       const fresh = await importFiles(files, reading.options(), showProgress, signal);
       discard();
       pool = fresh;
-      const options = { query: { limit: EXAMPLE_ROWS }, token: tokenFor(), signal };
-      reading.show(fresh.columns, (await request("GET", `pools/${fresh.id}/items`, options)).items);
-      question.show(fresh);
+      const width = fresh.columns.reduce((sum, column) => sum + (column.width ?? 1), 0);
+      const limit = Math.max(EXAMPLE_ROWS, Math.min(SAMPLE_ROWS, Math.floor(SAMPLE_CELLS / width)));
+      const options = { query: { limit }, token: tokenFor(), signal };
+      const { items } = await request("GET", `pools/${fresh.id}/items`, options);
+      reading.show(fresh.columns, items.slice(0, EXAMPLE_ROWS));
+      question.show(fresh, items);
       fill(size, rowsOf(fresh));
       fill(
         warnings,

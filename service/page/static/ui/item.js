@@ -73,6 +73,9 @@ export function itemSummary(item, columns) {
   return cells.join(" · ") || "empty";
 }
 
+/** @param {Wire<"SessionInfo">} session */
+export const hiddenColumns = (session) => [...session.dropped_columns, ...session.guess_columns];
+
 /** The columns that a model learns from. @param {Wire<"Column">[]} columns */
 export const featuresOf = (columns) => columns.filter(({ kind }) => FEATURE_KINDS.includes(kind));
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.service.stateful.votes import Vote, deciding, source_of
-from tests.service.stateful.walk import require, rule
+from tests.service.stateful.walk import GUESS_COLUMN, guess_cell, require, rule
 
 STEPS_BEFORE_IMPORT = 28  # an import leaves all but the labels behind, so let things happen first
 
@@ -31,10 +31,12 @@ def checked_export(walk, ref):
         credit = tuple(row.get(f"sparseband_{name}") for name in ("label", "annotator", "source"))
         assert credit in (credits or [(None, None, None)])
         assert row["sparseband_status"] == status_of(ref, ref.original(row["id"]))
+        if ref.takes_guesses and not ref.finds and credit[2] == "human":
+            assert row["sparseband_best_label"] == credit[0]
         assert row.get("sparseband_notes") == notes_cell(ref, row["id"])
     predicted = [None] * len(rows)
     if ref.models:
-        texts = [{"text": text} for text in ref.rows.values()]
+        texts = [{"text": text, GUESS_COLUMN: guess_cell(i)} for i, text in ref.rows.items()]
         reply = walk.api.http.post(f"/v1/sessions/{walk.info['id']}/predict", json={"rows": texts})
         predicted = [prediction["label"] for prediction in reply.json()["predictions"]]
     if ref.finds:
