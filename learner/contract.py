@@ -1,6 +1,6 @@
 """The one interface of every strategy.
 
-    labels, descriptions, unlabeled rows ─ fit ─▶ belief, with its model ─ choose ─▶ band
+    labels, descriptions, guesses, rows ─ fit ─▶ belief, with its model ─ choose ─▶ band
 
 Strategies keep nothing between epochs. What they want to remember goes in `Belief.state`, which
 the caller stores and hands back, so a fit can resume in any process at any time.
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from sparseband.arrays import Arrays, Indices, Matrix, Vector
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import Decision
+from sparseband.learner.guesses.trust import Trust
 from sparseband.learner.pool import Pool, Window
 from sparseband.learner.settings import Settings
 
@@ -54,6 +55,13 @@ class Descriptions:
     is_name: NDArray[np.bool_]  # (texts,)
 
 
+class Guesses(Protocol):
+    """What some sources, such as a language model, take each row's class to be."""
+
+    def of(self, rows: Indices) -> Indices:
+        """(rows, sources) class numbers, with −1 for no guess."""
+
+
 @dataclass(frozen=True)
 class Band:
     """What to ask next, in order.
@@ -83,6 +91,7 @@ class Task:
     queue_size: int = 300  # how many rows the next band and its reserve should hold together
     classes: int = 2  # how many there are, with or without labels
     descriptions: Descriptions | None = None  # None if the pool has no text
+    guesses: Guesses | None = None
     shortlist: Window | None = None  # the best rows of the last scan, if the state asked for scans
 
 
@@ -113,6 +122,7 @@ class Fit:
     doubts: dict[int, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     calibration: Calibration | None = None  # None leaves it to be fitted on the labels alone
+    trust: Trust | None = None  # None if guesses add nothing to the decision
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparseband.arrays import Arrays, Indices
 from sparseband.learner import refits
-from sparseband.learner.contract import Band, Descriptions, Fit, Labels, Outcome, Task
+from sparseband.learner.contract import Band, Descriptions, Fit, Guesses, Labels, Outcome, Task
 from sparseband.learner.epoch import close_epoch
 from sparseband.learner.finding.scan import SHORTLIST_ROWS, ranker_in, scan_for_best, scan_is_due
 from sparseband.learner.pool import Pool, Window
@@ -21,6 +21,7 @@ class Loop:
     pool: Pool
     classes: int = 2
     descriptions: Descriptions | None = None
+    guesses: Guesses | None = None
     labels: dict[int, int] = field(default_factory=dict)  # class numbers by row, oldest first
     skipped: set[int] = field(default_factory=set)
     fits: list[Fit] = field(default_factory=list)
@@ -109,6 +110,7 @@ class Loop:
             queue_size=refits.queue_size(len(self.labels) - (last.labels_used if last else 0)),
             classes=self.classes,
             descriptions=self.descriptions,
+            guesses=self.guesses,
             shortlist=self._shortlist,
         )
 

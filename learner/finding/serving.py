@@ -24,7 +24,7 @@ def fit_served(task: Task, space: RankingSpace, examples: Matrix, influence: Vec
     narrow, positive = examples[:, kept], task.labels.classes == 1
     weights = np.zeros(len(influence))
     weights[kept], intercept = fit_ranker(narrow, positive)
-    scores = _held_out_scores(narrow, positive)
+    scores = held_out_scores(narrow, positive)
     cut = _best_cut(scores, positive)
     return Fit(
         decision=space.halfspace(weights, intercept - cut),
@@ -35,7 +35,7 @@ def fit_served(task: Task, space: RankingSpace, examples: Matrix, influence: Vec
     )
 
 
-def _held_out_scores(examples: Matrix, positive: NDArray[np.bool_]) -> Vector:
+def held_out_scores(examples: Matrix, positive: NDArray[np.bool_]) -> Vector:
     """A ranker scores the positives that it has seen far above those that it has not."""
     if min(positive.sum(), (~positive).sum()) < FOLDS:
         weights, intercept = fit_ranker(examples, positive)

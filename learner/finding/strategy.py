@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from sparseband.arrays import Matrix
+from sparseband.arrays import Indices, Matrix, Vector
 from sparseband.errors import InputError
-from sparseband.learner.contract import Band, Belief, Descriptions, Task
+from sparseband.learner.contract import Band, Belief, Descriptions, Guesses, Task
 from sparseband.learner.decision import Halfspace
 from sparseband.learner.finding.ranker import fit_ranker, lean_to_typical
 from sparseband.learner.finding.scan import scan_request
-from sparseband.learner.finding.serving import fit_served
+from sparseband.learner.finding.serving import fit_served, held_out_scores
 from sparseband.learner.finding.space import RankingSpace
+from sparseband.learner.guesses.lift import learn_lifts, lifted
 from sparseband.learner.settings import Settings
 from sparseband.learner.strategies import basics
 
@@ -26,6 +27,7 @@ NOTHING_TO_GO_ON = (
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Ranking(Belief):
     ranker: Halfspace | None = None  # None until there is a positive or a description of one
+    held_out: Vector | None = None  # for each label, with guesses: a ranker's score without it
 
 
 def plan(settings: Settings, dimension: int, classes: int) -> None:
@@ -58,19 +60,35 @@ def fit(task: Task) -> Ranking:
     if len(task.labels.seen) == 2 and influence.any():
         served = fit_served(task, space, examples[: len(task.labels)], influence)
     state = scan_request(ranker) if len(window.rows) < task.pool.size else {}
-    return Ranking(fit=served, state=state, ranker=ranker)
+    held_out = None
+    if task.guesses and served:
+        held_out = held_out_scores(examples[: len(task.labels)], task.labels.classes == 1)
+    return Ranking(fit=served, state=state, ranker=ranker, held_out=held_out)
 
 
 def choose(task: Task, belief: Ranking) -> Band:
-    if belief.ranker is None:
+    if belief.ranker is None and not task.guesses:
         return _unranked(basics.next_uniform_band(task))
     parts = [task.pool.window(len(task.labels)), *filter(None, [task.shortlist])]
     rows, first = np.unique(np.concatenate([part.rows for part in parts]), return_index=True)
-    scores = np.concatenate([belief.ranker.scores(part.features) for part in parts])[first]
+    scores = np.zeros(len(rows))
+    if belief.ranker:
+        scores = np.concatenate([belief.ranker.scores(part.features) for part in parts])[first]
+    if task.guesses:
+        scores = _with_guesses(task, task.guesses, rows, scores, belief.held_out)
     # Shuffled, or equal scores would come in the file's order, which the stopping rule forbids.
     askable = task.settings.stream("ties").permutation(basics.askable(task, rows))
     best = askable[np.argsort(-scores[askable], kind="stable")[: max(task.queue_size, QUEUE)]]
     return Band(rows[best], inside=len(best))
+
+
+def _with_guesses(
+    task: Task, guesses: Guesses, rows: Indices, scores: Vector, held_out: Vector | None
+) -> Vector:
+    centre, spread = scores.mean(), scores.std() or 1
+    labeled = np.zeros(len(task.labels)) if held_out is None else (held_out - centre) / spread
+    lifts = learn_lifts(labeled, guesses.of(task.labels.rows), task.labels.classes == 1)
+    return lifted((scores - centre) / spread, guesses.of(rows), lifts)
 
 
 def _unranked(band: Band) -> Band:

@@ -1,14 +1,14 @@
 """The dense guide: many features matter a little, as in most texts and tables.
 
-It weighs a row's features and its surroundings. The weights are normal, and the noise has variance
+It weighs a row's features and its context. The weights are normal, and the noise has variance
 1. Parallel expectation propagation (Minka, 2001) finds the posterior. Between sweeps, Newton steps
 on the marginal likelihood set a prior scale for each kind of feature (MacKay, 1992), and the
-credence given to each class's description, whose weights are the prior mean.
+credence given to each class's description and to each source of guesses, which make the prior mean.
 """
 
 import numpy as np
 
-from sparseband.arrays import Block, Indices, Vector, beside
+from sparseband.arrays import Block, Indices, Matrix, Vector, beside
 from sparseband.learner.guides.gaussian import ExactSolver, IterativeSolver, Posterior, Prior
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.likelihood import Cavities
@@ -19,7 +19,11 @@ SIGNAL, SURROUNDING_SIGNAL = 6.0, 3.0  # the prior variances of their parts of a
 INTERCEPT_SHARE = 0.1
 # Hyperpriors, each with a deviation that all share and one that each has alone.
 LOG_SCALE_DEVIATIONS = 0.4, 0.5
-CREDENCE, CREDENCE_DEVIATION = 2.0, 1.0
+CREDENCE, CREDENCE_DEVIATION = 2.0, 1.3
+GUESS_CREDENCE, ECHO_CREDENCE = 1.2, 1.6
+CLUE_VARIANCE = 1.5  # of a weight, which lets labels show what a source confuses
+LEFT_BY_GUESSES = 0.4  # of the signal
+FAITH = 3.0  # nats: guesses are taken to say something until labels show otherwise
 FLIP_RATE = 0.01  # the noise explains most wrong labels; this bounds the pull of the worst
 TOLERANCE = 0.001
 SWEEPS = 6
@@ -29,19 +33,19 @@ FORESEEN_AT_ONCE = 10
 
 
 def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide:
-    prior, features = _prior(training), beside(training.features, training.surroundings)
+    prior, features = _prior(training), beside(training.features, training.around)
     solver: ExactSolver | IterativeSolver
     if len(training) <= MOST_EXACT_LABELS:
         solver = ExactSolver(features, prior)
     else:
         solver = IterativeSolver(features, prior, random)
-    log_scales, credence = np.zeros(prior.groups.max() + 1), np.full(training.latents, CREDENCE)
-    likeness = features @ training.described - prior.mean @ training.described
+    log_scales, (hints, usual) = np.zeros(prior.groups.max() + 1), _hints(training, features, prior)
+    credence = usual
     precisions, shifts = _least_squares_sites(training)
 
     def solve() -> tuple[Posterior, Block, Cavities]:
         """With the residuals, which are the marginal likelihood's gradient in the prior mean."""
-        means = credence * likeness
+        means = np.einsum("hs,hns->ns", credence, hints)
         posterior = solver.solve(np.exp(log_scales), precisions, shifts - precisions * means)
         scores, variances = posterior.scores + means, posterior.cavity_variances
         residuals = shifts - precisions * scores
@@ -56,14 +60,16 @@ def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide
             # it may shift weight between the groups but not shrink them all.
             log_scales -= min(log_scales.mean(), 0)
         curvatures = precisions / (1 + precisions * cavities.variance)
-        credence = _learn_credence(credence, likeness, residuals, curvatures)
+        credence = _learn_credence(credence, usual, hints, residuals, curvatures)
         new_precisions, new_shifts = _match_moments(cavities)
         precisions = precisions + DAMPING * (new_precisions - precisions)
         shifts = shifts + DAMPING * (new_shifts - shifts)
         posterior, residuals, cavities = solve()
 
     solved, width = solver.weights(), training.features.shape[1]
-    weights = solved[:-1] + credence * training.described
+    weights = solved[:-1] + credence[0] * training.described
+    clues = np.arange(len(weights) - credence[1:].size, len(weights))
+    weights[clues, np.arange(len(clues)) % training.latents] += credence[1:].ravel()
     some, kernel = solver.some_kernel(MOST_EXACT_LABELS)
     return Guide(
         "dense",
@@ -71,22 +77,49 @@ def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide
         weights[width:],
         solved[-1],
         cavities,
-        _foresee(kernel, credence * likeness[some], training.classes[some], random),
+        _foresee(
+            kernel,
+            np.einsum("hs,hns->ns", credence, hints[:, some]),
+            training.classes[some],
+            random,
+        ),
         flip_rate=cavities.flip_rate(),
-        optimism=0.0,
+        optimism=-FAITH if training.context.clues else 0.0,
         tolerance=TOLERANCE,
     )
 
 
 def _prior(training: TrainingSet) -> Prior:
-    standardiser, count = training.standardiser, training.surroundings.shape[1]
-    groups = np.unique(standardiser.kinds, return_inverse=True)[1]
+    standardiser, count = training.standardiser, training.context.surroundings
+    clues = training.around.shape[1] - count
+    kinds = np.concatenate([standardiser.kinds, ["surroundings"] * count, ["clue"] * clues])
+    left = LEFT_BY_GUESSES if clues else 1
+    shape = [
+        left * SIGNAL * standardiser.relevance,
+        np.full(count, left * SURROUNDING_SIGNAL),
+        np.full(clues, CLUE_VARIANCE),
+    ]
     share = 1 if training.latents == 1 else INTERCEPT_SHARE
     return Prior(
-        np.append(SIGNAL * standardiser.relevance, np.full(count, SURROUNDING_SIGNAL)),
-        np.append(groups, np.full(count, groups.max() + 1, np.intp)),
-        np.append(standardiser.mean, np.zeros(count)),
-        intercept_variance=share * SIGNAL * training.intercept,
+        np.concatenate(shape),
+        np.unique(kinds, return_inverse=True)[1],
+        np.append(standardiser.mean, np.zeros(count + clues)),
+        intercept_variance=share * SIGNAL * training.intercept * left**2,
+    )
+
+
+def _hints(training: TrainingSet, features: Matrix, prior: Prior) -> tuple[Block, Block]:
+    """(h, n, s) scores that the prior mean is a blend of, and (h, s) their usual credence.
+
+    The descriptions' come first, and then the clues.
+    """
+    described = features @ training.described - prior.mean @ training.described
+    clues = training.around[:, training.context.surroundings :]
+    sources = clues.shape[1] // (2 * training.latents)
+    clues = clues.reshape(len(training), 2 * sources, training.latents).transpose(1, 0, 2)
+    usual = np.repeat([GUESS_CREDENCE, ECHO_CREDENCE], sources) / np.sqrt(max(sources, 1))
+    return np.concatenate([described[None], clues]), np.outer(
+        [CREDENCE, *usual], np.ones(training.latents)
     )
 
 
@@ -139,10 +172,15 @@ def _learn_scales(log_scales: Vector, posterior: Posterior) -> Vector:
 
 
 def _learn_credence(
-    credence: Vector, likeness: Block, residuals: Block, curvatures: Block
-) -> Vector:
-    """It falls to zero for a description that the labels contradict."""
-    hyperprior = (np.eye(len(credence)) - 1 / (len(credence) + 1)) / CREDENCE_DEVIATION**2
-    gradient = np.sum(likeness * residuals, axis=0) - hyperprior @ (credence - CREDENCE)
-    curvature = np.diag(np.sum(likeness**2 * curvatures, axis=0)) + hyperprior
-    return np.asarray(np.maximum(credence + np.linalg.solve(curvature, gradient), 0))
+    credence: Block, usual: Block, hints: Block, residuals: Block, curvatures: Block
+) -> Block:
+    """(h, s). It falls to zero for a hint that the labels contradict."""
+    count, credence = credence.shape[1], credence.copy()
+    hyperprior = (np.eye(count) - 1 / (count + 1)) / CREDENCE_DEVIATION**2
+    for own, centre, hint in zip(credence, usual, hints, strict=True):
+        gradient = np.sum(hint * residuals, axis=0) - hyperprior @ (own - centre)
+        curvature = np.diag(np.sum(hint**2 * curvatures, axis=0)) + hyperprior
+        step = np.maximum(np.linalg.solve(curvature, gradient), -own)
+        own += step
+        residuals = residuals - curvatures * hint * step
+    return credence

@@ -130,6 +130,8 @@ class IterativeSolver:
 
 def _inverse_root(kernel: Block, precisions: Block) -> Block:
     """R with RᵀR = (kernel + diag(1 / precisions))⁻¹. It stays stable as precisions near zero."""
+    if not len(kernel):
+        return kernel
     root = np.sqrt(precisions)
     system = kernel * root
     system *= root[:, None]

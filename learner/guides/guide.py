@@ -17,11 +17,11 @@ TELLING_SHARE = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Guide:
-    """A row's scores are linear in its standard features, less their mean, and its surroundings."""
+    """A row's scores are linear in its standard features, less their mean, and its context."""
 
     name: Literal["sparse", "dense"]
     weights: Block  # (d, s)
-    surrounding_weights: Block  # (r, s)
+    context_weights: Block  # (r, s)
     intercepts: Vector  # (s,)
     cavities: Cavities
     foreseen: Cavities  # of some labels, given only those that came before each, if it can tell
@@ -33,8 +33,17 @@ class Guide:
     def scores(self, training: TrainingSet) -> Block:
         """(n, s)"""
         intercepts = self.intercepts - training.standardiser.mean @ self.weights
-        around = training.surroundings @ self.surrounding_weights
+        around = training.around @ self.context_weights
         return np.asarray(training.features @ self.weights + around + intercepts)
+
+    def feature_weights(self, training: TrainingSet) -> Block:
+        """(d, s), with what the features can tell of the guesses."""
+        context, standardiser = training.context, training.standardiser
+        if not (context.clues and any(context.clues.echoes)):
+            return self.weights
+        given = context.clues.on_features(self.context_weights[context.surroundings :])
+        standard = np.asarray(given)[standardiser.columns] / standardiser.scale[:, None]
+        return np.asarray(self.weights + standard)
 
     @property
     def log_predictive(self) -> float:
@@ -47,7 +56,8 @@ class Guide:
     @cached_property
     def predictive_variance(self) -> float:
         """Of a typical score, with its noise."""
-        return float(np.median(self.cavities.variance)) + self.noise_variance
+        variances = self.cavities.variance
+        return float(np.median(variances) if len(variances) else 1) + self.noise_variance
 
     @cached_property
     def deviation(self) -> float:
@@ -58,6 +68,6 @@ class Guide:
     @property
     def is_sound(self) -> bool:
         """False if it diverged, or found nothing to go on."""
-        length = np.linalg.norm(self.weights, axis=0).max()
+        length = np.linalg.norm(np.vstack([self.weights, self.context_weights]), axis=0).max()
         is_finite = np.isfinite(self.intercepts.sum() + self.log_predictive)
         return bool(0 < length < LONGEST_WEIGHTS and is_finite)

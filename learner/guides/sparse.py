@@ -45,6 +45,8 @@ class _Iterate:
 def fit_sparse_guide(training: TrainingSet, sparsity: int | None, state: Arrays) -> Guide | None:
     """Many scores are dear, so for those it tries only a few, and only on independent features."""
     is_many = training.latents > 1
+    if len(np.unique(training.classes)) < 2:  # as with guesses alone
+        return None
     if is_many and (training.latents > MOST_LATENTS or not _is_well_filled(training)):
         return None
     design = design_of(training)
@@ -192,7 +194,7 @@ def _guide(training: TrainingSet, design: Design, last: _Iterate) -> Guide:
     return Guide(
         "sparse",
         weights,
-        np.zeros((training.surroundings.shape[1], training.latents)),
+        np.zeros((training.around.shape[1], training.latents)),
         intercepts,
         cavities,
         cavities,

@@ -9,8 +9,10 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Arrays, Block, Indices, Matrix
 from sparseband.learner.contract import Task
+from sparseband.learner.guesses.clues import clues_of
+from sparseband.learner.guides.context import Context
 from sparseband.learner.guides.descriptions import described_surroundings, described_weights
-from sparseband.learner.guides.geometry import Geometry, geometry_of
+from sparseband.learner.guides.geometry import geometry_of
 from sparseband.learner.guides.standardising import Standardiser
 from sparseband.learner.pool import Window
 
@@ -28,10 +30,10 @@ class TrainingSet:
     classes: Indices  # (n,) places in `known`
     given: Matrix  # (n, dimension), the features as the pool gives them
     features: Matrix  # (n, d), standardised
-    surroundings: Block  # (n, r)
-    known: Indices  # the numbers of the classes that have a label or a usable description
+    around: Block  # (n, r), from the context
+    known: Indices  # the numbers of the classes that have a label, a guess or a usable description
     described: Block  # (d + r, s): the weights that the descriptions suggest
-    geometry: Geometry | None
+    context: Context
     standardiser: Standardiser
     intercept: bool
 
@@ -86,33 +88,44 @@ def training_set(task: Task, window: Window) -> TrainingSet | None:
     features = _features_of(task, window, rows)
     is_whole = len(window.rows) == task.pool.size
     standardiser = Standardiser.of(
-        window, task.pool.groups, task.settings.intercept, None if is_whole else features
+        window,
+        task.pool.groups,
+        task.settings.intercept,
+        None if is_whole or not len(rows) else features,
     )
     if not len(standardiser.columns):
         return None
-    geometry = geometry_of(task.pool, window) if task.settings.intercept else None
-    surroundings = (
-        geometry.surroundings(features, rows) if geometry else np.empty((len(rows), 0), np.float32)
-    )
     described = described_weights(task, standardiser)
-    known = np.union1d(numbers, np.flatnonzero(described.any(axis=0)))
+    is_described, guessed = described.any(axis=0), guessed_classes(task, window)
+    known = np.unique(np.concatenate([numbers, np.flatnonzero(is_described), guessed]))
+    geometry, clues = geometry_of(task.pool, window) if task.settings.intercept else None, None
+    if task.guesses and len(guessed):
+        latents = 1 if task.classes == 2 else len(known)
+        clues = clues_of(task.guesses, known, latents, window, geometry)
+    context = Context(geometry, clues)
+    around = context.of(Window(rows, features))
+    described = np.pad(described, ((0, around.shape[1]), (0, 0)))
     if geometry:
-        described = np.vstack(
-            [described, described_surroundings(task, geometry) * described.any(axis=0)]
-        )
+        span = slice(len(standardiser.columns), len(standardiser.columns) + context.surroundings)
+        described[span] = described_surroundings(task, geometry) * is_described
     return TrainingSet(
         positions,
         rows,
         np.searchsorted(known, numbers),
         features,
         standardiser.standardise(features),
-        surroundings,
+        around,
         known,
         np.diff(described) / 2 if task.classes == 2 else described[:, known],
-        geometry,
+        context,
         standardiser,
         task.settings.intercept,
     )
+
+
+def guessed_classes(task: Task, window: Window) -> Indices:
+    guesses = task.guesses.of(window.rows) if task.guesses else np.empty(0, np.intp)
+    return np.unique(guesses[guesses >= 0])
 
 
 def _features_of(task: Task, window: Window, rows: Indices) -> Matrix:

@@ -34,12 +34,14 @@ class Centre:
 
 
 def find_centre(
-    examples: Imitation, training: TrainingSet, guide: Guide, latent: int, most: int, exact: bool
+    examples: Imitation, training: TrainingSet, guide: Guide, guided: Block, most: int, exact: bool
 ) -> Centre:
-    """With `most` weights if `exact`, and otherwise with no more than are worth having."""
+    """With `most` weights if `exact`, and otherwise with no more than are worth having.
+
+    `guided` are the guide's own weights for this class.
+    """
     standardiser, shares = training.standardiser, examples.shares
     negligible = guide.tolerance * guide.predictive_variance
-    guided = guide.weights[:, latent]
     # A rare class's telling feature hardly varies over the pool, but it does over its labels.
     labeled_shares = np.bincount(examples.labels, shares[: len(examples.labels)], len(training))
     energy = standardiser.spread**2 + labeled_shares.astype(np.float32) @ training.squares

@@ -7,7 +7,7 @@ from sparseband.learner.contract import Band, Belief, Task
 from sparseband.learner.guides.dense import fit_dense_guide
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.sparse import fit_sparse_guide
-from sparseband.learner.guides.training import TrainingSet, training_set
+from sparseband.learner.guides.training import TrainingSet, guessed_classes, training_set
 from sparseband.learner.strategies.adaptive.band import choose_band, search_for_second_class
 from sparseband.learner.strategies.adaptive.belief import GuidedBelief
 from sparseband.learner.strategies.adaptive.frontier import scan_for_rare_classes
@@ -21,9 +21,11 @@ NO_MODEL = "The labeled rows do not differ in any way that tells the classes apa
 
 
 def fit(task: Task) -> Belief:
-    if len(task.labels.seen) < 2:
+    if len(task.labels.seen) < 2 and not task.guesses:
         return Belief()
     window = task.pool.window(len(task.labels))
+    if len(np.union1d(task.labels.seen, guessed_classes(task, window))) < 2:
+        return Belief()
     training = training_set(task, window)
     if training is None or not (guides := _fit_guides(task, training)):
         return Belief(warning=NO_MODEL)

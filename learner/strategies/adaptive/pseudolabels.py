@@ -70,9 +70,8 @@ def guide_scores(rows: Window, training: TrainingSet, guide: Guide) -> Block:
     """(rows, s)"""
     weights, intercepts = training.standardiser.restore(guide.weights, guide.intercepts)
     scores = (rows.scores(weights) + intercepts).astype(np.float32)
-    if training.geometry and guide.surrounding_weights.any():
-        surroundings = training.geometry.surroundings(rows.features, rows.rows)
-        scores += surroundings @ guide.surrounding_weights.astype(np.float32)
+    if guide.context_weights.any():
+        scores += training.context.of(rows) @ guide.context_weights.astype(np.float32)
     return scores
 
 

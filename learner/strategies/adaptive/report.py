@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from sparseband.arrays import Block, Scores
+from sparseband.arrays import Block, Indices, Probabilities, Scores
 from sparseband.learner.calibration import Calibration, calibrate
 from sparseband.learner.contract import Certificate, Fit, Task
 from sparseband.learner.decision import Decision, classify
+from sparseband.learner.guesses.trust import Trust, fit_trust
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.likelihood import logits_of
 from sparseband.learner.guides.training import TrainingSet
@@ -37,6 +38,7 @@ def report(
     shares /= shares.sum()
     probabilities = chance * shares + (1 - chance) * probabilities
     at_chance = chance > 0.5 and len(training) >= FEWEST_FOR_CHANCE
+    calibration = _calibration(task, training, served, probabilities)
     return Fit(
         decision,
         certificate,
@@ -47,7 +49,15 @@ def report(
         sparsity_cost=float(np.mean(classify(served) != guided)),
         doubts=_doubts(guide, training),
         notes=_notes(task, training),
-        calibration=_calibration(task, training, served, probabilities),
+        calibration=calibration,
+        trust=_trust(
+            window.rows[compared],
+            calibration.probabilities(served),
+            pseudolabels.window.scores[compared],
+            training,
+            guide,
+            pseudolabels,
+        ),
     )
 
 
@@ -59,6 +69,24 @@ def _calibration(
     targets = np.full((len(served), task.classes), each)
     targets[:, training.known] = probabilities * (1 - each * (task.classes - len(training.known)))
     return calibrate(served, targets)
+
+
+def _trust(
+    rows: Indices,
+    own: Probabilities,
+    scores: Block,
+    training: TrainingSet,
+    guide: Guide,
+    pseudolabels: PseudoLabels,
+) -> Trust | None:
+    if not (clues := training.context.clues) or not guide.context_weights.any():
+        return None
+    guesses, latents = clues.guesses.of(rows), training.latents
+    slope = pseudolabels.skill.slope * (1 - pseudolabels.skill.chance)
+    weights = guide.context_weights[training.context.surroundings :].reshape(-1, latents, latents)
+    tables = [logits_of(clues.codes[:-1] @ each) for each in weights[: guesses.shape[1]]]
+    logits = slope * (scores - pseudolabels.offsets)
+    return fit_trust(own, logits, guesses, slope * np.array(tables), training.known)
 
 
 def _doubts(guide: Guide, training: TrainingSet) -> dict[int, float]:

@@ -19,6 +19,7 @@ from sparseband.learner.threshold import hard_threshold
 MOST_WEIGHTS = 1000  # for each class
 # What `auto` may spend: on all classes together, and on each.
 WEIGHTS_PER_LABEL, FEWEST_IN_ALL, FEWEST_WEIGHTS = 3, 1000, 64
+GUESSES_WORTH = 300  # labels
 # For all classes together, and for each.
 EXAMPLES, MOST_EXAMPLES, EXAMPLES_PER_WEIGHT = 30_000, 3000, 6
 # As shares of the guide's deviation.
@@ -32,7 +33,7 @@ def make_sparse(
 ) -> tuple[Decision, Certificate]:
     """One halfspace for each latent score. The guide's scores have spread 1 in its units."""
     sparsity, count = task.settings.sparsity, len(training.known)
-    labels = len(task.labels)
+    labels = len(task.labels) + bool(training.context.clues) * GUESSES_WORTH
     in_all = max(FEWEST_IN_ALL, WEIGHTS_PER_LABEL * labels)
     automatic = min(labels, max(FEWEST_WEIGHTS, in_all // count))
     most = min(sparsity or automatic, MOST_WEIGHTS, len(training.standardiser.columns))
@@ -44,13 +45,15 @@ def make_sparse(
         1e-3 * guide.deviation,
     )
 
-    halfspaces, solutions = {}, []
+    halfspaces, solutions, guided = {}, [], guide.feature_weights(training)
     duals = np.zeros(len(training))
     numbers = training.known[-training.latents :]
     for latent, examples in enumerate(
         draw_imitations(rows, window, training, guide, pseudolabels, random)
     ):
-        centre = find_centre(examples, training, guide, latent, most, exact=bool(sparsity))
+        centre = find_centre(
+            examples, training, guide, guided[:, latent], most, exact=bool(sparsity)
+        )
         solution = _solve(examples, centre, guide.deviation, training.intercept)
         halfspaces[numbers[latent]] = _as_given(solution.w / unit, centre, training)
         solutions.append(solution)
