@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import f1_score
 
-from sparseband.arrays import Indices, Matrix, Probabilities
+from benchmarks.problems import calibration_error
+from sparseband.arrays import Indices, Matrix
 from sparseband.features.featurizer import fit_featurizer
 from sparseband.learner.decision import Decision, classify
 from sparseband.learner.loop import Loop
@@ -29,16 +30,6 @@ SETS = (
     *("ag_news", "trec", "satimage"),
 )
 MOST_ROWS = 6000
-
-
-def calibration_error(probabilities: Probabilities, truth: Indices) -> float:
-    """Over ten groups of equal size: of the rarer of two classes, or of the likeliest of more."""
-    if probabilities.shape[1] == 2:
-        claimed, happened = probabilities[:, 1], truth
-    else:
-        claimed, happened = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
-    groups = np.array_split(np.argsort(claimed, kind="stable"), 10)
-    return float(np.mean([abs(claimed[group].mean() - happened[group].mean()) for group in groups]))
 
 
 def plain_figures(loop: Loop, rows: Matrix, truth: Indices) -> Iterator[tuple[str, float]]:

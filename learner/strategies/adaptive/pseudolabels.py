@@ -12,6 +12,10 @@ from sparseband.learner.guides.skill import Skill, skill_of
 from sparseband.learner.guides.training import TrainingSet
 from sparseband.learner.pool import Window
 
+# At even odds, an unsure guide would find almost none of a rare class. Dividing each class's
+# probability by this power of its share is about the best for the mean F1.
+BALANCING = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Contest:
@@ -57,10 +61,8 @@ def pseudolabel(window: Window, training: TrainingSet, guide: Guide) -> PseudoLa
     places, is_inside = window.locate(training.rows)
     places = places[is_inside]
     probabilities[places] = _after_labels(training, guide, skill)[is_inside]
-    # At even odds, an unsure guide would find almost none of a rare class. Dividing each class's
-    # probability by the root of its share is about the best for the mean F1.
     shares = probabilities.mean(axis=0, dtype=np.float64) + 1e-9
-    offsets = training.intercept * np.log(shares[0] / shares) / 2 / skill.slope
+    offsets = training.intercept * BALANCING * np.log(shares[0] / shares) / skill.slope
     labeled = logits_of(guide.scores(training)) + offsets
     scores += offsets.astype(np.float32)
     return PseudoLabels(Contest(scores), Contest(labeled), probabilities, offsets, skill)
