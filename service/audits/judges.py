@@ -8,7 +8,7 @@ answer, which new rows do not have.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -29,6 +29,7 @@ from sparseband.service.context import Context
 from sparseband.service.fits.audited import load_samples, with_audits
 from sparseband.service.fits.inputs import FitInputs, build_task
 from sparseband.service.guesses.columns import columns_of
+from sparseband.service.guesses.sources import Without
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state.program_votes import answers_by_program, is_guess
 from sparseband.service.labeling.state.votes import Vote, for_training, load_votes, verdicts
@@ -101,6 +102,12 @@ class Judges:
     def panel(self) -> dict[int, Model]:
         return {fold: self._judge_of(fold) for fold in {UNSEEN, *self._fold_of.values()}}
 
+    def blind_to(self, originals: Collection[int]) -> Model:
+        """A stand-in that has learned neither the labels nor the guesses of these rows."""
+        fit = self._fit([v for v in self._learned if v.original not in originals], originals)
+        classes = self._session.classes
+        return Model(self._model.featurizer, fit.decision, classes, {}, fit.calibration)
+
     def _judge_of(self, fold: int) -> Model:
         if fold == UNSEEN:
             return self._model
@@ -112,7 +119,9 @@ class Judges:
         slot = ("stand-ins", self._session.key)
         fit = self._context.cache.get(slot, (self.version, fold), load, kept=2 * FOLDS)
         session = self._session
-        weighing = fit.trust and Weighing(columns_of(session), len(self._programs), fit.trust)
+        weighing = (
+            Weighing(columns_of(session), len(self._programs), fit.trust) if fit.trust else None
+        )
         return _Judge(
             self._model.featurizer,
             fit.decision,
@@ -142,7 +151,7 @@ class Judges:
                 array[places] = part
         return arrays
 
-    def _fit(self, labels: list[Vote]) -> Fit:
+    def _fit(self, labels: list[Vote], unguessed: Collection[int] = ()) -> Fit:
         """A fixed schedule is gone through again, each epoch on the rows that it had."""
         session, fit = self._session, None
         pool = StoredPool(self._context, self._pool, session.feature_space)
@@ -156,10 +165,14 @@ class Judges:
             drawn = None if rows is None else [vote for vote in labels if vote.original in rows]
             inputs = FitInputs(session, labels, [], [], drawn, None, None, programs)
             task = replace(build_task(self._context, inputs, pool), epoch=epoch)
+            if task.guesses and unguessed:
+                task = replace(
+                    task, guesses=Without(task.guesses, pool.numbers_among([*unguessed]))
+                )
             fit = close_epoch(replace(task, previous=fit.decision if fit else None)).fit or fit
         if fit is None:
             return _always_the_commonest(task.labels.classes, task.classes)
-        return with_audits(fit, self._samples, pool, session.classes)
+        return fit if unguessed else with_audits(fit, self._samples, pool, session.classes)
 
 
 def _known_by(

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from sparseband.arrays import Indices
 from sparseband.model.guesses import NO_GUESS, first_guess
@@ -32,14 +33,40 @@ from sparseband.wire.guesses import ErrorsLeft, GuessConfusion, GuessReport, Gue
 MOST_CONFUSIONS = 10
 NEXT_CHECKS = 100
 
+Mask = NDArray[np.bool_]
+
 
 @dataclass(frozen=True)
-class _Checks:
-    """The entries of an order that people have labeled."""
+class _Known:
+    """Rows whose class is known: those that people have checked, and then an audit's draws."""
 
-    places: Indices
+    rows: Indices
     labels: Indices
-    events: Indices
+    events: Indices  # of the checks
+    sample: Sample | None
+
+    @property
+    def checked(self) -> Mask:
+        return np.arange(len(self.rows)) < len(self.events)
+
+    def measure(self, hits: Mask, among: Mask, rows: int) -> Range | None:
+        """The share of hits in a group of so many rows.
+
+        Those that were checked before the audit are counted, and it stands for the others. The
+        checks since then are no random ones, so they only set hard bounds.
+        """
+        if self.sample is None or not rows:
+            return None
+        checks, draws = slice(len(self.events)), slice(len(self.events), None)
+        earlier = among[checks] & (self.events <= self.sample.last_event)
+        was_open = among[draws] & ~np.isin(self.rows[draws], self.rows[checks][earlier])
+        others, counted = max(rows - int(earlier.sum()), 0), int((earlier & hits[checks]).sum())
+        share = self.sample.share(hits[draws], was_open, others)
+        if share is None and others:
+            return None
+        least, most = (among & hits)[checks].sum(), rows - (among & ~hits)[checks].sum()
+        ends = share or Range(value=0, low=0, high=0)
+        return Range(**{end: np.clip(counted + others * p, least, most) / rows for end, p in ends})
 
 
 def report(context: Context, session_id: str) -> GuessReport:
@@ -50,63 +77,58 @@ def report(context: Context, session_id: str) -> GuessReport:
         if ranking is None or not ranking.sources:
             return shown
         order = load_order(context, db, session, ranking)
-        checks, sample = _load_checks(db, session, order), find_sample(db, session)
+        known = _load_known(db, session, order)
         upcoming = [row.original for row in islice(unchecked_in(db, session, order), NEXT_CHECKS)]
-        rows = order.rows[checks.places].tolist() + (sample.rows if sample else [])
-        step = block_rows(pool)
+        rows, step = known.rows.tolist(), block_rows(pool)
         blocks = [fetch_rows(db, pool.key, rows[n : n + step]) for n in range(0, len(rows), step)]
         originals = {item.original for block in blocks for item in block}
         answers = answers_by_program(load_votes(db, session.key, originals))
     tallies, columns = [Tally(**tally) for tally in ranking.sources], len(session.guess_columns)
     sources = Sources(session, pool, {t.name: answers.get(t.name, {}) for t in tallies[columns:]})
     guesses = np.concatenate([np.empty((0, len(tallies)), np.intp), *map(sources.of_items, blocks)])
-    checked, drawn = np.split(guesses, [len(checks.places)])
     shown.sources = [
-        _source(session, tally, n < columns, checked[:, n], checks.labels, drawn[:, n], sample)
-        for n, tally in enumerate(tallies)
+        _source(session, tally, place < columns, guesses[:, place], known)
+        for place, tally in enumerate(tallies)
     ]
-    shown.errors = _errors(order, checks, upcoming if ranking.basis.scored else None)
-    if sample:
-        shown.audit_id, shown.audit_answers = sample.audit_id, len(sample.rows)
-        shown.errors.measured = _measured_errors(order, checks, sample, first_guess(drawn))
+    shown.errors = _errors(
+        order, first_guess(guesses), known, upcoming if ranking.basis.scored else None
+    )
+    if known.sample:
+        shown.audit_id, shown.audit_answers = known.sample.audit_id, len(known.sample.rows)
     return shown
 
 
-def _load_checks(db: sa.Connection, session: SessionRecord, order: Order) -> _Checks:
-    groups = by_original(load_checks(db, session))
+def _load_known(db: sa.Connection, session: SessionRecord, order: Order) -> _Known:
+    groups, sample = by_original(load_checks(db, session)), find_sample(db, session)
     numbers = {name: number for number, name in enumerate(session.classes)}
-    found = [
-        (place, numbers[str(check.label)], check.event)
-        for place in np.flatnonzero(np.isin(order.originals, list(groups))).tolist()
-        if (check := check_of(int(order.rows[place]), groups[int(order.originals[place])]))
+    voted = order.take(np.isin(order.originals, list(groups)))
+    checks = [
+        (row, numbers[str(check.label)], check.event)
+        for row, original in zip(voted.rows.tolist(), voted.originals.tolist(), strict=True)
+        if (check := check_of(row, groups[original]))
     ]
-    return _Checks(*np.array(found, np.intp).reshape(-1, 3).T)
+    rows, labels, events = np.array(checks, np.intp).reshape(-1, 3).T
+    if sample:
+        rows, labels = np.append(rows, sample.rows), np.append(labels, sample.labels)
+    return _Known(rows, labels, events, sample)
 
 
 def _source(
-    session: SessionRecord,
-    tally: Tally,
-    is_column: bool,
-    checked: Indices,
-    labels: Indices,
-    drawn: Indices,
-    sample: Sample | None,
+    session: SessionRecord, tally: Tally, is_column: bool, guesses: Indices, known: _Known
 ) -> GuessSource:
-    rows, made = sum(tally.guesses), checked != NO_GUESS
-    wrong = made & (checked != labels)
-    found = Counter(zip(checked[wrong].tolist(), labels[wrong].tolist(), strict=True))
+    rows, made, right = sum(tally.guesses), guesses != NO_GUESS, guesses == known.labels
+    wrong = known.checked & made & ~right
+    found = Counter(zip(guesses[wrong].tolist(), known.labels[wrong].tolist(), strict=True))
     expected = {(guess, label): count for guess, label, count in tally.confusions}
     pairs = sorted(found.keys() | expected, key=lambda p: (-max(found[p], expected.get(p, 0)), p))
+    shares = {pair: count / tally.guesses[pair[0]] for pair, count in expected.items()}
     confusions = [
         GuessConfusion(
             guess=session.classes[guess],
             label=session.classes[label],
             found=found[guess, label],
-            estimate=expected[guess, label] / tally.guesses[guess]
-            if (guess, label) in expected
-            else None,
-            measured=sample
-            and sample.share(sample.labels == label, drawn == guess, tally.guesses[guess]),
+            estimate=shares.get((guess, label)),
+            measured=known.measure(known.labels == label, guesses == guess, tally.guesses[guess]),
         )
         for guess, label in pairs[:MOST_CONFUSIONS]
     ]
@@ -116,35 +138,27 @@ def _source(
         guesses=rows,
         odd=tally.odd,
         odd_values=tally.odd_values,
-        checked=int(made.sum()),
+        checked=int((known.checked & made).sum()),
         wrong=found.total(),
         estimate=tally.right / rows if tally.right is not None and rows else None,
-        measured=sample and sample.share(drawn == sample.labels, drawn != NO_GUESS, rows),
+        measured=known.measure(right, made, rows),
         confusions=confusions,
     )
 
 
-def _errors(order: Order, checks: _Checks, upcoming: Sequence[int] | None) -> ErrorsLeft:
+def _errors(
+    order: Order, guesses: Indices, known: _Known, upcoming: Sequence[int] | None
+) -> ErrorsLeft:
     """`upcoming` are the original rows of the next checks; None if no model has ranked them."""
-    chances = order.chances.astype(np.float64)
-    chances[checks.places] = 0
+    rows, made = len(order.rows), guesses != NO_GUESS
+    wrong = made & (guesses != known.labels)
+    found, share = int((wrong & known.checked).sum()), known.measure(wrong, made, rows)
+    left = order.take(~np.isin(order.rows, known.rows[known.checked]))
+    chances = left.chances.astype(np.float64)
     return ErrorsLeft(
-        unchecked=len(chances) - len(checks.places),
-        found=int((order.guesses[checks.places] != checks.labels).sum()),
+        unchecked=len(chances),
+        found=found,
         estimate=None if upcoming is None else chances.sum(),
-        measured=None,
-        next_hundred=None
-        if upcoming is None
-        else chances[np.isin(order.originals, upcoming)].sum(),
+        measured=share and Range(**{end: round(rows * part - found, 6) for end, part in share}),
+        next_hundred=None if upcoming is None else chances[np.isin(left.originals, upcoming)].sum(),
     )
-
-
-def _measured_errors(order: Order, checks: _Checks, sample: Sample, drawn: Indices) -> Range | None:
-    """The errors among the rows that were unchecked when it was drawn, less those found since."""
-    earlier = checks.events <= sample.last_event
-    was_open = (drawn != NO_GUESS) & ~np.isin(sample.rows, order.rows[checks.places[earlier]])
-    then, now = len(order.rows) - int(earlier.sum()), len(order.rows) - len(checks.places)
-    if (wrong := sample.share(drawn != sample.labels, was_open, then)) is None:
-        return None
-    found = int((order.guesses[checks.places] != checks.labels)[~earlier].sum())
-    return Range(**{end: min(max(then * part - found, 0), now) for end, part in wrong})

@@ -1,6 +1,8 @@
 """The rank job: one pass over the pool, which orders its guesses by their chance of being wrong."""
 
+import time
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from sparseband.service.guesses.sources import Sources
 from sparseband.service.jobs import Claim
 from sparseband.service.labeling.state.program_votes import answers_by_program, check_of
 from sparseband.service.labeling.state.votes import Vote, by_original, load_votes
+from sparseband.service.models.live import Served
 from sparseband.service.models.records import (
     NEWEST,
     ModelRow,
@@ -23,10 +26,13 @@ from sparseband.service.models.records import (
     open_model,
     present_classes,
 )
+from sparseband.service.models.views import doubts_of
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import SessionRecord, session_by_key
+
+_PAUSE_FOR_A_FIT = 0.3
 
 
 def run_rank(context: Context, claim: Claim) -> None:
@@ -34,9 +40,15 @@ def run_rank(context: Context, claim: Claim) -> None:
         session = session_by_key(db, claim.target)
         pool = ready_pool(context, db, session.pool_key)
         summary = find_model(db, session, NEWEST)
-        votes = load_votes(db, session.key)
+        votes, fit = load_votes(db, session.key), jobs.pending(db, "fit", session.key)
     sources = Sources(session, pool, {} if session.finds else answers_by_program(votes))
     scorer = _Scorer.of(context, session, pool, summary, sources)
+    if scorer is None and fit and not (fit.error or session.finds):
+        with context.database.write() as db:
+            jobs.rest_until(db, claim, time.time() + _PAUSE_FOR_A_FIT)
+        return
+    doubts = doubts_of(context, Served(session, summary)) if scorer else []
+    doubted = {(d.item_id, session.classes.index(d.label)): d.chance_wrong for d in doubts}
     groups, classes = by_original(votes), len(session.classes)
     tallies, parts = [Tallying(name, classes) for name in sources.names], [_NOTHING]
     progress = jobs.progress_of(context.database, claim)
@@ -45,11 +57,11 @@ def run_rank(context: Context, claim: Claim) -> None:
         for name, tally in zip(session.guess_columns, tallies, strict=False):
             tally.add_odd(sources.columns.odd_values(cells[name]))
         made = (guesses != NO_GUESS).any(axis=1)
-        guessed, guesses = [block[place] for place in np.flatnonzero(made)], guesses[made]
+        guessed, guesses = list(compress(block, made)), guesses[made]
         if guessed:
             no_opinion = np.full((len(guessed), classes), 1 / classes)
             beliefs = scorer.beliefs(guessed, guesses) if scorer else no_opinion
-            parts.append(_entries(guessed, first_guess(guesses), beliefs))
+            parts.append(_entries(guessed, first_guess(guesses), beliefs, doubted))
             _put_in_checks(beliefs, guessed, groups, session.classes)
             for tally, column in zip(tallies, guesses.T, strict=True):
                 tally.add(column, beliefs)
@@ -115,18 +127,26 @@ class _Scorer:
         return model.weighing.probabilities(own, padded[:, self._weighed])
 
 
-def _entries(items: Sequence[StoredItem], guesses: Indices, beliefs: Probabilities) -> Order:
+def _entries(
+    items: Sequence[StoredItem],
+    guesses: Indices,
+    beliefs: Probabilities,
+    doubted: Mapping[tuple[str, int], float],
+) -> Order:
+    """A model sides with a program whose labels it learned, so the fit's own doubts count too."""
+    pairs = zip(items, guesses.tolist(), strict=True)
+    doubts = [doubted.get((item.item_id, guess), 0.0) for item, guess in pairs]
     is_guess = np.arange(beliefs.shape[1]) == guesses[:, None]
     return Order(
         np.array([item.row for item in items], np.int32),
         np.array([item.original for item in items], np.int32),
         guesses.astype(np.int16),
         np.where(is_guess, -1, beliefs).argmax(axis=1).astype(np.int16),
-        np.where(is_guess, 0, beliefs).sum(axis=1).astype(np.float32),
+        np.maximum(np.where(is_guess, 0, beliefs).sum(axis=1), doubts).astype(np.float32),
     )
 
 
-_NOTHING = _entries([], np.empty(0, np.intp), np.empty((0, 2)))
+_NOTHING = _entries([], np.empty(0, np.intp), np.empty((0, 2)), {})
 
 
 def _put_in_checks(

@@ -60,6 +60,9 @@ def list_suspects(context: Context, session_id: str, paging: Paging) -> SuspectP
             items, entries, named_guesses(session, pool, stored), strict=True
         )
     ]
+    for suspect in suspects:
+        if suspect.kind == "guess" and state.model_id is None:
+            suspect.chance_wrong = None
     return SuspectPage(**dict(state), items=suspects, next_cursor=cursor)
 
 

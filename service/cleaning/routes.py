@@ -1,9 +1,10 @@
 from fastapi import APIRouter
 
-from sparseband.service.cleaning import figures, review
+from sparseband.service.cleaning import alone, figures, review
 from sparseband.service.labeling.candidates.suspects import renew_ranking
 from sparseband.service.web.dependencies import Admin, Dispatch, Pages, Waiter, WaitSeconds
-from sparseband.wire.guesses import GuessReport, SuspectPage
+from sparseband.wire.common import Id
+from sparseband.wire.guesses import GuessReport, ModelAlone, SuspectPage
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["guesses"])
 
@@ -19,6 +20,14 @@ async def show_guesses(
     """How good each column's and program's guesses are, and how many errors are left."""
     await waiter.for_ranking(session_id, wait, renew_ranking)
     return await dispatch.compute(figures.report, session_id)
+
+
+@router.get("/guesses/without")
+async def measure_without_guesses(
+    session_id: str, _: Admin, dispatch: Dispatch, model_id: Id | None = None
+) -> ModelAlone:
+    """The live or named model's accuracy on rows without a guess. It takes as long as a fit."""
+    return await dispatch.compute(alone.measure_alone, session_id, model_id)
 
 
 @router.get("/suspects")

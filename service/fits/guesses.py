@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sparseband.learner.contract import Fit, Task
+from sparseband.learner.pool import WINDOW_ROWS
 from sparseband.model.guesses import Weighing
 from sparseband.service.guesses.columns import columns_of, takes_guesses
 from sparseband.service.guesses.sources import ProgramAnswers
@@ -15,6 +16,7 @@ from sparseband.service.pools.features import StoredPool
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.models import Doubt
 
+ENOUGH_SEEN = 1000
 MOST_EXAMINED = 2000  # of programs' answers, the newest. Review ranks them all
 
 
@@ -27,7 +29,9 @@ def programs_to_weigh(
     """
     if session.finds or not takes_guesses(session.settings) or all(map(is_guess, labels)):
         return {}
-    return answers_by_program(cast)
+    # Every label is learned, but only the guesses in a window. Most of a large pool's are not.
+    answers, seen = sum(map(is_guess, labels)), WINDOW_ROWS / max(session.distinct_rows, 1)
+    return answers_by_program(cast) if seen >= 0.5 or answers * seen >= ENOUGH_SEEN else {}
 
 
 def weighing_record(

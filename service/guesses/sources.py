@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseband.arrays import Indices
+from sparseband.learner.contract import Guesses
 from sparseband.model.guesses import NO_GUESS
 from sparseband.service.context import Context
 from sparseband.service.guesses.columns import columns_of
@@ -62,3 +63,14 @@ class PoolGuesses:
             batches = fetch_batches(self.context.database, pool, unread)
             table[unread] = np.concatenate([columns.read(batch) for batch in batches])
         return table[rows].astype(np.intp)
+
+
+@dataclass(frozen=True)
+class Without:
+    """The same guesses, but none on some of the learner's rows."""
+
+    guesses: Guesses
+    silent: Indices
+
+    def of(self, rows: Indices) -> Indices:
+        return np.where(np.isin(rows, self.silent)[:, None], NO_GUESS, self.guesses.of(rows))

@@ -46,6 +46,9 @@ def open_session(
         each
         for each in alike
         if source.is_read_like(each.pool)
+        and all(
+            map(NameIndex(c.name for c in each.pool.columns).get, given.get("guess_columns", ()))
+        )
         and (each.session.last_event or "labels_column" not in given or each.session.labels_column)
     ]
     mirrors: dict[int, Mirror | None] = {}

@@ -60,9 +60,9 @@ def test_label_takes_many_classes_and_what_they_mean(tmp_path):
     (tmp_path / "rows.csv").write_bytes(csv_bytes(messages(30)))
     command = ["label", "rows.csv", "--classes", 'ham, spam, "odd, or empty"', "--no-browser"]
     explained = ["--describe", "Spam=Offers, where 1+1=3", "--instructions", "Be quick."]
-    with serving(tmp_path, *command, *explained) as (_, session, _):
+    with serving(tmp_path, *command, *explained, "--guesses", "label") as (_, session, _):
         info = session.info()
-    assert info.classes == ["ham", "spam", "odd, or empty"]
+    assert (info.classes, info.guess_columns) == (["ham", "spam", "odd, or empty"], ["label"])
     assert (info.descriptions, info.instructions) == ({"spam": "Offers, where 1+1=3"}, "Be quick.")
     assert "NAME=TEXT" in run(tmp_path, *command, "--describe", "eggs=Food").stderr
 

@@ -74,6 +74,7 @@ ALLOWED = {
     f"GET {SESSION}/disagreements": ADMIN,
     f"GET {SESSION}/agreement": ADMIN,
     f"GET {SESSION}/guesses": ADMIN,
+    f"GET {SESSION}/guesses/without": ADMIN,
     f"GET {SESSION}/suspects": ADMIN,
     f"GET {SESSION}/model": HOLDERS,
     f"GET {SESSION}/models": HOLDERS,

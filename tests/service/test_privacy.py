@@ -11,6 +11,7 @@ from sparseband import Client
 from sparseband.local import local_server
 from sparseband.service.access import tokens
 from sparseband.service.storage.backends import connect
+from tests.support.guesses import guessed_messages
 from tests.support.samples import CLASSES, csv_bytes, eventually, messages
 
 ADMIN_TOKEN = "a-first-admin-token-for-tests"
@@ -65,6 +66,29 @@ def test_a_dropped_column_is_neither_shown_to_a_labeler_nor_searched(server, adm
                 None,
             )
     assert len(list(admin.items(pool.id, search=SECRET))) == 22
+
+
+def test_a_labeler_sees_guesses_only_once_shown_and_never_in_an_audit(server, admin):
+    rows = guessed_messages(60)
+    pool = admin.upload([*rows, rows[3] | {"id": "903"}], columns={"guess": "category"})
+    session = admin.create_session(pool.id, CLASSES, guess_columns=["guess"])
+    with as_labeler(server, session.id) as ada:
+        here = f"/sessions/{session.id}"
+        ada.put(f"{here}/labels/003", json={"label": "spam"}).raise_for_status()
+        for route in (f"/pools/{pool.id}/items", f"{here}/items", f"{here}/history"):
+            assert "unsure" not in ada.get(route).raise_for_status().text
+            assert '"003"' not in ada.get(route, params={"q": "unsure"}).text
+        assert "unsure" not in ada.get(f"/pools/{pool.id}/duplicates").text
+        for ask in ({}, {"review": True}):
+            [item] = ada.post(f"{here}/next", json=ask | {"wait": 50}).json()["items"]
+            assert (list(item["data"]), item["guesses"]) == (["text"], {})
+
+    session.show_guesses()
+    assert any(item.guesses.get("guess") in CLASSES for item in session.next(9).items)
+    session.audit(session.start_audit(size=20).id)
+    audited = session.next(20, audit=True).items
+    assert {(*item.data, *item.guesses) for item in audited} == {("text",)}
+    assert not {item.id for item in audited} & {item.id for item in session.suspects()}
 
 
 def test_a_labeler_does_not_see_a_dropped_column_in_an_earlier_model(server, admin):

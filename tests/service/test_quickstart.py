@@ -10,7 +10,7 @@ from sparseband.service.config import Config
 from sparseband.service.context import Context
 from sparseband.service.pools.uploads import ImportOptions
 from sparseband.service.quickstart.local_file import LocalFile, copy_of
-from sparseband.service.quickstart.sessions import explain, open_session
+from sparseband.service.quickstart.sessions import explain, open_session, take_guesses
 from sparseband.service.storage.migrations import open_database
 from tests.support.samples import CLASSES, csv_bytes, messages
 
@@ -41,6 +41,7 @@ def label(server, client):
             source = LocalFile(context, name, path, ImportOptions(encoding=encoding), ids)
             session_id, label.notes = open_session(source, classes, **settings)
         explain(context, session_id, descriptions or {}, None)
+        label.notes += take_guesses(context, session_id, settings.get("guess_columns", []))
         return client.session(session_id)
 
     yield label
@@ -67,6 +68,17 @@ def test_descriptions_find_their_class_in_any_case_and_by_an_earlier_name(label,
     label(rows).rename_class("ham", "fine")
     resumed = label(rows, classes=["Ham", "Spam"], descriptions={"Ham": "Chat", "Spam": "Offers"})
     assert resumed.info().descriptions == {"fine": "Chat", "spam": "Offers"}
+
+
+def test_a_file_that_has_gained_a_column_of_guesses_starts_anew_and_then_resumes(label, rows):
+    first = label(rows)
+    first.label({0: "spam"})
+    guessed = [row | {"llm": ["spam", "ham", "dunno"][n % 3]} for n, row in enumerate(rows)]
+    second = label(guessed, guess_columns=["LLM"])
+    assert (second.id != first.id, second.info().guess_columns) == (True, ["llm"])
+    assert f"--labels-session {first.id}" in label.notes[-2]
+    assert label.notes[-1] == "In 'llm', 10 values are no class, and so no guess: 'dunno' (10)."
+    assert label(guessed).id == second.id
 
 
 @pytest.fixture(params=["no ids", "ids"])

@@ -11,10 +11,12 @@ from urllib.parse import quote
 import sqlalchemy as sa
 
 from sparseband.service.errors import ConflictError, NotFoundError
+from sparseband.service.guesses.columns import takes_guesses
 from sparseband.service.labeling.state import leases
 from sparseband.service.labeling.state.audit_votes import waiting_rows
 from sparseband.service.labeling.state.holdout import add_held, give_back, held_among
 from sparseband.service.labeling.state.open_rows import entries, reindex
+from sparseband.service.labeling.state.program_votes import is_guess
 from sparseband.service.labeling.state.provenance import giver_of
 from sparseband.service.labeling.state.standing import Standing, running_counts, standings
 from sparseband.service.labeling.state.votes import (
@@ -114,10 +116,11 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
 
     insert_many(db, events, history, session_key=session.key, at=time.time())
     session = _free_rows(db, session, after, {n for n, row in rows.items() if row.full}, held)
+    weighs_programs = takes_guesses(session.settings) and not session.finds
     corrected = {
         row
         for row, group in before.items()
-        if _overturned(for_training(group), for_training(after[row]))
+        if _overturned(for_training(group), for_training(after[row]), weighs_programs)
     }
     session = add_held(db, session, {n for n, row in rows.items() if row.audit_alone} - held)
     changes: dict[str, object] = {"last_event": history[-1].number, **counts}
@@ -300,7 +303,13 @@ def _store_votes(
     return now, {name: getattr(session, name) + added[name] - removed[name] for name in added}
 
 
-def _overturned(before: Sequence[Vote], after: Sequence[Vote]) -> bool:
-    """Whether a label in force was changed or withdrawn, or a tie was settled."""
-    was, now = ({vote.row: vote.label for vote in verdicts(group)} for group in (before, after))
+def _overturned(before: Sequence[Vote], after: Sequence[Vote], weighs_programs: bool) -> bool:
+    """Whether a label in force was changed or withdrawn, or a tie was settled.
+
+    A person who agrees with a program turns its guess into a label, and that is a change too.
+    """
+    was, now = (
+        {vote.row: (vote.label, weighs_programs and is_guess(vote)) for vote in verdicts(group)}
+        for group in (before, after)
+    )
     return any(was.get(v.row) != now.get(v.row) for v in before if v.label is not None)

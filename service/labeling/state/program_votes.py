@@ -20,12 +20,12 @@ def is_guess(vote: Vote) -> bool:
 
 
 def answers_by_program(cast: Iterable[Vote]) -> dict[str, dict[int, str]]:
-    """Each program's labels by original row, the busiest first."""
+    """Each program's labels by original row."""
     given: dict[str, dict[int, str]] = defaultdict(dict)
     for vote in filter(is_guess, cast):
         given[vote.annotator][vote.original] = str(vote.label)
     names = sorted(given, key=lambda name: (-len(given[name]), name))
-    answers = {name: given[name] for name in names[:MOST_PROGRAMS]}
+    answers = {name: given[name] for name in sorted(names[:MOST_PROGRAMS])}
     for name in names[MOST_PROGRAMS:]:
         answers[OTHER_PROGRAMS] = given[name] | answers.get(OTHER_PROGRAMS, {})
     return answers

@@ -92,4 +92,4 @@ class Weighing:
 def first_guess(guesses: Indices) -> Indices:
     """Each row's guess: that of the first source which has one."""
     first = (guesses != NO_GUESS).argmax(axis=1)
-    return guesses[np.arange(len(guesses)), first]
+    return np.asarray(guesses[np.arange(len(guesses)), first])

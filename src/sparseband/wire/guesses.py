@@ -56,10 +56,17 @@ class GuessReport(Ranked):
     audit_answers: int = 0
 
 
+class ModelAlone(BaseModel):
+    model_id: str
+    audit_id: str
+    answers: int
+    accuracy: Range = Field(description="On new rows like the pool's that bring no guess.")
+
+
 class Suspect(AnsweredItem):
     kind: Literal["guess", "label"] = Field(description="`label` is a person's, or an import's.")
     current: str = Field(description="The guess or label that may be wrong.")
-    chance_wrong: float = Field(description="The model's own estimate.")
+    chance_wrong: float | None = Field(description="The model's own estimate, if there is one.")
     suggestion: str = Field(description="The likeliest of the other classes.")
     guesses: dict[str, str] = Field(description="By column.")
 

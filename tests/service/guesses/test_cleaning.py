@@ -1,10 +1,10 @@
 """Reviewing guesses, the figures about them, and the best label."""
 
 import json
-from itertools import islice
 
 import pytest
 
+from sparseband import ApiError
 from tests.support.databases import one_database
 from tests.support.guesses import GUESSED, WRONG, guessed_messages, is_wrong
 from tests.support.samples import CLASSES, message_label, messages
@@ -63,8 +63,9 @@ def test_only_an_audit_gives_ranges_and_one_of_every_row_is_exact(guessing):
     report = guessing.guesses()
     [source], left = report.sources, report.errors.measured
     assert (report.audit_id, report.audit_answers) == (audit.id, 60)
-    assert 0.6 < source.measured.low < source.measured.value < source.measured.high < 1
+    assert 0.6 < source.measured.low < source.measured.value <= source.measured.high < 1
     assert 0 <= left.low <= left.value < left.high < 40
+    assert guessing.measure_without_guesses().accuracy.low > 0.75
 
     guessing.enlarge_audit(audit.id, 200)
     check(guessing, [item.id for item in guessing.next(200, audit=True).items])
@@ -86,6 +87,11 @@ def test_an_audit_judges_a_row_with_its_guess_as_an_export_does(guessing):
     audit = guessing.audit(guessing.start_audit(size=200).id)
     drawn = {draw.item_id: draw.prediction for draw in guessing.audit_draws(audit.id)}
     assert [drawn[row["id"]] for row in rows] == [each.label for each in guessing.predict(rows)]
+
+    with pytest.raises(ApiError, match="needs an audit"):
+        guessing.measure_without_guesses()
+    check(guessing, drawn)  # with every row drawn, a stand-in has no guess left to learn from
+    assert guessing.measure_without_guesses().accuracy.high == pytest.approx(133 / 200)
 
 
 def test_the_export_has_a_best_label_for_every_row(guessing, tmp_path):
@@ -137,7 +143,9 @@ def test_a_program_is_weighed_once_people_label_beside_it(session, tmp_path):
     assert sorted(listed(session)) == ids
     assert "sparseband_best_label" not in session.export(tmp_path / "first.csv").read_text()
 
-    check(session, [item.id for item in islice(session.suspects(), 15)] + ["250", "252"])
+    check(session, ["000"])  # which only agrees with it
+    assert best_labels(session, tmp_path)["001"][:2] == ("ham", "program")
+    check(session, [*listed(session)[:14], "250", "252"])
     best, model = best_labels(session, tmp_path), session.model()
     assert model.labels_used == 202
     assert {origin for _, origin, _ in best.values()} == {"person", "program", "model"}

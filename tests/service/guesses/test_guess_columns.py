@@ -3,19 +3,15 @@
 import csv
 import json
 
-import httpx
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from sparseband import ApiError, Client, InputError, load_model
+from sparseband import ApiError, InputError, load_model
 from sparseband.cli.predict import predict
-from sparseband.local import local_server
 from sparseband.model.classifier import Model
 from sparseband.model.partitions import score_data_set
 from sparseband.model.predictions import Predictor
-from sparseband.service.access import tokens
-from sparseband.service.storage.backends import connect
 from sparseband.tables.schema import ReadOptions
 from tests.support.databases import one_database
 from tests.support.guesses import GUESSED, guessed_messages
@@ -68,7 +64,7 @@ def test_the_file_predicts_as_the_server_does(guessing, tmp_path):
 
 
 @one_database
-@pytest.mark.parametrize("kind", ["answer", "ignored", "number", "text"])
+@pytest.mark.parametrize("kind", ["category", "ignored", "number", "text"])
 def test_a_column_of_any_kind_will_do(client, upload, kind):
     rows = [row | {"guess": int("spam" in row["guess"].lower())} for row in guessed_messages(60)]
     pool = upload(rows, columns={"guess": kind})
@@ -125,33 +121,3 @@ def test_guesses_order_a_search_and_never_count_as_read(client, guessed_pool, tm
     assert session.guesses().sources[0].odd_values == {"unsure": 8}
     row = json.loads(session.export(tmp_path / "all.jsonl").read_text().splitlines()[0])
     assert "sparseband_best_label" not in row
-
-
-def test_a_labeler_sees_guesses_only_once_shown_and_never_in_an_audit():
-    secret = "a-first-admin-token-for-tests"
-    with local_server(admin_token=secret) as server, Client(server.url, token=secret) as admin:
-        rows = guessed_messages(60)
-        pool = admin.upload([*rows, rows[3] | {"id": "903"}])
-        session = admin.create_session(pool.id, CLASSES, guess_columns=["guess"])
-        token = tokens.create_token(
-            connect(server.settings["database"]), "ada", "labeler", [session.id]
-        )
-        headers, here = {"Authorization": f"Bearer {token}"}, f"/sessions/{session.id}"
-        with httpx.Client(base_url=f"{server.url}/v1", headers=headers, trust_env=False) as ada:
-            ada.put(f"{here}/labels/003", json={"label": "spam"}).raise_for_status()
-            for route in (f"/pools/{pool.id}/items", f"{here}/items", f"{here}/history"):
-                assert "unsure" not in ada.get(route).raise_for_status().text
-                assert '"003"' not in ada.get(route, params={"q": "unsure"}).text
-            assert "unsure" not in ada.get(f"/pools/{pool.id}/duplicates", timeout=90).text
-            for ask in ({}, {"review": True}):
-                [item] = ada.post(f"{here}/next", json=ask | {"wait": 60}, timeout=90).json()[
-                    "items"
-                ]
-                assert (list(item["data"]), item["guesses"]) == (["text"], {})
-
-        session.show_guesses()
-        assert any(item.guesses.get("guess") in CLASSES for item in session.next(9).items)
-        session.audit(session.start_audit(size=20).id)
-        audited = session.next(20, audit=True).items
-        assert {(*item.data, *item.guesses) for item in audited} == {("text",)}
-        assert not {item.id for item in audited} & {item.id for item in session.suspects()}

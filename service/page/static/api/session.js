@@ -110,6 +110,11 @@ export class SessionApi {
     return this.#call("GET", "/guesses", { query });
   }
 
+  /** @returns {Promise<Wire<"ModelAlone">>} */
+  modelAlone() {
+    return this.#call("GET", "/guesses/without");
+  }
+
   /** @param {Query} query @returns {Promise<Wire<"SuspectPage">>} */
   suspects(query) {
     return this.#call("GET", "/suspects", { query });

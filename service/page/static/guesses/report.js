@@ -110,7 +110,11 @@ function sourceSection({ session, nameOf }, source) {
 
 /** @param {{estimate: number | null, measured: Wire<"Range"> | null}} figure */
 function shareOf({ estimate, measured }) {
-  if (!measured) return estimate === null ? null : `an estimated ${percent(estimate, 0)}`;
-  const { value, low, high } = measured;
+  if (measured) return rangeOf(measured);
+  return estimate === null ? null : `an estimated ${percent(estimate, 0)}`;
+}
+
+/** @param {Wire<"Range">} range */
+export function rangeOf({ value, low, high }) {
   return `${percent(value, 0)} (${Math.floor(100 * low)}–${Math.ceil(100 * high)}%)`;
 }

@@ -67,7 +67,7 @@ export async function suspects(scope, filters) {
   };
   // So that the keys never come to the end of a page.
   list.addEventListener("focusin", ({ target }) => {
-    const last = [...list.children].slice(-3);
+    const last = [...list.children].slice(-5);
     if (!more.hidden && last.some((row) => row === target)) goOn();
   });
   const { rows, waiting } = await load(FIRST_ROWS, FIRST_WAIT_SECONDS);
@@ -92,13 +92,14 @@ async function matching({ api }, items, { q, label, annotator }) {
 
 /** @param {Scope} scope @param {Wire<"Suspect">} item */
 function suspectRow(scope, item) {
-  const { current, suggestion, guesses, kind } = item;
+  const { current, suggestion, guesses, kind, chance_wrong } = item;
   const giver = item.votes.find(({ label }) => label === current);
   const about = [
     h(
       "span",
       {},
-      `${chance(item.chance_wrong)} chance that ${giver ? "" : "the guess "}`,
+      chance_wrong === null ? "Check whether " : `${chance(chance_wrong)} chance that `,
+      !giver && "the guess ",
       h("bdi", {}, `“${current}”`),
       giver && [" by ", credit(scope, giver)],
       " is wrong",

@@ -12,11 +12,11 @@ import { featuresOf } from "../ui/item.js";
 export function editButton(scope, { id, data }) {
   const features = featuresOf(scope.columns);
   const idName = scope.columns.find(({ kind }) => kind === "id")?.name ?? "id";
+  const isAtHand = (/** @type {string} */ name) =>
+    Object.hasOwn(data, name) || scope.session.guess_columns.includes(name);
   const possible =
-    features.some(({ kind }) => kind === "text") &&
-    features.every(
-      ({ name, kind }) => kind !== "vector" && name !== idName && Object.hasOwn(data, name),
-    );
+    features.some(({ name, kind }) => kind === "text" && Object.hasOwn(data, name)) &&
+    features.every(({ name, kind }) => kind !== "vector" && name !== idName && isAtHand(name));
   return possible && form("", () => openEditor(scope, id, idName), submit("Edit", "link"));
 }
 
@@ -42,6 +42,7 @@ async function openEditor(scope, itemId, idName) {
     if (edits.length) {
       const typed = Object.fromEntries(edits.map(({ name, input }) => [name, input.value]));
       const data = { ...(await current()), ...typed };
+      // The pool has the guesses that the session hides.
       const all = { ...(await scope.rows.item(itemId))?.data, ...data };
       const cells = Object.fromEntries(features.map(({ name }) => [name, all[name]]));
       const send = () => scope.rows.edit({ ...cells, [idName]: itemId });

@@ -5,9 +5,9 @@ import { annotatorOf, guestName, isBlind } from "../api/identity.js";
 import { outbox } from "../api/outbox.js";
 import { RowsApi } from "../api/rows.js";
 import { SessionApi } from "../api/session.js";
-import { auditView } from "../audit/view.js";
 import { deskView } from "../desk/view.js";
 import { findingView } from "../finding/view.js";
+import { auditWithGuesses } from "../guesses/audit.js";
 import { reviewView } from "../lists/review.js";
 import { searchView } from "../lists/search.js";
 import { modelView } from "../model/view.js";
@@ -96,7 +96,7 @@ const TABS = [
     labels: true,
     view: reviewView,
   },
-  { name: "Audit", path: "audit", key: "a", goal: "classify", view: auditView },
+  { name: "Audit", path: "audit", key: "a", goal: "classify", view: auditWithGuesses },
   { name: "Team", path: "team", roles: ["admin"], ground: [], view: teamView },
   { name: "Settings", path: "settings", roles: ["admin"], ground: [], view: settingsView },
 ];

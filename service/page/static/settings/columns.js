@@ -29,7 +29,8 @@ export function columnsPanel(scope) {
     const show = () => {
       button.textContent = isDropped(column) ? "Restore" : "Drop";
       button.ariaLabel = `${button.textContent} ${name}`;
-      standing.textContent = ` ${isDropped(column) ? "dropped" : kind}`;
+      const role = scope.session.guess_columns.includes(name) ? "guesses" : kind;
+      standing.textContent = ` ${isDropped(column) ? "dropped" : role}`;
     };
     onRenewed(scope, show);
     show();

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from sparseband.client.session.routes import WAIT, Routes
-from sparseband.wire.guesses import GuessReport, Suspect, SuspectPage
+from sparseband.wire.guesses import GuessReport, ModelAlone, Suspect, SuspectPage
 from sparseband.wire.sessions import SessionInfo
 
 
@@ -21,10 +21,19 @@ class Guesses(Routes):
         """Each source's accuracy and confusions, and the errors that are left."""
         return self._call(GuessReport, "GET", "/guesses", params={"wait": wait})
 
+    def measure_without_guesses(self, model_id: str | None = None) -> ModelAlone:
+        """The model's accuracy on rows that bring no guess, by the newest audit's answers."""
+        return self._call(ModelAlone, "GET", "/guesses/without", params={"model_id": model_id})
+
     def suspects(self, *, wait: float = WAIT) -> Iterator[Suspect]:
         """Unchecked guesses and doubted labels, the likeliest to be wrong first."""
-        for page in self._pages(SuspectPage, "/suspects", wait=wait):
-            if page.ranking_due and not (page.items or page.ranking_error) and wait:
-                yield from self.suspects(wait=wait)  # a large pool's first ranking takes longer
-                return
+        while wait and _is_awaited(
+            self._call(SuspectPage, "GET", "/suspects", params={"wait": wait, "limit": 1})
+        ):
+            pass  # a large pool's first ranking takes longer than one wait
+        for page in self._pages(SuspectPage, "/suspects"):
             yield from page.items
+
+
+def _is_awaited(page: SuspectPage) -> bool:
+    return page.ranking_due and not (page.model_id or page.ranking_error)
