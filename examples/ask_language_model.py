@@ -10,6 +10,7 @@ columns that are learned from, or else those that you name in LLM_COLUMNS, with 
         --budget 300 --save-model spam.sparseband
 """
 
+import contextlib
 import csv
 import itertools
 import json
@@ -36,6 +37,7 @@ http = httpx.Client(
     timeout=120,
 )
 unreadable = itertools.count(1)
+first_accepted = 0  # the place in `options` of the first that the server has not refused
 
 
 def oracle(items: Sequence[Item], session) -> list[str | None]:
@@ -46,14 +48,39 @@ def judge(item: Item, session) -> str | None:
     columns = COLUMNS or session.feature_columns
     if unknown := [name for name in columns if name not in item.data]:
         raise ValueError(f"The rows show no column {unknown[0]!r}, only {list(item.data)}.")
-    response = ask(prompt(session), {name: item.data[name] for name in columns})
+    response = ask_about({name: item.data[name] for name in columns}, session)
     if response.status_code in REFUSALS:
-        # If an empty record is refused too, the fault is in the settings and not in this row.
-        ask(prompt(session), {}).raise_for_status()
         print(f"Item {item.id!r} is left to people: {response.text[:200]!r}", file=sys.stderr)
         return None
     response.raise_for_status()  # autolabel waits and tries again
     return read_label(read_answer(response.json()["choices"][0]), session.classes)
+
+
+def ask_about(record: dict, session) -> httpx.Response:
+    """A refusal that this returns is the row's own. One of the settings is raised."""
+    global first_accepted
+    for place, settings in list(enumerate(options(session.classes)))[first_accepted:]:
+        response = ask(prompt(session), record, settings)
+        # If an empty record is refused too, the fault is in the settings and not in this row.
+        probe = ask(prompt(session), {}, settings) if response.status_code in REFUSALS else response
+        if probe.status_code not in REFUSALS:
+            probe.raise_for_status()
+            first_accepted = place
+            return response
+    return probe.raise_for_status()
+
+
+def options(classes: Sequence[str]) -> list[dict]:
+    """The best first. Without a schema, a small model chats instead of naming a class."""
+    schema = {
+        "type": "object",
+        "properties": {"class": {"type": "string", "enum": [*dict.fromkeys([*classes, UNSURE])]}},
+        "required": ["class"],
+        "additionalProperties": False,
+    }
+    named = {"name": "label", "strict": True, "schema": schema}
+    held = {"response_format": {"type": "json_schema", "json_schema": named}}
+    return [held | {"temperature": 0}, held, {}]
 
 
 def prompt(session) -> str:
@@ -70,14 +97,13 @@ def prompt(session) -> str:
     return "\n".join(filter(None, lines))
 
 
-def ask(instructions: str, record: dict) -> httpx.Response:
+def ask(instructions: str, record: dict, settings: dict) -> httpx.Response:
     messages = [
         {"role": "system", "content": instructions},
         {"role": "user", "content": json.dumps(record, ensure_ascii=False)},
     ]
-    return http.post(
-        "/chat/completions", json={"model": os.environ["LLM_MODEL"], "messages": messages}
-    )
+    request = {"model": os.environ["LLM_MODEL"], "messages": messages, **settings}
+    return http.post("/chat/completions", json=request)
 
 
 def read_answer(choice: dict) -> str:
@@ -88,6 +114,8 @@ def read_answer(choice: dict) -> str:
     answer = reply.rpartition("</think>")[2].strip()
     if choice.get("finish_reason") == "length" or answer.startswith("<think>"):
         raise ValueError("The reply was cut short. Let the server give longer replies.")
+    with contextlib.suppress(ValueError, TypeError, KeyError):  # some servers ignore the schema
+        return str(json.loads(answer)["class"])
     return answer
 
 
