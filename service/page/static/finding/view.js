@@ -23,6 +23,9 @@ export async function findingView(scope) {
   const finding = await api.finding();
   const { stop, found, read, rows, undecided, remaining, recall, target, owed } = finding;
   const wanted = session.classes[1];
+  const deciding = waitsForDecisions(finding);
+  const heading = deciding ? `Decide ${count(undecided, "open row")}` : "Keep reading";
+  const standing = deciding ? "is probably met but for those" : "may not be met yet";
   // A rebuild would close the dialog in which pairs are being decided.
   onRowsChanged(scope, () => {
     const dialog = document.querySelector("dialog");
@@ -35,7 +38,7 @@ export async function findingView(scope) {
     h(
       "section",
       { class: stop ? "advice good" : "advice" },
-      h("h2", {}, stop ? "You can stop reading" : "Keep reading"),
+      h("h2", {}, stop ? "You can stop reading" : heading),
       owed > 0 && h("p", {}, votesDue(scope, finding)),
       h(
         "p",
@@ -45,21 +48,25 @@ export async function findingView(scope) {
           {},
           stop && !found
             ? `No “${wanted}” row was found, and there is probably none.`
-            : `The target is to find ${asPercent(target)} of the “${wanted}” rows, and it ${stop ? "is probably met" : "may not be met yet"}.`,
+            : `The target is to find ${asPercent(target)} of the “${wanted}” rows, and it ${stop ? "is probably met" : standing}.`,
         ),
+        deciding &&
+          me.role !== "reader" &&
+          h("a", { href: sessionLink(session.id, "review") }, "See them in Review"),
         !stop && me.role !== "reader" && h("a", { href: sessionLink(session.id) }, "Go on reading"),
       ),
     ),
     isBlind(scope) &&
       note(
         "info",
-        "These figures rest on your own votes, and on rows that are settled without you.",
+        "These figures rest on your own votes, and on rows that are settled without you." +
+          (owed ? ` Rows that await your vote count as “${wanted}” rows still to find.` : ""),
       ),
     figures([
       [`found to be ${wanted}`, whole(found)],
       [`read of ${whole(rows)}`, whole(read)],
       ["remain, with 95% confidence", atMost(remaining).replace("at most", "≤")],
-      ["of them found", found ? shareRange(recall) : "–"],
+      [`of all ${wanted} found`, found ? shareRange(recall) : "–"],
     ]),
     doubtfulNote(scope),
     undecided > 0 &&
@@ -84,6 +91,13 @@ export async function findingView(scope) {
         (owed > 0 && (await api.finding()).owed !== owed),
     ),
   );
+}
+
+/** Whether the target is met but for the undecided rows. @param {Wire<"Finding">} finding */
+function waitsForDecisions({ stop, owed, found, undecided, remaining, target }) {
+  if (stop || owed || !undecided) return false;
+  const others = remaining.high - undecided;
+  return others <= 0 || found / (found + others) >= target;
 }
 
 /** @param {Scope} scope @param {Wire<"Finding">} finding */
