@@ -113,7 +113,7 @@ def _status(row: int, group: Sequence[Vote], seats: int) -> str | None:
         return "ruled" if verdict.final else "pending" if free_seats(group, seats) else "voted"
     if any(vote.label is not None for vote in group):
         return "tied"
-    return "skipped" if group else None
+    return None if all(vote.is_abstention for vote in group) else "skipped"
 
 
 def _where_undecided(

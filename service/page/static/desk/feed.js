@@ -3,6 +3,7 @@
 import { ApiError, backoff, isAbort, persist } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
 import { onRowsChanged } from "../session/changes.js";
+import { enterDesk, leaveDesk } from "./tabs.js";
 import { MOST_STEPS, Trail } from "./trail.js";
 
 /**
@@ -133,6 +134,7 @@ export class Feed extends EventTarget {
   async #takeOffer() {
     const { api, annotator, session } = this.#scope;
     await givingBack;
+    enterDesk(this.#scope);
     const inDoubt = (this.#inDoubt = new Set(this.#unsent().keys()));
     // The server gives our unanswered leases first, and counts those that we have not sent yet.
     const count = PREFETCH + Math.min(inDoubt.size, MOST_STEPS);
@@ -188,7 +190,8 @@ export class Feed extends EventTarget {
   /** Others need not wait for the leases to run out. */
   async #giveBack() {
     const { api, annotator } = this.#scope;
-    if (this.items.length && !this.#unsent().size) await api.giveBack(annotator).catch(() => {});
+    if (leaveDesk(this.#scope) && this.items.length && !this.#unsent().size)
+      await api.giveBack(annotator).catch(() => {});
   }
 
   /** The last unsent answer on each item, from any tab. */

@@ -17,7 +17,9 @@ def status_of(ref, item):
     votes = ref.votes[item]
     if decided := deciding(votes):
         return "ruled" if decided[0].final else "voted" if ref.is_full(item) else "pending"
-    return "tied" if any(vote.label for vote in votes) else "skipped" if votes else None
+    if all(vote.is_abstention for vote in votes):
+        return None
+    return "tied" if any(vote.label for vote in votes) else "skipped"
 
 
 def checked_export(walk, ref):
