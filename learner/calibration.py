@@ -65,7 +65,7 @@ def calibrate_on_labels(scores: Scores, classes: Indices) -> Calibration:
     """From labeled rows alone, for a strategy that has no probabilities of its own.
 
     Rows were chosen by their features, not their classes, so the chance of a class given a score
-    is the same among them as in the pool. Platt's smoothed targets keep it short of certainty.
+    is the same among them as in the pool. Smoothed targets keep it short of certainty.
     """
     count = 2 if scores.ndim == 1 else scores.shape[1]
     sizes = np.bincount(classes, minlength=count)

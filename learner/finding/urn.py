@@ -39,15 +39,15 @@ def chance_of_so_few(hits: ArrayLike, drawn: ArrayLike, undrawn: int, missed: in
     return float(chances_of_so_few(hits, drawn, undrawn, missed).min())
 
 
-def most_left(hits: ArrayLike, drawn: ArrayLike, undrawn: int) -> int:
+def most_left(hits: ArrayLike, drawn: ArrayLike, undrawn: int, risk: float = RISK) -> int:
     """An upper bound on the positives among the undrawn rows."""
 
     def is_too_many(missed: int) -> bool:
-        return chance_of_so_few(hits, drawn, undrawn, missed) < RISK
+        return chance_of_so_few(hits, drawn, undrawn, missed) < risk
 
     return bisect_left(range(1, undrawn + 1), True, key=is_too_many)
 
 
-def fewest_left(hits: int, drawn: int, undrawn: int) -> int:
+def fewest_left(hits: int, drawn: int, undrawn: int, risk: float = RISK) -> int:
     """A lower bound on the positives among the undrawn rows: all but the most negatives."""
-    return undrawn - most_left(drawn - hits, drawn, undrawn)
+    return undrawn - most_left(drawn - hits, drawn, undrawn, risk)

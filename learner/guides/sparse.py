@@ -2,8 +2,8 @@
 
 Each weight has a spike-and-slab prior: zero, or normal. Generalised approximate message passing
 (GAMP; Rangan, 2011) finds every weight's posterior mean and variance in a few products with the
-labeled rows. It is damped as in Vila et al. (2015), and learns the number of features that matter,
-the flip rate and the noise along the way, as in Ziniel, Schniter and Sederberg (2015).
+labeled rows. It is damped as in Vila et al. (2015), and learns its own parameters as it goes (see
+Ziniel, Schniter and Sederberg, 2015): how many features matter, the flip rate and the noise.
 """
 
 from dataclasses import dataclass, replace

@@ -82,9 +82,9 @@ def cancel_check(context: Context, session_id: str, number: int) -> Check:
         return load_checks(db, state)[number - 1].to_wire()
 
 
-def default_size(state: ScreeningState, population: int) -> int:
+def default_size(state: ScreeningState, population: int, number: int) -> int:
     allowed = most_missed(len(state.positives), state.target)
-    return min(size_to_confirm(population, allowed), MOST_CHECK_ROWS)
+    return min(size_to_confirm(population, allowed, number), MOST_CHECK_ROWS)
 
 
 def load_checks(db: sa.Connection, state: ScreeningState) -> list[CheckState]:
@@ -122,6 +122,7 @@ def _tally(db: sa.Connection, state: ScreeningState, check: sa.Row[Any]) -> Chec
             negatives=len(rows & covered - state.positives),
             found_outside=len(covered & state.positives - rows),
             lost=check.lost,
+            number=check.number,
         ),
         unchecked=unlabeled - (check.population - check.lost - len(covered)),
         created_at=check.created_at,
@@ -136,7 +137,7 @@ def _draw_check(
     population = np.setdiff1d(originals, left_out, assume_unique=True)
     if not len(population):
         raise ConflictError("No row is unread, so there is nothing to check.")
-    size = min(size or default_size(state, len(population)), len(population))
+    size = min(size or default_size(state, len(population), number), len(population))
     stream = learner_settings(session.settings).stream("check", number)
     sample = stream.choice(population, size, replace=False).tolist()
     db.execute(

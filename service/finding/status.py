@@ -82,7 +82,7 @@ class Status:
             assumption=wording.assumption(assessment),
             p_value=assessment.p_value,
             check=self.checks[-1].to_wire() if self.checks else None,
-            check_size=default_size(state, untouched) if untouched else None,
+            check_size=default_size(state, untouched, len(self.checks) + 1) if untouched else None,
         )
 
 

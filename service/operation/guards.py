@@ -29,6 +29,8 @@ from sparseband.wire.common import MOST_BATCH
 
 BODY_BYTES = 16 * MEGABYTE
 BODY_VALUES = 50_000  # 10,000 labels have 20,000
+# A proxy may rewrite `Host` to ours, and these give it away.
+_PROXY_HEADERS = {"forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip"}
 _UPLOADS = re.compile(r"/v1/pools(/[^/]+/rows)?$")
 
 
@@ -43,7 +45,9 @@ class Guards:
     async def admit(self, request: Request, receive: Receive) -> Receive:
         """Sets `request.state.caller`, and returns a reader of the body that enforces its limit."""
         if not self._needs_login:
-            _check_is_local(request.headers.get("host", ""), request.headers.get("origin"))
+            proxied = not _PROXY_HEADERS.isdisjoint(request.headers)
+            host = "" if proxied else request.headers.get("host", "")
+            _check_is_local(host, request.headers.get("origin"))
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
             raise InputError("The address holds a NUL character, which no id or search can.")
         try:

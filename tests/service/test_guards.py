@@ -20,6 +20,8 @@ from tests.support.samples import csv_bytes, messages
         {"Host": "rebound.example"},
         {"Host": "127.0.0.1.example:80"},
         {"Host": "[oops"},
+        {"X-Forwarded-For": "203.0.113.7"},
+        {"Forwarded": "for=203.0.113.7"},
         {"Origin": "https://elsewhere.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},

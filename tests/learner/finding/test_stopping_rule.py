@@ -5,10 +5,10 @@ from math import comb
 import numpy as np
 import pytest
 
-from sparseband.learner.finding.check import RandomCheck, size_to_confirm
+from sparseband.learner.finding.check import RandomCheck, risk_of, size_to_confirm
 from sparseband.learner.finding.curve import Curve
 from sparseband.learner.finding.stopping import Standing, assess
-from sparseband.learner.finding.urn import most_missed
+from sparseband.learner.finding.urn import RISK, most_missed
 
 
 def curve(*runs):
@@ -106,8 +106,8 @@ def test_each_end_of_a_check_s_range_holds_with_its_stated_chance(positives):
 
 
 def test_a_check_s_range_follows_what_is_found_or_left_unanswered():
-    assert RandomCheck(10_000, 300, 0, 300).missed == (0, 97)  # the rule of three
-    assert RandomCheck(10_000, 300, 0, 300, found_outside=7).missed == (0, 90)
+    assert RandomCheck(10_000, 300, 0, 300).missed == (0, 103)  # about 9,700 · ln(1 / risk) / 300
+    assert RandomCheck(10_000, 300, 0, 300, found_outside=7).missed == (0, 96)
     assert RandomCheck(10_000, 300, 0, 299).missed.high > 150
     assert RandomCheck(50, 50, 4, 46).missed == (0, 0)
 
@@ -132,3 +132,10 @@ def test_a_check_overrules_a_curve_that_it_refutes():
     result = assess(Standing(205, 0, 1900, drought, RandomCheck(2000, 100, 5, 95)), 0.95)
     assert (result.met, result.evidence) == (False, "check")
     assert result.remaining.low > 10
+
+
+def test_any_number_of_checks_together_have_the_risk_of_one():
+    assert sum(map(risk_of, range(1, 10_000))) <= RISK
+    first, second = (RandomCheck(2000, 300, 0, 300, number=number) for number in (1, 2))
+    assert first.missed.high < second.missed.high
+    assert size_to_confirm(2000, 5, 1) < size_to_confirm(2000, 5, 2)
