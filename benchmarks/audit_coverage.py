@@ -1,6 +1,6 @@
 """How often an audit's 95% intervals hold the truth, on pools where the truth is known.
 
-uv run python -m benchmarks.audit_coverage [--tables two many checks] [--runs 1000] [--seed 0]
+uv run python -m benchmarks.audit_coverage [--tables two shares …] [--runs 1000] [--seed 0]
 """
 
 import argparse
@@ -9,10 +9,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from sparseband.learner.audits.answers import Counted, count_answers
-from sparseband.learner.audits.checks import CONFIDENCE_EDGES, check_calibration, compare
+from sparseband.learner.audits.checks import CONFIDENCE_EDGES, Range, check_calibration, compare
 from sparseband.learner.audits.estimates import Estimates, estimate
+from sparseband.learner.audits.prevalence import Rows, answers_to_halve, estimate_prevalence
 from sparseband.learner.audits.sampling import Draws, draw_rows
 from sparseband.learner.stopping import Progress
 from sparseband.service.audits.verdict import Audited, advise
@@ -24,8 +26,8 @@ class World(NamedTuple):
     truth: np.ndarray
     classes: int
 
-    def draw(self, count: int, random: np.random.Generator) -> Draws:
-        return draw_rows(self.predictions, self.margins, count, random)
+    def draw(self, count: int, random: np.random.Generator, even: bool = False) -> Draws:
+        return draw_rows(self.predictions, self.margins, count, random, even=even)
 
     def answer(self, draws: Draws, size: int) -> Counted:
         answers = self.truth[draws.rows[:size]].tolist()
@@ -137,6 +139,74 @@ def other_checks(size: int, world: MakeWorld, random) -> Iterator[Finding]:
     yield "difference", compare(counted, counted.predictions, other[draws.rows]).difference, gain
 
 
+GROUPS = (0.6, 0.25, 0.1, 0.04, 0.01)
+
+
+class Guessed(NamedTuple):
+    """A pool with a guess for each row, and a model that has seen the guesses but no label."""
+
+    world: World
+    probabilities: np.ndarray
+    guesses: np.ndarray
+    groups: np.ndarray
+
+    def prevalence(self, draws: Draws, size: int, random, scored: int = 25_000):
+        rows = draws.rows[:size]
+        rest = random.permutation(np.delete(np.arange(len(self.groups)), rows))[:scored]
+        drawn, others = (Rows(self.probabilities[at], self.groups[at]) for at in (rows, rest))
+        counted = self.world.answer(draws, size)
+        return estimate_prevalence(counted, drawn, others, np.bincount(self.groups))
+
+
+def guessed(
+    random, classes=2, skill=1.3, text=0.7, lean=0.0, sureness=1.0, skew=0.0, rows=2500
+) -> Guessed:
+    """The guesser and the model's own reading are noisy views of the truth, of these strengths.
+
+    `lean` favors the first class, and the other way in the second group. Groups differ in shares.
+    """
+    groups = random.choice(len(GROUPS), rows, p=GROUPS)
+    odds = -skew * np.log(np.arange(1, classes + 1)) + random.normal(0, 0.4, (len(GROUPS), classes))
+    truth = (odds[groups] + random.gumbel(size=(rows, classes))).argmax(axis=1)
+    members = np.eye(classes)[truth]
+    seen = skill * members + random.normal(size=members.shape)
+    seen[:, 0] += np.where(groups == 1, -lean, lean)
+    guesses = seen.argmax(axis=1)
+    read = text * (text * members + random.normal(size=members.shape))
+    scores = 2 * np.eye(classes)[guesses] + read
+    second, best = np.sort(scores, axis=1)[:, -2:].T
+    world = World(scores.argmax(axis=1), best - second, truth, classes)
+    return Guessed(world, softmax(sureness * scores, axis=1), guesses, groups)
+
+
+def prediction_powered(members: np.ndarray, guessed: np.ndarray, sample: np.ndarray):
+    """PPI++ (Angelopoulos and others, 2023) on a simple random sample of a finite pool."""
+    y, x = members[sample].astype(float), guessed[sample].astype(float)
+    trust = np.cov(y, x)[0, 1] / x.var(ddof=1) if x.var() else 0
+    value = trust * guessed.mean() + np.mean(y - trust * x)
+    reach = 1.96 * np.std(y - trust * x, ddof=1) * np.sqrt(1 / len(y) - 1 / len(members))
+    return Range(value, value - reach, value + reach)
+
+
+def class_shares(size: int, make: Callable[..., Guessed], random, even=True) -> Iterator[Finding]:
+    """A model that has learned from labels is audited on a sample that is not `even`."""
+    pool = make(random)
+    truth = pool.world.truth
+    larger = size + answers_to_halve(size, len(truth))
+    draws = pool.world.draw(larger, random, even)
+    plain = random.choice(len(truth), size, replace=False)
+    whole, groups = pool.prevalence(draws, size, random)
+    halved, _ = pool.prevalence(draws, larger, random)
+    for number in range(pool.world.classes):
+        members = truth == number
+        yield "pool", Range(*whole.shares[:3, number]), members.mean()
+        yield "PPI++", prediction_powered(members, pool.guesses == number, plain), members.mean()
+        yield "enlarged to halve", Range(*halved.shares[:3, number]), members.mean()
+        for group, found in enumerate(groups):
+            name = "large groups" if GROUPS[group] >= 0.1 else "thin groups"
+            yield name, Range(*found.shares[:3, number]), members[pool.groups == group].mean()
+
+
 def measure(protocol: Protocol, runs: int, seed: int) -> dict[str, tuple[float, float]]:
     """Each figure's coverage and median width, over all the intervals that were given for it."""
     results: dict[str, list[tuple[bool, float]]] = {}
@@ -151,17 +221,19 @@ def measure(protocol: Protocol, runs: int, seed: int) -> dict[str, tuple[float, 
 
 
 def print_table(protocols: dict[str, Protocol], figures: list[str], runs: int, seed: int) -> None:
-    print(f"\n| Case | Audit size | {' | '.join(name.capitalize() for name in figures)} |")
+    print(f"\n| Case | Audit size | {' | '.join(n[0].upper() + n[1:] for n in figures)} |")
     print("|---" * (2 + len(figures)) + "|")
     for case, protocol in protocols.items():
         found = measure(protocol, runs, seed)
-        cells = ["{:.1%} ({:.2f})".format(*found[name]) for name in figures]
+        cells = ["{:.1%} ({:.3f})".format(*found[name]) for name in figures]
         print(f"| {case} | {' | '.join(cells)} |", flush=True)
 
 
-def fixed_sizes(cases: dict[str, dict], world: Callable, sizes: tuple[int, ...]) -> dict:
+def fixed_sizes(
+    cases: dict[str, dict], world: Callable, sizes: tuple[int, ...], protocol=fixed_size
+) -> dict:
     return {
-        f"{name} | {size:,}": partial(fixed_size, size, partial(world, **case))
+        f"{name} | {size:,}": partial(protocol, size, partial(world, **case))
         for name, case in cases.items()
         for size in sizes
     }
@@ -188,11 +260,37 @@ CHECKS = {
     }.items()
     for size in (100, 400)
 }
+# The estimator's constants were chosen on the first of these, and the second is for reporting.
+SHARES_TRIED = {
+    "2 classes": {},
+    "2 classes, leaning, too sure": {"lean": 1.0, "sureness": 4},
+    "5 uneven classes, leaning": {"classes": 5, "skill": 2, "lean": 1.5, "skew": 1},
+    "2 classes, near perfect": {"skill": 3.5, "text": 1.5},
+    "20 uneven classes": {"classes": 20, "skill": 2.5, "skew": 1},
+}
+SHARES = {
+    "2 classes, good guesses": {"skill": 1.8, "text": 1},
+    "2 classes, poor guesses that lean": {"skill": 0.9, "text": 0.4, "lean": 0.8},
+    "2 classes, a model that only repeats the guess": {"text": 0.01},
+    "2 classes, guesses and model at chance": {"skill": 0, "text": 0.01},
+    "3% positive": {"skew": 5, "skill": 2.5, "text": 1},
+    "4 classes, a timid model": {"classes": 4, "skill": 2.2, "text": 1, "sureness": 0.1},
+    "6 uneven classes, too sure": {"classes": 6, "skew": 1.5, "lean": 1, "sureness": 5},
+    "30 uneven classes": {"classes": 30, "skill": 3, "text": 1.2, "skew": 0.8},
+    "40,000 rows, of which 25,000 are scored": {"rows": 40_000, "text": 1},
+}
+SHARE_FIGURES = ["pool", "PPI++", "large groups", "thin groups", "enlarged to halve"]
 FIGURES = ["accuracy", "precision", "recall"]
 TABLES = {
     "two": (fixed_sizes(TWO_CLASSES, two_classes, (100, 400)) | SEQUENTIAL, FIGURES),
     "many": (fixed_sizes(MANY_CLASSES, many_classes, (100, 1000)), FIGURES),
     "checks": (CHECKS, ["right, by confidence", "difference"]),
+    "shares": (fixed_sizes(SHARES, guessed, (300,), class_shares), SHARE_FIGURES),
+    "shares-uneven": (
+        fixed_sizes(SHARES, guessed, (300,), partial(class_shares, even=False)),
+        SHARE_FIGURES,
+    ),
+    "shares-tried": (fixed_sizes(SHARES_TRIED, guessed, (50, 300), class_shares), SHARE_FIGURES),
 }
 
 

@@ -10,6 +10,7 @@ from sparseband.arrays import Indices, Vector
 
 _CUTS = (0.05, 0.25)  # in each class, the shares of rows nearest the boundary that are set apart
 _FOCUS = 4  # draws from the rows that decide a matter, for each from the rest
+_EVEN_TILT = 0.1  # of the usual lean toward small strata, that an even sample keeps
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,13 @@ def draw_rows(
     count: int,
     random: Generator,
     focus: Collection[int] = (),
+    even: bool = False,
 ) -> Draws:
-    """Up to `count` rows, by class and distance from the boundary, most from those in `focus`."""
+    """Up to `count` rows, by class and distance from the boundary, most from those in `focus`.
+
+    An `even` sample gives all rows nearly the same chance, which suits a model that cannot tell
+    where its mistakes are.
+    """
     strata, members = [], []
     for prediction in np.unique(predictions).tolist():
         side = np.flatnonzero(predictions == prediction)
@@ -46,6 +52,9 @@ def draw_rows(
             if len(part):
                 strata.append(Stratum(prediction, len(part)))
                 members.append(random.permutation(part)[:count])
+    if even and not focus:
+        paces = (sizes(strata) / len(margins) + _EVEN_TILT / len(strata)) / _paces(strata)
+        strata = [replace(s, pace=pace) for s, pace in zip(strata, paces.tolist(), strict=True)]
     if 0 < (usual := _paces(strata) @ [each.prediction in focus for each in strata] / 2) < 1 - 1e-9:
         pace = max(1.0, float(_FOCUS * (1 - usual) / usual))
         strata = [replace(s, pace=pace) if s.prediction in focus else s for s in strata]

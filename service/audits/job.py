@@ -89,7 +89,8 @@ def _draw(
         partial(judge_rows, audit.rule(session.classes), session.classes),
     )
     stream = learner_settings(session.settings).stream("audit", number)
-    draws = draw_rows(predictions, distances, MOST_DRAWS, stream, audit.focus(len(session.classes)))
+    focus, is_untaught = audit.focus(len(session.classes)), not audit.labels_used
+    draws = draw_rows(predictions, distances, MOST_DRAWS, stream, focus, even=is_untaught)
     return replace(draws, rows=live_rows(context, pool)[draws.rows]), confidences[draws.rows]
 
 

@@ -1,9 +1,11 @@
 from typing import Annotated
 
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query, Response
 
 from sparseband.service.audits import advice, calibration, draws, management, thresholds, views
+from sparseband.service.audits.prevalence import report
+from sparseband.service.audits.prevalence.views import show_shares
 from sparseband.service.models.records import NEWEST
 from sparseband.service.models.views import show_summary
 from sparseband.service.web.dependencies import (
@@ -15,6 +17,7 @@ from sparseband.service.web.dependencies import (
     Service,
     Waiter,
     WaitSeconds,
+    refuse_blind,
 )
 from sparseband.wire.audits import (
     Advice,
@@ -26,12 +29,15 @@ from sparseband.wire.audits import (
     DrawPage,
     MistakePage,
     NewAudit,
+    Shares,
 )
 from sparseband.wire.common import Id, Name
 from sparseband.wire.labeling import Annotator
 from sparseband.wire.models import ModelSummary, Threshold, ThresholdRequest
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["audits"])
+
+By = Annotated[str | None, Query(description="A category column, or a date column for its months.")]
 
 
 @router.post("/audits", status_code=201)
@@ -119,6 +125,29 @@ async def compare_model(
 ) -> Comparison:
     """Another model, by default the newest, against the audited one on the same answers."""
     return await dispatch.compute(draws.compare_model, session_id, audit_id, model_id)
+
+
+@router.get("/audits/{audit_id}/shares", dependencies=[Depends(refuse_blind)])
+async def estimate_shares(
+    session_id: str, audit_id: str, caller: Anyone, dispatch: Dispatch, by: By = None
+) -> Shares:
+    """Each class's true share of the pool, and of each group of its rows, with 95% intervals."""
+    return await dispatch.compute(show_shares, session_id, audit_id, by, caller.role == "admin")
+
+
+@router.get(
+    "/audits/{audit_id}/shares/file",
+    dependencies=[Depends(refuse_blind)],
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {}}}},
+)
+async def download_shares(
+    session_id: str, audit_id: str, caller: Anyone, dispatch: Dispatch, by: By = None
+) -> Response:
+    """The shares as a CSV file, with a line for each group and class."""
+    shares = await estimate_shares(session_id, audit_id, caller, dispatch, by)
+    headers = {"Content-Disposition": 'attachment; filename="shares.csv"'}
+    return Response(await run_sync(report.as_csv, shares), headers=headers, media_type="text/csv")
 
 
 @router.post("/audits/{audit_id}/sharpen")

@@ -179,6 +179,38 @@ class Comparison(BaseModel):
     broken: int = Field(description="Those that only the audited model gets right.")
 
 
+class Share(BaseModel):
+    value: float | None = Field(description="null in a group with no answer.")
+    low: float = Field(description="With `high`, a 95% interval.")
+    high: float
+    low_with_skips: float = Field(description="`low`, were no skipped row of the class.")
+    high_with_skips: float = Field(description="`high`, were every skipped row of it.")
+
+
+class GroupShares(BaseModel):
+    value: str | None = Field(description="A category, or a month as `2026-03`. null if empty.")
+    other: bool = Field(description="Whether it gathers the values that are not named.")
+    rows: int
+    answered: int
+    shares: dict[str, Share]
+
+
+class Shares(BaseModel):
+    """Each class's true share of the pool as it was at the draw. Duplicates count as rows."""
+
+    audit_id: str
+    rows: int
+    answered: int = Field(description="The answers counted: those before the first waiting row.")
+    skipped: int
+    complete: bool = Field(description="Whether no drawn row waits.")
+    shares: dict[str, Share]
+    answers_to_halve: int = Field(description="About how many more would halve the widths.")
+    by: str | None
+    groups: list[GroupShares] = Field(description="The largest first, or month by month.")
+    columns: list[str] = Field(description="What this caller may give as `by`.")
+    methods: str = Field(description="A paragraph for a methods section.")
+
+
 class Advice(BaseModel):
     stop: bool = Field(description="Whether more labels are unlikely to be worth their cost.")
     reason: str

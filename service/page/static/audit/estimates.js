@@ -127,8 +127,8 @@ function confusions(pairs, classes) {
   );
 }
 
-/** @param {Wire<"Interval">} interval */
-const bar = ({ value, low, high }) =>
+/** @param {Wire<"Range">} interval */
+export const bar = ({ value, low, high }) =>
   h("div", { class: "interval", style: { "--from": low, "--to": high, "--at": value } });
 
 /** @param {string} name @param {string} meaning @param {Wire<"Interval"> | null} interval @param {string} whyNone */

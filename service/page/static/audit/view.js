@@ -30,6 +30,7 @@ import {
 import { refresh, sessionLink } from "../ui/navigation.js";
 import { adviceBanner } from "./advice.js";
 import { estimatesChart } from "./estimates.js";
+import { sharesChart } from "./shares.js";
 import { startAudit } from "./start.js";
 
 /** @import { Scope } from "../session/screen.js" */
@@ -37,6 +38,9 @@ import { startAudit } from "./start.js";
 const MOST_AUDITS = 50;
 const SIZE = { min: 20, max: 5000 };
 const FIRST_MISTAKES = 5;
+const SHARES = "How common is each class?";
+const SHARES_INTRO =
+  "Its true share of the rows, with a 95% interval. The audit’s answers correct for the model’s mistakes, which a count of predictions does not.";
 /** @type {Record<string, string>} */
 const ENDINGS = {
   cancelled: "This audit was cancelled.",
@@ -52,7 +56,10 @@ export async function auditView(scope) {
     api.live(),
   ]);
   const [audit, ...earlier] = audits;
-  const wrong = audit && (await mistakes(scope, audit));
+  const [wrong, shares] = await Promise.all([
+    audit && mistakes(scope, audit),
+    audit?.estimates && sharesChart(scope, audit, (size) => enlargement(scope, audit, size)),
+  ]);
   onRowsChanged(scope, refresh);
   const canStart = me.role === "admin" && live.model_id !== null;
   return h(
@@ -63,6 +70,7 @@ export async function auditView(scope) {
       ? [
           results(scope, audit, live),
           (audit.precision || audit.recall) && audit.estimates ? targetPanel(scope, audit) : null,
+          shares && panel(SHARES, SHARES_INTRO, shares),
           wrong && panel("Its mistakes", "The audited rows that the model gets wrong.", wrong),
           forecasts(scope, audit),
           canStart &&
@@ -84,7 +92,7 @@ export async function auditView(scope) {
 /** @param {Scope} scope @param {Wire<"Live">} live @param {number} size */
 function firstAudit(scope, live, size) {
   const why =
-    "The items that you label are the hard ones, so they say nothing fair about accuracy. An audit has you label a random sample, which the model never learns from.";
+    "The items that you label are the hard ones, so they say nothing fair about accuracy. An audit has you label a random sample, which the model never learns from. It also tells how common each class truly is.";
   const next = !live.model_id
     ? state(
         "There is no model to measure yet",
@@ -189,14 +197,19 @@ function coverage({ rows, rows_added, rows_changed }) {
   return rows_added + rows_changed > 0 && note("info", sentences.filter(Boolean).join(" "));
 }
 
-/** @param {Scope} scope @param {Wire<"Audit">} audit */
-function forecasts({ api, me, session }, audit) {
-  if (!audit.forecasts.length) return null;
-  const admin = me.role === "admin";
-  const enlarge = (/** @type {number} */ size) => async () => {
+/** A button, for whoever may press it. @param {Scope} scope @param {Wire<"Audit">} audit @param {number} size */
+function enlargement({ api, me, session }, audit, size) {
+  const enlarge = async () => {
     await api.enlargeAudit(audit.id, size);
     location.assign(sessionLink(session.id, "audit/label"));
   };
+  const can = me.role === "admin" && !audit.ended && audit.size < size && size <= SIZE.max;
+  return can && form("", enlarge, submit(`Enlarge to ${whole(size)}`, ""));
+}
+
+/** @param {Scope} scope @param {Wire<"Audit">} audit */
+function forecasts(scope, audit) {
+  if (!audit.forecasts.length) return null;
   const points = (/** @type {number | null} */ width) =>
     width === null ? "–" : (100 * width).toFixed(1);
   const rows = audit.forecasts.map(({ size, more_labels, accuracy, precision, recall }) => [
@@ -204,17 +217,12 @@ function forecasts({ api, me, session }, audit) {
     whole(more_labels),
     ...[accuracy, precision, recall].map(points),
   ]);
-  const larger = audit.forecasts.filter(({ size }) => admin && size > audit.size);
+  const larger = audit.forecasts.map(({ size }) => enlargement(scope, audit, size));
   return panel(
     "Want narrower intervals?",
-    `How wide to expect each interval, in percentage points${session.classes.length > 2 ? ", for a typical class" : ""}.`,
+    `How wide to expect each interval, in percentage points${scope.session.classes.length > 2 ? ", for a typical class" : ""}.`,
     table("Forecasts", ["Rows", "To label", "Accuracy", "Precision", "Recall"], rows),
-    larger.length > 0 &&
-      h(
-        "div",
-        { class: "actions" },
-        larger.map(({ size }) => form("", enlarge(size), submit(`Enlarge to ${whole(size)}`, ""))),
-      ),
+    larger.some(Boolean) && h("div", { class: "actions" }, larger),
   );
 }
 
@@ -265,19 +273,22 @@ function earlierAudits(scope, audits) {
     const { created_at, estimates } = audit;
     const subject = `${when(created_at)}, ${subjectOf(audit)}`;
     if (!estimates) return h("small", {}, `${subject}: too few answers`);
-    const [wrong, error] = [h("div"), errorLine()];
+    const [more, error] = [h("div", { class: "stack" }), errorLine()];
     const details = folded(
       `${subject}: ${percent(estimates.accuracy.value)} accurate`,
       h("p", { class: "intro" }, `From ${count(estimates.answered, "random row")}.`),
       estimatesChart(scope, estimates),
-      wrong,
+      more,
       error,
     );
-    const showMistakes = async () => {
-      const list = await mistakes(scope, audit);
-      fill(wrong, list && section("Its mistakes", null, list));
+    const showMore = async () => {
+      const [list, shares] = await Promise.all([
+        mistakes(scope, audit),
+        sharesChart(scope, audit, () => false),
+      ]);
+      fill(more, section(SHARES, null, shares), list && section("Its mistakes", null, list));
     };
-    details.addEventListener("toggle", () => reporting(error, showMistakes), { once: true });
+    details.addEventListener("toggle", () => reporting(error, showMore), { once: true });
     return details;
   });
   return panel("Earlier audits", null, entries);

@@ -1,6 +1,8 @@
 """Audits, and the advice on stopping."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import quote
 
 from sparseband.client.session.routes import WAIT, Routes
@@ -14,6 +16,7 @@ from sparseband.wire.audits import (
     DrawPage,
     Mistake,
     MistakePage,
+    Shares,
 )
 from sparseband.wire.common import without_nones
 from sparseband.wire.models import ModelSummary
@@ -65,6 +68,16 @@ class Audits(Routes):
         """Another model, by default the newest, against the audited one on the audit's answers."""
         route = f"{_audit_path(audit_id)}/comparison"
         return self._call(Comparison, "GET", route, params={"model_id": model_id})
+
+    def shares(self, audit_id: str, *, by: str | None = None) -> Shares:
+        """Each class's true share of the pool, and `by` a category or a date's month."""
+        return self._call(Shares, "GET", f"{_audit_path(audit_id)}/shares", params={"by": by})
+
+    def export_shares(
+        self, audit_id: str, path: str | os.PathLike[str], *, by: str | None = None
+    ) -> Path:
+        """The same as a CSV file, with a line for each group and class."""
+        return self._download(f"{_audit_path(audit_id)}/shares/file", path, by=by)
 
     def sharpen(self, audit_id: str) -> ModelSummary:
         """Take the answers so far into the newest model now, as the audit's end would."""

@@ -1,5 +1,8 @@
 """Audits. The service draws the rows, and the reference says what becomes of them."""
 
+from collections import Counter
+from itertools import takewhile
+
 from tests.service.stateful.api import WAIT
 from tests.service.stateful.reference import Audit, Lease
 from tests.service.stateful.rules.answers import label_all
@@ -145,6 +148,26 @@ def audits_agree(walk, ref):
         assert [ref.original(draw["item_id"]) for draw in draws] == audit.draws
         sheet = [d["label"] or ("skipped" if d["skipped"] else "waiting") for d in draws]
         assert sheet == ref.audit_sheet(audit)
+
+
+@rule()
+def read_the_shares(walk, ref):
+    """Whatever has happened to rows and classes since, they agree with the audit's answers."""
+    audit = walk.choose(ref.audits)
+    shown, route = walk.api.get(f"/audits/{audit.id}"), f"/audits/{audit.id}/shares"
+    if not shown["estimates"]:
+        walk.api.send("GET", route, status=409)
+        return
+    found = walk.api.get(route)
+    counted = Counter(takewhile(lambda answer: answer != "waiting", ref.audit_sheet(audit)))
+    assert (found["rows"], found["skipped"]) == (shown["rows"], counted.pop("skipped", 0))
+    assert found["answered"] == counted.total()
+    assert counted.keys() <= found["shares"].keys()
+    for name, share in found["shares"].items():
+        least, most = counted[name], found["rows"] - counted.total() + counted[name]
+        ends = [share[end] for end in ("low_with_skips", "low", "value", "high", "high_with_skips")]
+        ordered = [least / found["rows"] - 1e-9, *ends, most / found["rows"] + 1e-9]
+        assert ordered == sorted(ordered)
 
 
 @rule()

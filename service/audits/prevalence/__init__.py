@@ -1,0 +1,1 @@
+"""Each class's true share of the pool, from an audit's answers."""

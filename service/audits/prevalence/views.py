@@ -1,0 +1,87 @@
+"""What the API shows of the shares."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparseband.learner.audits.prevalence import (
+    Prevalence,
+    Rows,
+    answers_to_halve,
+    estimate_prevalence,
+)
+from sparseband.service.audits.answers import load_answers
+from sparseband.service.audits.prevalence.groups import group_columns, group_rows, require_column
+from sparseband.service.audits.prevalence.population import Population
+from sparseband.service.audits.prevalence.report import methods
+from sparseband.service.audits.records import find_audit
+from sparseband.service.context import Context
+from sparseband.service.errors import ConflictError
+from sparseband.service.pools.records import ready_pool
+from sparseband.service.storage.sessions import find_session
+from sparseband.wire import audits as wire
+
+
+def show_shares(
+    context: Context, session_id: str, audit_id: str, by: str | None, is_admin: bool
+) -> wire.Shares:
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        sample = load_answers(db, session, find_audit(db, session, audit_id))
+        pool = ready_pool(context, db, session.pool_key)
+    columns = group_columns(session, pool, is_admin)
+    column = None if by is None else require_column(columns, by)
+    if not sample.draws or (counted := sample.counted) is None:
+        raise ConflictError("The audit has too few answers yet. Label about 20 of its rows first.")
+    population = Population(context, pool, sample.audit)
+    drawn = population.rows_of([draw.item_id for draw in sample.draws[: len(counted.labels)]])
+    of_drawn, others, of_others = population.probabilities(session, sample, drawn)
+
+    groups = column and group_rows(context, session, pool, population, column, is_admin)
+    group_of = groups.of_row if groups else np.zeros(population.pool.end, np.intp)
+    whole, parts = estimate_prevalence(
+        counted,
+        Rows(of_drawn, group_of[drawn]),
+        Rows(of_others, group_of[others]),
+        np.bincount(group_of[population.rows]) if groups else np.empty(0, np.intp),
+    )
+    values, skipped = groups.values if groups else [], len(drawn) - whole.answered
+    shares = _shown(whole, sample.class_names)
+    return wire.Shares(
+        audit_id=audit_id,
+        rows=whole.rows,
+        answered=whole.answered,
+        skipped=skipped,
+        complete=counted.complete,
+        shares=shares,
+        answers_to_halve=min(answers_to_halve(whole.answered, whole.rows), whole.rows - len(drawn)),
+        by=by,
+        groups=[
+            wire.GroupShares(
+                value=value,
+                other=number == len(values),
+                rows=part.rows,
+                answered=part.answered,
+                shares=_shown(part, sample.class_names),
+            )
+            for number, (value, part) in enumerate(zip([*values, None], parts, strict=False))
+        ],
+        columns=list(columns),
+        methods=methods(sample, counted, shares, column),
+    )
+
+
+def _shown(found: Prevalence, names: Sequence[str]) -> dict[str, wire.Share]:
+    return {
+        name: wire.Share(
+            value=None if math.isnan(value) else value,
+            low=low,
+            high=high,
+            low_with_skips=lowest,
+            high_with_skips=highest,
+        )
+        for name, (value, low, high, lowest, highest) in zip(
+            names, found.shares.T.tolist(), strict=False
+        )
+    }
