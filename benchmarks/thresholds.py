@@ -4,7 +4,9 @@
 
 Each session labels 30 rows between fits. At 150 and at 300 labels it is asked for each target, of
 the rarer of two classes or the three commonest of more. A refusal is followed by the audit that it
-offers, and the question is asked again. The audit of the probabilities is drawn at 150 labels.
+offers, and the question is asked again. Where it offers none, because the target is probably out of
+reach, one is drawn all the same, to count what that advice loses.
+The audit of the probabilities is drawn at 150 labels.
 """
 
 import argparse
@@ -123,19 +125,20 @@ def promises(run: Snapshot, positive: int, seed: int) -> Iterator[tuple[str, str
     for measure, wanted in itertools.product(("precision", "recall"), TARGETS):
         found, stage = at_once, "at once"
         if found.choose(measure, wanted) is None:
+            stage = "unlikely" if found.choose(measure, wanted, VALUE) is None else "audited"
             hopes = (found.choose(measure, wanted, end) for end in (VALUE, HIGH))
             if (hope := next((place for place in hopes if place is not None), None)) is not None:
-                above, stage = pool - found.threshold[hope], "audited"
+                above = pool - found.threshold[hope]
                 focus = [int(measure == "precision")]
                 rows, weights = audit(run, 1 * (above >= 0), abs(above), TARGETED_SIZE, seed, focus)
                 answers = np.r_[claimed, pool[rows]], members[np.r_[run.rows, rows]]
                 found = trade_off(pool, *answers, np.r_[ones, effective(weights, pool[rows])])
-        if (place := found.choose(measure, wanted)) is None:
-            yield measure, "refused"
+        place = found.choose(measure, wanted)
+        yield measure, "refused" if place is None and stage == "audited" else stage
+        if place is None:
             continue
         called = new >= found.threshold[place]
         got = (called & truth).sum() / max((called if measure == "precision" else truth).sum(), 1)
-        yield measure, stage
         if got >= wanted:
             yield measure, f"kept {stage}"
 
@@ -160,7 +163,7 @@ def line(name: str, counts: Counter, changes: list[float]) -> str:
         if stage != "refused"
         else str(counts[measure, stage])
         for measure in ("precision", "recall")
-        for stage in ("at once", "audited", "refused")
+        for stage in ("at once", "audited", "refused", "unlikely")
     ]
     return f"| {name} | {' | '.join(cells)} | {np.mean(changes):+.3f}, {max(changes):+.3f} |"
 
@@ -183,9 +186,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=6)
     parser.add_argument("--cache", type=Path, help="A folder that keeps the sessions' scores.")
     options = parser.parse_args()
-    stages = "kept at once | after an audit | refused"
+    stages = "kept at once | after an audit | refused again | kept, of those told unlikely"
     print(f"| Set | Precision: {stages} | Recall: {stages} | Log loss: mean, worst change |")
-    print("|---" * 8 + "|")
+    print("|---" * 10 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         cache, seeds = options.cache or Path(scratch), range(options.runs)
         for title, names in (("Constants' sets", CHOSEN_ON), ("Other sets", OTHERS)):

@@ -56,6 +56,12 @@ def find_threshold(context: Context, session_id: str, request: ThresholdRequest)
     found = _weigh(context, session_id, request.model_id, request.positive)
     tradeoff, (measure, wanted) = found.tradeoff, request.target
     hope, place = _hope(found, request), tradeoff.choose(measure, wanted)
+    if place is None and tradeoff.choose(measure, wanted, VALUE) is None:
+        # An audit seldom ends in a promise then, even one of four times the usual size.
+        raise ConflictError(
+            f"{100 * wanted:g}% {measure} for {found.positive!r} is probably out of this model's "
+            "reach: no useful threshold is expected to give it. Ask for less, or label more."
+        )
     if place is None:
         raise ConflictError(
             f"The answers so far cannot promise {100 * wanted:g}% {measure} for "

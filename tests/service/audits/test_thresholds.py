@@ -96,3 +96,15 @@ def test_a_pinned_threshold_is_served_everywhere_and_comes_back(trained, tmp_pat
     assert (trained.pin(model.id).threshold, labels()) == (None, usual)
     assert refusal(lambda: trained.pin(None, threshold=0.5))[0] == 422
     assert refusal(lambda: trained.pin(model.id, threshold=0.5, positive="eggs"))[0] == 422
+
+
+@one_database
+def test_a_target_that_the_model_is_expected_to_miss_is_called_unlikely(client, upload):
+    """A third of the upper half is not of the class, so precision stays near two thirds."""
+    rows = [{"x": n / 100} for n in range(600)]
+    session = client.create_session(upload(rows).id, CLASSES, strategy="svm")
+    session.label({str(n): CLASSES[n >= 300 and n % 3 > 0] for n in range(0, 600, 10)})
+    session.model()
+    status, detail = refusal(lambda: session.threshold(precision=0.9))
+    assert (status, "probably out of" in detail, "An audit could" in detail) == (409, True, False)
+    assert session.start_audit(20, precision=0.9).precision == 0.9
