@@ -36,7 +36,7 @@ def methods(
     drawn, answered = len(counted.labels), int(counted.answered.sum())
     programs = sum(reply.source == "automated" for reply in sample.replies[:drawn])
     givers = {0: "people", answered: "a program"}.get(
-        programs, f"people, or for {programs:,} a program"
+        programs, f"people ({answered - programs:,}) or a program ({programs:,})"
     )
     named = sorted(shares, key=lambda name: -(shares[name].value or 0))[:_MOST_CLASSES]
     which = "The estimated shares" if len(named) == len(shares) else "The largest estimated shares"

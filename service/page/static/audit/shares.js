@@ -59,7 +59,10 @@ export async function sharesChart(scope, audit, enlargement) {
 const waiting = () => h("p", { class: "muted", role: "status" }, "Working out the shares…");
 
 /** Where the bars end, so that small shares can be told apart. @param {Wire<"Share">[]} shares */
-const scaleOf = (shares) => Math.ceil(10 * Math.max(0.01, ...shares.map(({ high }) => high))) / 10;
+function scaleOf(shares) {
+  const highest = Math.max(...shares.map(({ high }) => high));
+  return [0.05, 0.1, 0.25, 0.5].find((end) => highest <= end) ?? 1;
+}
 
 /** @param {Wire<"Share">} share @param {number} scale */
 const scaled = ({ value, low, high }, scale) =>
@@ -177,6 +180,6 @@ function groupTable({ by, groups }, label) {
           h("small", {}, range(share.low, share.high, 0)),
         ),
   ]);
-  const heading = `Share (0–${percent(scale, 0)})`;
+  const heading = scale < 1 ? `Share, on bars up to ${percent(scale, 0)}` : "Share";
   return table("Shares by group", [h("bdi", {}, by), "Rows", "Answered", heading], rows);
 }
