@@ -93,6 +93,8 @@ ALLOWED = {
     f"GET {SESSION}/audits/{{audit_id}}/draws": ADMIN,
     f"GET {SESSION}/audits/{{audit_id}}/mistakes": ADMIN,
     f"GET {SESSION}/audits/{{audit_id}}/comparison": ADMIN,
+    f"GET {SESSION}/audits/{{audit_id}}/shares": HOLDERS,
+    f"GET {SESSION}/audits/{{audit_id}}/shares/file": HOLDERS,
     f"POST {SESSION}/audits/{{audit_id}}/cancel": ADMIN,
     f"POST {SESSION}/audits/{{audit_id}}/sharpen": ADMIN,
     f"POST {SESSION}/webhooks": ADMIN,

@@ -191,6 +191,11 @@ export class SessionApi {
     return this.#call("GET", `/audits/${auditId}/comparison`, { query: { model_id: modelId } });
   }
 
+  /** @param {string} auditId @param {string | null} by @returns {Promise<Wire<"Shares">>} */
+  shares(auditId, by) {
+    return this.#call("GET", `/audits/${auditId}/shares`, { query: { by } });
+  }
+
   /** @param {string} auditId @param {boolean} train */
   cancelAudit(auditId, train) {
     return this.#call("POST", `/audits/${auditId}/cancel`, { body: { train } });

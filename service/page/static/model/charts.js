@@ -46,7 +46,7 @@ export function byClass({ class_shares, plain }, classes, leading, details) {
       "summary",
       {},
       chip(classes, name),
-      h("small", {}, ` ${percent(class_shares[name] ?? 0)} of rows`),
+      h("small", {}, ` predicted for ${percent(class_shares[name] ?? 0)}`),
       h("bdi", { class: "leading" }, leading.get(name)?.join(" · ")),
     );
     const element = h("details", {}, summary);

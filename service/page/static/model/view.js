@@ -159,7 +159,7 @@ function overview({
     classes.length > 2
       ? ["classes learned", `${classes.length - unseen_classes.length} of ${classes.length}`]
       : classes[1] in class_shares && [
-          `of rows called ${classes[1]}`,
+          `predicted ${classes[1]}, which is not its true share`,
           percent(class_shares[classes[1]]),
         ],
     movement !== null && ["changed by this fit", percent(movement)],
@@ -170,7 +170,14 @@ function overview({
 function auditLink({ id, goal }) {
   const link = h("a", { href: sessionLink(id, "audit") }, "an audit");
   return (
-    goal !== "find" && h("p", { class: "aside" }, "Only ", link, " tells how often it is right.")
+    goal !== "find" &&
+    h(
+      "p",
+      { class: "aside" },
+      "Only ",
+      link,
+      " tells how often it is right, and how common each class truly is.",
+    )
   );
 }
 
