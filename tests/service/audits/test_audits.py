@@ -180,9 +180,7 @@ def test_another_model_is_compared_on_the_audited_rows(trained, http):
     same = http.get(path).json()
     assert (same["mended"], same["broken"], same["difference"]["value"]) == (0, 0, 0)
 
-    trained.run(
-        lambda items: [CLASSES[item.data["z"] > 0] for item in items], labels=200, batch=200
-    )
+    trained.label({item.id: CLASSES[item.data["z"] > 0] for item in trained.next(200).items})
     careless = trained.model().id
     found = http.get(path).json()
     loss = true_accuracy(trained, careless) - true_accuracy(trained, audit.model_id)
