@@ -11,7 +11,7 @@ import numpy as np
 from sparseband.arrays import Block, Indices, Matrix, Vector, beside
 from sparseband.learner.guides.gaussian import ExactSolver, IterativeSolver, Posterior, Prior
 from sparseband.learner.guides.guide import Guide
-from sparseband.learner.guides.likelihood import Cavities
+from sparseband.learner.guides.likelihood import Cavities, logit_slope
 from sparseband.learner.guides.training import TrainingSet
 
 MOST_EXACT_LABELS = 800
@@ -19,14 +19,14 @@ SIGNAL, SURROUNDING_SIGNAL = 6.0, 3.0  # the prior variances of their parts of a
 INTERCEPT_SHARE = 0.1
 # Hyperpriors, each with a deviation that all share and one that each has alone.
 LOG_SCALE_DEVIATIONS = 0.4, 0.5
-CREDENCE, CREDENCE_DEVIATION = 2.0, 1.3
+CREDENCE, CREDENCE_DEVIATION = 2.0, 1.0  # the first grows with the lead that a class needs
 GUESS_CREDENCE, ECHO_CREDENCE = 1.2, 1.6
 CLUE_VARIANCE = 1.5  # of a weight, which lets labels show what a source confuses
 LEFT_BY_GUESSES = 0.4  # of the signal
 FAITH = 3.0  # nats: guesses are taken to say something until labels show otherwise
 FLIP_RATE = 0.01  # the noise explains most wrong labels; this bounds the pull of the worst
 TOLERANCE = 0.001
-SWEEPS = 6
+SWEEPS, SWEEPS_FOR_MANY = 6, 10  # a precision that many scores share takes shorter steps
 DAMPING = 0.7
 LEAST_PRECISION = 1e-3
 FORESEEN_AT_ONCE = 10
@@ -53,7 +53,7 @@ def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide
         return posterior, residuals, cavities
 
     posterior, residuals, cavities = solve()
-    for _ in range(SWEEPS):
+    for _ in range(SWEEPS_FOR_MANY if training.latents > 10 else SWEEPS):
         log_scales = _learn_scales(log_scales, posterior)
         if training.latents > 1:
             # With many scores the approximate evidence favours scales that classify worse, so
@@ -119,7 +119,7 @@ def _hints(training: TrainingSet, features: Matrix, prior: Prior) -> tuple[Block
     clues = clues.reshape(len(training), 2 * sources, training.latents).transpose(1, 0, 2)
     usual = np.repeat([GUESS_CREDENCE, ECHO_CREDENCE], sources) / np.sqrt(max(sources, 1))
     return np.concatenate([described[None], clues]), np.outer(
-        [CREDENCE, *usual], np.ones(training.latents)
+        [CREDENCE * logit_slope(training.latents), *usual], np.ones(training.latents)
     )
 
 

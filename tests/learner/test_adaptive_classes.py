@@ -210,3 +210,11 @@ def test_a_rare_class_with_no_row_in_the_window_is_served_and_asked_about(random
     is_called = called(loop.fits[-1], whole) == common_classes
     assert is_called[-40:].mean() > 0.9
     assert is_called[:-40].mean() < 0.005
+
+
+def test_the_sparse_guide_leads_on_texts_where_a_few_words_decide(random):
+    pool = texts(random, random.integers(16, size=2000))
+    has_a_keyword = pool.take(np.arange(2000))[:, [250, 300, 350]].sum(axis=1) > 0
+    fit = epoch.fit(task_for(pool, has_a_keyword.astype(int), range(400))).fit
+    assert fit.guide == "sparse"
+    assert {250, 300, 350} <= set(fit.decision.indices)

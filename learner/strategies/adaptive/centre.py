@@ -15,7 +15,7 @@ from sparseband.learner.guides.training import TrainingSet
 from sparseband.learner.strategies.adaptive.imitation import Imitation
 
 MOST_SPARE_COLUMNS = 600
-RIDGE, PRIOR_RIDGE = 0.02, 3e-5  # for every weight alike, and over its prior variance
+RIDGE, PRIOR_RIDGE = 0.02, 1e-4  # for every weight alike, and over its prior variance
 # How much more a feature must explain to be chosen over one that people read more easily.
 OBSCURITY = {"characters": 1.5, "topic": 2.0, "landmark": 2.0, "rank": 1.2}
 RUNNERS_UP = 5

@@ -15,6 +15,8 @@ from sparseband.learner.pool import Window
 # At even odds, an unsure guide would find almost none of a rare class. Dividing each class's
 # probability by this power of its share is about the best for the mean F1.
 BALANCING = 0.5
+# With so few labels a class, half of what makes one look rare is ignorance, so the power is higher.
+IGNORANT_LABELS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,9 @@ def pseudolabel(window: Window, training: TrainingSet, guide: Guide) -> PseudoLa
     places = places[is_inside]
     probabilities[places] = _after_labels(training, guide, skill)[is_inside]
     shares = probabilities.mean(axis=0, dtype=np.float64) + 1e-9
-    offsets = training.intercept * BALANCING * np.log(shares[0] / shares) / skill.slope
+    ignorance = IGNORANT_LABELS / (IGNORANT_LABELS + len(training) / len(shares))
+    power = BALANCING * (1 + ignorance * (not training.context.clues))
+    offsets = training.intercept * power * np.log(shares[0] / shares) / skill.slope
     labeled = logits_of(guide.scores(training)) + offsets
     scores += offsets.astype(np.float32)
     return PseudoLabels(Contest(scores), Contest(labeled), probabilities, offsets, skill)
