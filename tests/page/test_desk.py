@@ -275,7 +275,7 @@ def test_what_a_program_skipped_is_queued_for_a_person(visit, new_session):
     session.skip(["007"], annotator="rules", source="automated")
     person = visit(session)
     person.link("Label those first").click()
-    person.sees("After a program")
+    person.sees("Rows to check")
     assert person.label() == {"007": "ham"}
     person.sees("Nothing is left for you here")
 

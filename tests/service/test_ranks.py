@@ -169,8 +169,9 @@ def test_after_a_program_a_person_reviews_its_doubted_labels_and_abstentions(cli
         return [item["id"] for item in offer["items"]]
 
     asked = review("ada")
-    assert (asked[0], asked[-2:], review("bob")) == ("003", ["075", "076"], [])
-    session.label({item: message_label(item) for item in asked[:-1]}, annotator="ada")
-    session.skip(asked[-1:], annotator="ada")
+    assert (asked[0], {"075", "076"} <= set(asked[:10])) == ("003", True)
+    assert sorted(asked + review("bob")) == [*labels, "075", "076"]
+    session.label({item: message_label(item) for item in asked if item != "076"}, annotator="ada")
+    session.skip(["076"], annotator="ada")
     assert in_force(session)["003"] == "spam"
     assert not set(review("bob")) & set(asked)

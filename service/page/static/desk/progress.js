@@ -134,7 +134,7 @@ export function reviewProgress() {
   return h(
     "div",
     { class: "tally" },
-    h("p", {}, "Checking guesses"),
+    h("p", {}, "Rows to check"),
     h("p", { class: "hint" }, hint),
   );
 }
