@@ -131,12 +131,7 @@ export function auditProgress({ api, session, signal }, feed) {
 export function reviewProgress() {
   const hint =
     "First the labels of programs that the model doubts, then the rows that they skipped, then all other guesses.";
-  return h(
-    "div",
-    { class: "tally" },
-    h("p", {}, "Rows to check"),
-    h("p", { class: "hint" }, hint),
-  );
+  return h("div", { class: "tally" }, h("p", {}, "Rows to check"), h("p", { class: "hint" }, hint));
 }
 
 /** With ties, which use up the budget. Without them it would fall at each disagreement. @param {Wire<"SessionInfo"> | Wire<"Receipt">} counts */
