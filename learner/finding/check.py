@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sparseband.learner.finding.urn import RISK, Bounds, chance_of_so_few, fewest_left, most_left
 
-FIRST_SHARE, SPENDING = 0.83, 3  # the sum of 1 / n³ is 1.202
+FIRST_SHARE = 0.83  # the sum of 1 / n³ is 1.202
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class RandomCheck:
 
 def risk_of(number: int) -> float:
     """Together, all checks have `RISK`. So checking until one passes is no way around it."""
-    return RISK * FIRST_SHARE / number**SPENDING
+    return RISK * FIRST_SHARE / number**3
 
 
 def size_to_confirm(unread: int, most_missed: int, number: int = 1) -> int:

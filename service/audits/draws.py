@@ -53,9 +53,7 @@ def list_mistakes(
         stored = fetch_rows(db, pool.key, [sample.draws[position].row for position in page])
     mistakes = [
         wire.Mistake(**draws[position].model_dump(), data=item.data)
-        for position, item in zip(
-            page, to_items(pool, stored, session.dropped_columns), strict=True
-        )
+        for position, item in zip(page, to_items(pool, stored, session.hidden_columns), strict=True)
     ]
     return wire.MistakePage(mistakes=mistakes, next_cursor=cursor)
 

@@ -34,7 +34,7 @@ class Groups:
 
 
 def group_columns(session: SessionRecord, pool: ReadyPool, is_admin: bool) -> dict[str, Column]:
-    hidden = () if is_admin else session.dropped_columns
+    hidden = () if is_admin else session.hidden_columns
     return {
         column.name: column
         for column in pool.columns
@@ -70,7 +70,7 @@ def group_rows(
     )
     values = list(members)
     if not is_admin:
-        columns = [each for each in pool.columns if each.name not in session.dropped_columns]
+        columns = [each for each in pool.columns if each.name not in session.hidden_columns]
         is_live = np.zeros(pool.end, np.bool_)
         is_live[live_rows(context, pool)] = True
         values = [

@@ -69,3 +69,13 @@ def test_a_small_group_would_give_a_blind_labeler_the_others_votes(server, audit
     )
     assert refusal(lambda: blind.shares(audit))[0] == 403
     assert refusal(lambda: blind.export_shares(audit, tmp_path / "s.csv"))[0] == 403
+
+
+def test_a_column_of_guesses_is_hidden_too(server, audited):
+    admin = audited[0]
+    pool = admin.upload([row | {"guess": CLASSES[row["x"] > 0]} for row in ROWS[:100]])
+    session = admin.create_session(pool.id, CLASSES, guess_columns=["guess"])
+    audit = session.start_audit(20, model_id=session.model().id).id
+    answer_audit(session)
+    assert len(session.shares(audit, by="guess").groups) == 2
+    assert refusal(lambda: seen_by(server, "labeler", session).shares(audit, by="guess"))[0] == 422
