@@ -56,6 +56,7 @@ VARIANTS = {
     "No landmarks": Variant(pose=_without_landmarks),
     "No offsets": replacing(pseudolabels, "BALANCING", 0.0),
     "No aim at the lead": replacing(imitation, "LEAD_SHARE", 0.0),
+    "No covering": replacing(band, "_covered", lambda *given: given[-1]),
     "No exploring": replacing(band, "MOST_EXPLORING", 0.0),
     "No sparse guide": replacing(epoch, "fit_sparse_guide", lambda *_: None),
     "No names": Variant(pose=lambda problem: replace(problem, names=None)),

@@ -8,13 +8,20 @@ credence given to each class's description and to each source of guesses, which 
 
 import numpy as np
 
-from sparseband.arrays import Block, Indices, Matrix, Vector, beside
-from sparseband.learner.guides.gaussian import ExactSolver, IterativeSolver, Posterior, Prior
+from sparseband.arrays import Block, Indices, Matrix, Vector, beside, stack
+from sparseband.learner.guides.gaussian import (
+    ExactSolver,
+    IterativeSolver,
+    Posterior,
+    Prior,
+    inverse_root,
+)
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.likelihood import Cavities, logit_slope
 from sparseband.learner.guides.training import TrainingSet
+from sparseband.learner.pool import Window
 
-MOST_EXACT_LABELS = 800
+MOST_EXACT_LABELS, MOST_BEARING_LABELS = 800, 400
 SIGNAL, SURROUNDING_SIGNAL = 6.0, 3.0  # the prior variances of their parts of a score
 INTERCEPT_SHARE = 0.1
 # Hyperpriors, each with a deviation that all share and one that each has alone.
@@ -71,6 +78,21 @@ def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide
     clues = np.arange(len(weights) - credence[1:].size, len(weights))
     weights[clues, np.arange(len(clues)) % training.latents] += credence[1:].ravel()
     some, kernel = solver.some_kernel(MOST_EXACT_LABELS)
+
+    def covariance(rows: Window) -> Block:
+        """Given the labels with the most precise sites, which is all of them up to a limit."""
+        bearing = np.argsort(-precisions[:, 0], kind="stable")[:MOST_BEARING_LABELS]
+        new = beside(training.standardiser.standardise(rows.features), training.context.of(rows))
+        joint = prior.kernel(
+            stack(features[bearing], new), np.exp(log_scales)[prior.groups] * prior.shape
+        )
+        upper, lower = np.split(joint + prior.intercept_variance, [len(bearing)])
+        explained = (
+            inverse_root(upper[:, : len(bearing)], precisions[bearing, 0])
+            @ upper[:, len(bearing) :]
+        )
+        return np.asarray(lower[:, len(bearing) :] - explained.T @ explained)
+
     return Guide(
         "dense",
         weights[:width],
@@ -86,6 +108,7 @@ def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide
         flip_rate=cavities.flip_rate(),
         optimism=-FAITH if training.context.clues else 0.0,
         tolerance=TOLERANCE,
+        covariance=covariance,
     )
 
 

@@ -53,7 +53,7 @@ class ExactSolver:
 
     def solve(self, scales: Vector, precisions: Block, shifts: Block) -> Posterior:
         kernel = np.tensordot(scales, self._kernels, 1) + self._prior.intercept_variance
-        root = _inverse_root(kernel, precisions[:, 0])
+        root = inverse_root(kernel, precisions[:, 0])
         inverse = root.T @ root
         duals = inverse @ (shifts / precisions)
         self._scales, self._duals, self._kernel = scales, duals, kernel
@@ -128,7 +128,7 @@ class IterativeSolver:
         return some, kernel + prior.intercept_variance
 
 
-def _inverse_root(kernel: Block, precisions: Block) -> Block:
+def inverse_root(kernel: Block, precisions: Block) -> Block:
     """R with RᵀR = (kernel + diag(1 / precisions))⁻¹. It stays stable as precisions near zero."""
     if not len(kernel):
         return kernel

@@ -1,5 +1,6 @@
 """What a guide has learned from the labels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -9,6 +10,7 @@ import numpy as np
 from sparseband.arrays import Arrays, Block, Vector
 from sparseband.learner.guides.likelihood import Cavities
 from sparseband.learner.guides.training import TrainingSet
+from sparseband.learner.pool import Window
 
 LONGEST_WEIGHTS = 1e3  # far beyond what either prior allows
 # Much of the posterior variance lies along the weights themselves, where it changes no class.
@@ -28,6 +30,7 @@ class Guide:
     flip_rate: float
     optimism: float  # by how many nats its cavities overstate how well it predicts
     tolerance: float  # the share of its variance that a smaller model's error may add unnoticed
+    covariance: Callable[[Window], Block] | None = None  # of a score, between some rows
     state: Arrays = field(default_factory=dict)  # a warm start for the next fit
 
     def scores(self, training: TrainingSet) -> Block:

@@ -1,5 +1,6 @@
 """The next band: rows whose best two classes are close, and some from unvisited parts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,17 +8,20 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
-from sparseband.arrays import Indices, Matrix, Vector, dense
+from sparseband.arrays import Block, Indices, Matrix, Vector, dense
 from sparseband.learner.contract import Band, Task
 from sparseband.learner.decision import margins
 from sparseband.learner.guides.standardising import Standardiser
+from sparseband.learner.pool import Window
 from sparseband.learner.strategies.adaptive.belief import GuidedBelief
+from sparseband.learner.strategies.adaptive.covering import covering_order
 from sparseband.learner.strategies.adaptive.explore import explore, likest_to_descriptions
-from sparseband.learner.strategies.adaptive.frontier import frontier_of
+from sparseband.learner.strategies.adaptive.frontier import Frontier, frontier_of
 from sparseband.learner.strategies.basics import ONE_CLASS, next_uniform_band
 
 BAND_ROWS = 50
 BATCH = 10
+CANDIDATES = 100
 SETTLED = 0.2  # the chance of a surprise in the next batch, below which it explores as well
 MOST_EXPLORING = 0.5  # of the band
 FIRST_EXPLORING, EXPLORING_LABELS = 0.4, 20  # a share that falls to one row in ten at 150 labels
@@ -48,6 +52,8 @@ def choose_band(task: Task, belief: GuidedBelief) -> Band:
     priority = np.arange(1, count + 1)
     priority[ranks] *= 1 + np.tril(copies, -1).sum(axis=1)
     order = np.argsort(priority, kind="stable")[: task.queue_size + BAND_ROWS]
+    if belief.guide.covariance:
+        order[:CANDIDATES] = _covered(belief.guide.covariance, frontier, order[:CANDIDATES])
     nearest, share = frontier.rows[order], _exploring_share(task, belief, frontier.gaps[order])
 
     inside = nearest[:BAND_ROWS]
@@ -59,6 +65,13 @@ def choose_band(task: Task, belief: GuidedBelief) -> Band:
     queue = np.concatenate([inside, nearest[~np.isin(nearest, inside)]])[: task.queue_size]
     features = frontier.features(np.flatnonzero(np.isin(frontier.rows, inside)))
     return Band(queue, len(inside), float(margins(belief.fit.decision.scores(features)).max()))
+
+
+def _covered(covariance: Callable[[Window], Block], frontier: Frontier, ranks: Indices) -> Indices:
+    """Covering lowers only the variance that labels can remove, so it takes turns with margins."""
+    between = covariance(Window(frontier.rows[ranks], frontier.features(ranks)))
+    covering = ranks[covering_order(frontier.gaps[ranks], between, len(ranks))]
+    return _interleave(covering, ranks, 1 / (1 + float(np.median(np.diag(between)).clip(0))))
 
 
 def _exploring_share(task: Task, belief: GuidedBelief, gaps: Vector) -> float:
