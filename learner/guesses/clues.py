@@ -18,6 +18,7 @@ from sparseband.learner.pool import Window, locate
 
 MOST_ROWS = 2500  # that an echo is learned from
 FEWEST_ROWS = 10
+ALONE = 4  # how many times an echo counts where there is no guess, of which it is a faint copy
 MOST_CACHED = 16  # echoes for each window
 NOISE, SURROUNDINGS = 1.0, 0.5  # variances, beside 1 for a row's own features
 
@@ -40,15 +41,17 @@ class Clues:
 
     def of(self, rows: Window, surroundings: Block) -> Block:
         """(rows, 2 · g · s): each source's guess, and then each one's echo."""
-        blocks = list(self.codes[_places(self.known, self.guesses.of(rows.rows)).T])
-        for echo in self.echoes:
-            blocks.append(block := np.zeros_like(blocks[0]))
+        guesses = _places(self.known, self.guesses.of(rows.rows)).T
+        told = self.codes[guesses]
+        echoed = np.zeros_like(told)
+        for echo, block in zip(self.echoes, echoed, strict=True):
             if echo:
                 block += rows.scores(echo.weights) + surroundings @ echo.surrounding_weights
                 block += echo.intercepts
                 places, found = locate(echo.rows, rows.rows)
                 block[found] = echo.left_out[places[found]]
-        return np.hstack(blocks)
+        echoed[guesses < 0] *= ALONE
+        return np.hstack([*told, *echoed])
 
     def on_features(self, weights: Block) -> Block | int:
         """(dimension, s) weights that score about as these (2 · g · s, s) do on the clues."""

@@ -19,6 +19,7 @@ SLOPES = np.geomspace(0.2, 4, 16)
 DEVIATION = 0.2
 USUAL_SLOPE, WEAK_SLOPE, WEAK_ODDS = 1.1, 0.4, 0.02
 TWO_CLASS_SLOPE = 1.5  # the dense guide is timid there
+GUESSING_SLOPE = 0.8  # and bold with guesses, whose errors their echo repeats
 CONCENTRATIONS = np.array([1, 5, 100])  # of the classes' frequencies, from anything to even
 MOST_LABELS = 800
 
@@ -36,7 +37,7 @@ class Skill:
         return np.asarray(floor + (1 - self.flip_rate - floor) * chances)
 
 
-def skill_of(guide: Guide) -> Skill:
+def skill_of(guide: Guide, has_guesses: bool) -> Skill:
     latents, is_dense = guide.weights.shape[1], guide.name == "dense"
     flip_rate = 0 if is_dense else guide.flip_rate  # the dense guide's noise stands for its flips
     slopes = SLOPES * logit_slope(latents) / guide.deviation
@@ -52,7 +53,9 @@ def skill_of(guide: Guide) -> Skill:
 
     foreseen, left_out = log_likelihoods(guide.foreseen), log_likelihoods(guide.cavities)
     prior = _prior(USUAL_SLOPE, DEVIATION)
-    if is_dense and latents == 1:
+    if is_dense and has_guesses:
+        prior = _prior(GUESSING_SLOPE, DEVIATION)
+    elif is_dense and latents == 1:
         prior = np.logaddexp(
             _prior(TWO_CLASS_SLOPE, DEVIATION), _prior(WEAK_SLOPE, DEVIATION) + np.log(WEAK_ODDS)
         )

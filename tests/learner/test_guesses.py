@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pytest
 
+from sparseband.learner.contract import Labels
 from sparseband.learner.decision import classify
 from sparseband.learner.epoch import close_epoch
 from sparseband.learner.guesses.trust import Trust
@@ -126,3 +127,15 @@ def test_in_a_search_guesses_order_the_rows_for_as_long_as_they_help(accuracy, l
     while len(loop.labels) < 150:
         loop.tell({row: int(world.truth[row]) for row in loop.ask(10).tolist()})
     assert np.mean(list(loop.labels.values())[-50:]) > least
+
+
+def test_a_few_guesses_teach_about_as_much_as_if_they_were_labels():
+    world = World(2, 0.85)
+    as_labels = replace(
+        world.task(0), guesses=None, labels=Labels(np.arange(300), world.guesses[:300, 0])
+    )
+    world.guesses[300:] = -1
+    assert (
+        world.alone(close_epoch(world.task(20)).fit)
+        > world.alone(close_epoch(as_labels).fit) - 0.05
+    )
