@@ -43,7 +43,7 @@ By = Annotated[str | None, Query(description="A category column, or a date colum
 @router.post("/audits", status_code=201)
 async def start_audit(
     session_id: str,
-    _: Admin,
+    caller: Admin,
     context: Service,
     dispatch: Dispatch,
     body: NewAudit | None = None,
@@ -55,7 +55,7 @@ async def start_audit(
         audit_id = await dispatch.compute(management.start_audit, *asked)
     else:
         audit_id = await run_sync(management.start_audit, context, *asked)
-    return await run_sync(views.show_audit, context, session_id, audit_id, True)
+    return await run_sync(views.show_audit, context, session_id, audit_id, caller)
 
 
 @router.get("/audits")
@@ -63,7 +63,7 @@ async def list_audits(
     session_id: str, caller: Anyone, dispatch: Dispatch, paging: Pages
 ) -> AuditPage:
     """The newest first."""
-    return await dispatch.compute(views.list_audits, session_id, paging, caller.role == "admin")
+    return await dispatch.compute(views.list_audits, session_id, paging, caller)
 
 
 @router.get("/audits/{audit_id}")
@@ -77,24 +77,28 @@ async def show_audit(
 ) -> Audit:
     """The audit and its figures, after waiting for its draw, or for its answers to be taken in."""
     await waiter.for_session_job("audit", session_id, wait)
-    return await run_sync(views.show_audit, context, session_id, audit_id, caller.role == "admin")
+    return await run_sync(views.show_audit, context, session_id, audit_id, caller)
 
 
 @router.patch("/audits/{audit_id}")
 def enlarge_audit(
-    session_id: str, audit_id: str, body: AuditChange, _: Admin, context: Service
+    session_id: str, audit_id: str, body: AuditChange, caller: Admin, context: Service
 ) -> Audit:
     management.enlarge_audit(context, session_id, audit_id, body.size)
-    return views.show_audit(context, session_id, audit_id, named=True)
+    return views.show_audit(context, session_id, audit_id, caller)
 
 
 @router.post("/audits/{audit_id}/cancel")
 def cancel_audit(
-    session_id: str, audit_id: str, _: Admin, context: Service, body: Cancellation | None = None
+    session_id: str,
+    audit_id: str,
+    caller: Admin,
+    context: Service,
+    body: Cancellation | None = None,
 ) -> Audit:
     """Give its unanswered rows back to training. The figures that it has so far stay."""
     management.cancel_audit(context, session_id, audit_id, bool(body and body.train))
-    return views.show_audit(context, session_id, audit_id, named=True)
+    return views.show_audit(context, session_id, audit_id, caller)
 
 
 @router.get("/audits/{audit_id}/draws")

@@ -16,6 +16,7 @@ from sparseband.service import jobs
 from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.records import AuditRecord, audits_of, find_audit, to_record
 from sparseband.service.audits.size import holdout_warning, suggested_size
+from sparseband.service.callers import Caller
 from sparseband.service.context import Context
 from sparseband.service.paging import Paging
 from sparseband.service.pools.versions import count_since
@@ -26,18 +27,19 @@ from sparseband.wire import audits as wire
 GROWTH = (1, 2, 4)  # the multiples of its size for which an audit gives a forecast
 
 
-def show_audit(context: Context, session_id: str, audit_id: str, named: bool) -> wire.Audit:
-    """Only if `named` does it give the annotators' names."""
+def show_audit(context: Context, session_id: str, audit_id: str, caller: Caller) -> wire.Audit:
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
-        return _describe(db, session, find_audit(db, session, audit_id), named)
+        return _describe(db, session, find_audit(db, session, audit_id), caller)
 
 
-def list_audits(context: Context, session_id: str, paging: Paging, named: bool) -> wire.AuditPage:
+def list_audits(
+    context: Context, session_id: str, paging: Paging, caller: Caller
+) -> wire.AuditPage:
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
         page, cursor = paging.fetch(db, audits_of(session), audits.c.key, newest_first=True)
-        found = [_describe(db, session, to_record(stored), named) for stored in page]
+        found = [_describe(db, session, to_record(stored), caller) for stored in page]
     return wire.AuditPage(audits=found, next_cursor=cursor, suggested_size=suggested_size(session))
 
 
@@ -49,7 +51,7 @@ def changes_since(db: sa.Connection, session: SessionRecord, audit: AuditRecord)
 
 
 def _describe(
-    db: sa.Connection, session: SessionRecord, audit: AuditRecord, named: bool
+    db: sa.Connection, session: SessionRecord, audit: AuditRecord, caller: Caller
 ) -> wire.Audit:
     ahead = load_answers(db, session, audit, None if audit.ended else audit.size * GROWTH[-1])
     sample = ahead.first(audit.size)
@@ -60,6 +62,7 @@ def _describe(
     elif not sample.draws and not audit.ended:
         status, job = "drawing", jobs.pending(db, "audit", session.key)
     added, changed = changes_since(db, session, audit)
+    is_blind = caller.is_blind(session.seats)  # figures would give the others' votes away
     newest = sa.select(sa.func.max(models.c.epoch)).where(
         models.c.session_key == session.key, models.c.sharpens_epoch.is_(None)
     )
@@ -84,8 +87,8 @@ def _describe(
         size=len(sample.draws) or audit.size,
         remaining=sample.remaining if sample.draws else audit.size,
         strata=_strata(sample),
-        estimates=_estimates(sample, named),
-        forecasts=[] if audit.ended else _forecasts(sample, ahead),
+        estimates=None if is_blind else _estimates(sample, named=caller.role == "admin"),
+        forecasts=[] if is_blind or audit.ended else _forecasts(sample, ahead),
         created_at=datetime.fromtimestamp(audit.created_at, UTC),
     )
 

@@ -159,7 +159,9 @@ def _commit(
             if not recorded.events:
                 _check_asked_as_itself(db, session, caller, answers)
         if recorded.events:
-            schedule_fit(db, session, recorded.session, recorded.corrected)
+            # A fit that came of a disagreement would give another's vote away.
+            is_blind = caller.is_blind(session.seats) and schedule_of(session).CAN_REFIT
+            schedule_fit(db, session, recorded.session, () if is_blind else recorded.corrected)
         announce_if_audited(db, recorded.session)
         if answers[0].kind == "undo" and not answers[0].withdrawn_by:
             hand_back(db, session, answers[0], context.config.lease_seconds)

@@ -29,7 +29,10 @@ def note_change(
     last_labels = finished and (before.finish_reason is None or after.labeled > before.labeled)
     new_class = after.classes_met != before.classes_met
     return last_labels or refits.is_due(
-        before.labeled, after.labeled, new_class=new_class, corrected=bool(corrected)
+        before.labeled + before.tied,
+        after.labeled + after.tied,
+        new_class=new_class,
+        corrected=bool(corrected),
     )
 
 

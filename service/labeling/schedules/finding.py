@@ -26,7 +26,7 @@ end_fit = continuous.end_fit
 def note_change(
     db: sa.Connection, before: SessionRecord, after: SessionRecord, corrected: Collection[int]
 ) -> bool:
-    eager = refits.is_due_to_rank(before.labeled, after.labeled)
+    eager = refits.is_due_to_rank(before.labeled + before.tied, after.labeled + after.tied)
     return eager or continuous.note_change(db, before, after, corrected)
 
 

@@ -79,3 +79,22 @@ def test_a_column_of_guesses_is_hidden_too(server, audited):
     answer_audit(session)
     assert len(session.shares(audit, by="guess").groups) == 2
     assert refusal(lambda: seen_by(server, "labeler", session).shares(audit, by="guess"))[0] == 422
+
+
+def test_neither_an_audit_nor_a_fit_tells_a_blind_labeler_of_a_disagreement(server, audited):
+    admin = audited[0]
+    session = admin.create_session(audited[1].info().pool_id, CLASSES, votes=2)
+    blind, first = (
+        seen_by(server, "labeler", session),
+        {str(n): CLASSES[ROWS[n]["x"] > 0] for n in range(10, 42)},
+    )
+    session.label(first)
+    epoch = session.model().epoch
+    blind.label({"10": CLASSES[ROWS[10]["x"] <= 0]})
+    assert (session.info().tied, session.info().fit_due, session.model().epoch) == (1, False, epoch)
+
+    audit = session.start_audit(20, model_id=session.model().id).id
+    answer_audit(session)
+    answer_audit(blind)
+    assert session.audit(audit).estimates is not None
+    assert blind.audit(audit).estimates is None
