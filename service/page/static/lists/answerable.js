@@ -21,6 +21,13 @@ import { focus, recordRow } from "./rows.js";
  */
 
 /**
+ * A key's answer moves the focus on. On the row that got it, U must undo that answer, and not
+ * withdraw the label of a row that has not been looked at.
+ * @type {WeakMap<Element, () => void>}
+ */
+const undoOnArrival = new WeakMap();
+
+/**
  * @param {Scope} scope
  * @param {Wire<"AnsweredItem">} item
  * @param {object} options
@@ -85,6 +92,7 @@ export function answerableRow(scope, item, options) {
     vote.final || (!isOwn(vote) && vote.source === "human" && !vote.imported);
   const isRemoved = () => row.classList.contains("removed"); // its keys outlast its buttons
   const choose = (/** @type {string} */ label) => {
+    undoOnArrival.delete(row);
     if (isRemoved()) return;
     const chosen = { label, final: !blind && (final ?? item.votes.some(rivals)) };
     expected = changes.choose(ownChoices(), chosen);
@@ -115,10 +123,21 @@ export function answerableRow(scope, item, options) {
   show();
 
   const keyed = session.classes.length > MOST_KEYED ? [] : session.classes;
-  const answer = (/** @type {string} */ name) => () => (
-    choose(name),
-    focus(row.nextElementSibling)
-  );
+  const answer = (/** @type {string} */ name) => () => {
+    const [undoEarlier, next] = [undoOnArrival.get(row), row.nextElementSibling];
+    choose(name);
+    if (!next) return;
+    focus(next);
+    undoOnArrival.set(next, () => {
+      takeBack();
+      if (undoEarlier) undoOnArrival.set(row, undoEarlier);
+    });
+  };
+  const undoLast = () => (undoOnArrival.get(row) ?? takeBack)();
+  row.addEventListener("focusout", () => {
+    // The row stays active when it is the window that loses the focus.
+    if (document.activeElement !== row) undoOnArrival.delete(row);
+  });
   const keys = [
     ...keyed.map((name, index) => [index + 1, answer(name)]),
     ...shortcuts.map(({ key, label }) => [key.toLowerCase(), answer(label)]),
@@ -127,7 +146,7 @@ export function answerableRow(scope, item, options) {
     keyButton(key, text, "quiet", answer(label)),
   );
   if (buttons.length) notes.before(h("div", { class: "shortcuts" }, buttons));
-  bindKeys(row, { ...Object.fromEntries(keys), c: choice.openPicker, n: writeNote, u: takeBack });
+  bindKeys(row, { ...Object.fromEntries(keys), c: choice.openPicker, n: writeNote, u: undoLast });
   // The same item may stand in another list too.
   outbox.onReceipt(session.id, scope.signal, ({ in_force }, { itemId }) => {
     if (itemId === item.id) inForce = in_force?.[itemId];
