@@ -95,6 +95,7 @@ def report(context: Context, session_id: str) -> GuessReport:
     )
     if known.sample:
         shown.audit_id, shown.audit_answers = known.sample.audit_id, len(known.sample.rows)
+        shown.audit_rows_changed = known.sample.changed_rows
     return shown
 
 

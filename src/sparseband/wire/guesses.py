@@ -54,6 +54,9 @@ class GuessReport(Ranked):
     errors: ErrorsLeft | None = Field(None, description="null until the guesses have been read.")
     audit_id: str | None = Field(None, description="The audit behind every `measured`.")
     audit_answers: int = 0
+    audit_rows_changed: int = Field(
+        0, description="Added, edited or removed since that audit, which knows nothing of them."
+    )
 
 
 class ModelAlone(BaseModel):

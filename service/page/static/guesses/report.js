@@ -40,7 +40,7 @@ export function guessReport(scope) {
 }
 
 /** @param {Scope} scope @param {Wire<"GuessReport">} report */
-function errorsLeft({ session }, { errors, audit_answers }) {
+function errorsLeft({ session }, { errors, audit_answers, audit_rows_changed }) {
   if (!errors) return null;
   const { unchecked, found, estimate, measured, next_hundred } = errors;
   const about = (/** @type {number} */ rows) => `about ${whole(Math.round(rows))}`;
@@ -61,6 +61,13 @@ function errorsLeft({ session }, { errors, audit_answers }) {
     unchecked > 0 &&
       !audit_answers &&
       note("info", "An estimate may be far off. An audit of random rows gives a range.", audit),
+    unchecked > 0 &&
+      audit_rows_changed > 0 &&
+      note(
+        "info",
+        `The audit knows nothing of ${count(audit_rows_changed, "row")} added, edited or removed since. Its figures are of the rows as they were, with wider ranges. A new audit measures them as they are.`,
+        audit,
+      ),
   ];
 }
 
