@@ -36,8 +36,9 @@ export function sessionProgress(scope, feed) {
       (session.plan ? Math.min(session.plan.labels, session.distinct_rows) : undefined);
     const open = feed.offer?.status !== "finished";
     const bandReason = feed.offer?.status === "ok" && feed.offer.reason;
-    const hint =
-      bandReason || (open && advice && !advice.stop && `Keep going. ${advice.reason}`) || "";
+    // More labels do not mend what a warning tells of, and it has a note of its own below.
+    const goOn = open && advice && !advice.stop && advice.reason !== session.warning && advice;
+    const hint = bandReason || (goOn && `Keep going. ${goOn.reason}`) || "";
     const stop = open && advice?.stop ? advice : null;
     fill(
       tally,

@@ -5,6 +5,7 @@ import { chip, toneOf } from "../ui/classes.js";
 import { fill, h, svg } from "../ui/dom.js";
 import { asPercent, brief } from "../ui/format.js";
 import { errorLine, reporting } from "../ui/forms.js";
+import { actsTogether } from "./effects.js";
 
 /**
  * @import { Scope } from "../session/screen.js"
@@ -36,9 +37,9 @@ export function boundaryPanel(scope, model) {
   const remark = scope.pool
     ? "Dots are the latest labeled rows, in the colour of their label."
     : "";
-  const curved =
+  const straight =
     scope.pool &&
-    model.kernel === "linear" &&
+    !actsTogether(model) &&
     "This model’s boundary is nearly straight. If dots of one colour gather on the wrong side, the strategy svm with the rbf kernel can follow a curve.";
   return panel(
     "Where it draws the boundary",
@@ -49,7 +50,7 @@ export function boundaryPanel(scope, model) {
       [...new Set(model.classes)].map((name) => chip(scope.session.classes, name)),
     ),
     h("figure", { class: "mapped" }, axis(y, "up"), map, axis(x, "across")),
-    curved && h("small", {}, curved),
+    straight && h("small", {}, straight),
     error,
   );
 }

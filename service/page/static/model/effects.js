@@ -19,11 +19,7 @@ export function effectsPanel(model, classes) {
   if (!effects.length) return null;
   const title = "What it looks for";
   const ofColumns = effects.filter(({ kind }) => kind !== "words");
-  const meaning = !ofColumns.length
-    ? "Each figure is how far a text of that one word moves the score. In a longer text, each word counts for less."
-    : model.kernel === "linear"
-      ? "Each figure is how far a value moves the score from that of an average row. In brackets is the share of rows that have it."
-      : "In this model columns act together, so these figures are only averages over the rows with a value. Do not add them up.";
+  const meaning = meaningOf(model);
   if (hasOneScore(model)) {
     const sides = sidesOf(classes, model.classes);
     const start =
@@ -50,6 +46,23 @@ export function effectsPanel(model, classes) {
     `Open a class for more. ${meaning}`,
     byClass(model, classes, leading, details),
   );
+}
+
+/** A kernel or a landmark reads several columns at once, so the boundary can bend. @param {Wire<"ModelInfo">} model */
+export const actsTogether = ({ kernel, weights }) =>
+  kernel !== "linear" || weights.some(({ kind }) => kind === "landmark");
+
+/** @param {Wire<"ModelInfo">} model */
+function meaningOf(model) {
+  const ofWords =
+    "how far a text of that one word moves the score. In a longer text, each word counts for less.";
+  const words = model.effects.filter(({ kind }) => kind === "words").length;
+  if (words === model.effects.length) return `Each figure is ${ofWords}`;
+  const ofValues = actsTogether(model)
+    ? "In this model columns act together, so these figures are only averages over the rows with a value. Do not add them up."
+    : `${words ? "A value’s" : "Each"} figure is how far ${words ? "it" : "a value"} moves the score from that of an average row.`;
+  const shares = "In brackets is the share of rows that have the value.";
+  return `${ofValues} ${shares}${words ? ` A word’s figure is ${ofWords}` : ""}`;
 }
 
 /** @param {Wire<"Effect">[]} effects One class's. */
