@@ -84,7 +84,8 @@ class NumberEncoder(Encoder):
             row = self.ranked.index(place)
             coordinate = float(np.interp(coordinate, self.levels[row], self.knots[row]))
         unit = float(self.units[place])
-        cell = float(self.centres[place]) + coordinate * unit
+        # A 32-bit coordinate would make a 32-bit cell, which cannot be rounded to short digits.
+        cell = float(self.centres[place]) + float(coordinate) * unit
         if self.columns[place] in self.dates:
             return str(np.datetime64(round(cell), "D"))
         scale = min(SPREAD * unit, 10 * abs(cell) or unit)
