@@ -185,7 +185,8 @@ def take_guesses(context: Context, session_id: str, columns: list[str]) -> list[
         pool = ready_pool(context, db, session.pool_key)
     counts = count_odd_values(context, pool, columns_of(session))
     return [
-        f"In {name!r}, {odd.total():,} values are no class, and so no guess: {commonest(odd)}."
+        f"In {name!r}, {odd.total():,} {'value is' if odd.total() == 1 else 'values are'} no class,"
+        f" and so no guess: {commonest(odd)}."
         for name, odd in zip(session.guess_columns, counts, strict=True)
         if odd
     ]
