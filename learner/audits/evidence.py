@@ -13,7 +13,10 @@ def effective(weights: Vector, claimed: Vector | None = None) -> Vector:
     """Scaled to Kish's effective size. A curve in `claimed` needs them only beside neighbours."""
     if claimed is not None:
         order = np.argsort(claimed, kind="stable")
-        weights = weights / median_filter(weights[order], 9, mode="nearest")[np.argsort(order)]
+        weights = (
+            weights
+            / median_filter(weights[order], 9, mode="nearest")[np.argsort(order, kind="stable")]
+        )
     return np.asarray(weights * weights.sum() / (weights @ weights))
 
 

@@ -50,7 +50,7 @@ Measure = Callable[[Model, Batch], Sequence[NDArray[Any]]]
 def deal_folds(classes: NDArray[Any], random: np.random.Generator) -> Indices:
     """Class by class, so that no fold has all the labels of a class that has two."""
     shuffled = random.permutation(len(classes))
-    return np.argsort(shuffled[np.argsort(classes[shuffled], kind="stable")]) % FOLDS
+    return np.argsort(shuffled[np.argsort(classes[shuffled], kind="stable")], kind="stable") % FOLDS
 
 
 class _Judge(Model):

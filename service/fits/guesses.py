@@ -1,5 +1,6 @@
 """Guesses on their way into a fit, and what is kept of how the fit weighed them."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,9 +26,12 @@ def programs_to_weigh(
 ) -> ProgramAnswers:
     """None until people label too: only their labels can tell how far to trust a program.
 
-    Where a session finds, a program is a screener, whose decisions count as read.
+    Labels from before it began, such as a few seeds, are no check on it. Where a session finds, a
+    program is a screener, whose decisions count as read.
     """
-    if session.finds or not takes_guesses(session.settings) or all(map(is_guess, labels)):
+    began = min((vote.event for vote in cast if is_guess(vote)), default=math.inf)
+    is_checked = any(vote.event > began and not is_guess(vote) for vote in labels)
+    if session.finds or not takes_guesses(session.settings) or not is_checked:
         return {}
     # Every label is learned, but only the guesses in a window. Most of a large pool's are not.
     answers, seen = sum(map(is_guess, labels)), WINDOW_ROWS / max(session.distinct_rows, 1)

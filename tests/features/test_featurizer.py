@@ -40,7 +40,7 @@ def test_groups_tile_the_features_and_each_has_its_own_name(featurizer, sample):
         "characters",
         "topic",
     }
-    assert len(set(names(featurizer))) == featurizer.dimension
+    assert len(set(map(featurizer.name, range(featurizer.dimension)))) == featurizer.dimension
 
 
 def test_spread_is_the_standard_deviation_and_never_zero(featurizer, sample):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from sparseband.service.storage import schema
 from sparseband.service.storage.backends import connect
 from tests.features.test_embeddings import snapshot  # noqa: F401
-from tests.support.samples import csv_bytes, message_oracle, messages
+from tests.support.samples import csv_bytes, message_label, message_oracle, messages
 
 
 def restart(site, **settings):
@@ -35,7 +35,7 @@ def test_the_desk_waits_for_a_fit_and_goes_on_by_itself(visit, site, new_session
 
 def test_a_fit_that_keeps_failing_is_shown_until_it_works(visit, site, new_session):
     session = new_session()
-    session.run(message_oracle, labels=20)
+    session.label({f"{n:03}": message_label(f"{n:03}") for n in range(20)}, annotator="ada")
     session.model()
     states, database = schema.learner_states, connect(site.settings["database"])
     key = sa.select(schema.sessions.c.key).where(schema.sessions.c.id == session.id)

@@ -95,7 +95,7 @@ def _calibration(task: Task, space: Space, features: Matrix, window: Window) -> 
     classes = task.labels.classes[newest]
     if np.bincount(classes, minlength=task.classes)[task.labels.seen].min() < 2:
         return None
-    folds, scores = np.argsort(np.argsort(classes, kind="stable")) % FOLDS, []
+    folds, scores = np.argsort(np.argsort(classes, kind="stable"), kind="stable") % FOLDS, []
     for fold in range(FOLDS):
         seen = newest[folds != fold]
         labels = Labels(task.labels.rows[seen], task.labels.classes[seen])

@@ -55,7 +55,9 @@ def test_a_refusal_offers_the_audit_that_settles_it(client, upload, measure, sid
 
     audit = session.start_audit(400, **target)
     assert (getattr(audit, measure), audit.model_id, audit.positive) == (0.9, model.id, "high")
-    assert sum(each.drawn for each in audit.strata if each.prediction == side) > 0.6 * audit.size
+    deciding = [each for each in audit.strata if each.prediction == side]
+    chance = sum(each.drawn for each in deciding) / sum(each.rows for each in deciding)
+    assert chance > 1.2 * audit.size / 1500
     answer_audit(session, lambda items: [CLASSES[truth[int(item.id)].item()] for item in items])
     session.audit(audit.id)
     found = session.threshold(**target)

@@ -164,3 +164,11 @@ def test_a_program_is_weighed_once_people_label_beside_it(session, tmp_path):
     assert session.audit(audit.id).estimates.accuracy.value > 0.8
     measured = session.guesses().sources[0].measured
     assert measured.low < 6 / 7 < measured.high
+
+
+def test_a_few_seeds_do_not_turn_a_later_program_s_labels_into_guesses(session, tmp_path):
+    check(session, ["000", "001"])
+    answers = {row["id"]: message_label(row["id"]) for row in messages(40)[2:]}
+    session.label(answers, annotator="rules", source="automated")
+    session.model()
+    assert "sparseband_best_label" not in session.export(tmp_path / "all.csv").read_text()
