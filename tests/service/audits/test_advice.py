@@ -71,9 +71,7 @@ def test_an_audit_does_not_speak_for_rows_that_came_later(client, upload, http):
 
 @one_database
 def test_a_poor_audit_is_not_called_good_and_settled_is_not_called_found(client, numbers):
-    session = client.create_session(
-        numbers.id, CLASSES, strategy="random", epsilon=0.15, sparsity=1
-    )
+    session = client.create_session(numbers.id, CLASSES, strategy="svm", epsilon=0.15)
     assert "may still be 'high'" in label_until_advised(session, ring).reason
     session.start_audit(100)
     answer_audit(session, ring)
