@@ -27,7 +27,7 @@ INTERCEPT_SHARE = 0.1
 # Hyperpriors, each with a deviation that all share and one that each has alone.
 LOG_SCALE_DEVIATIONS = 0.4, 0.5
 CREDENCE, CREDENCE_DEVIATION = 2.0, 1.0  # the first grows with the lead that a class needs
-GUESS_CREDENCE, ECHO_CREDENCE = 1.2, 1.6
+GUESS_CREDENCE, ECHO_CREDENCE = 1.6, 1.6
 CLUE_VARIANCE = 1.5  # of a weight, which lets labels show what a source confuses
 LEFT_BY_GUESSES = 0.4  # of the signal
 FAITH = 3.0  # nats: guesses are taken to say something until labels show otherwise

@@ -8,9 +8,11 @@ def plain(items):
     return [CLASSES[item.data["x"] > 0] for item in items]
 
 
-def ring(items):
-    """No straight line fits this."""
-    return [CLASSES[item.data["x"] ** 2 + item.data["z"] ** 2 > 1.4] for item in items]
+def noisy(items):
+    """A quarter of its answers go against the rule, and nothing in the row tells which."""
+    return [
+        CLASSES[(item.data["x"] > 0) != (round(1e6 * item.data["z"]) % 4 == 0)] for item in items
+    ]
 
 
 def label_until_advised(session, answering):
@@ -71,10 +73,10 @@ def test_an_audit_does_not_speak_for_rows_that_came_later(client, upload, http):
 
 @one_database
 def test_a_poor_audit_is_not_called_good_and_settled_is_not_called_found(client, numbers):
-    session = client.create_session(numbers.id, CLASSES, strategy="svm", epsilon=0.15)
-    assert "may still be 'high'" in label_until_advised(session, ring).reason
+    session = client.create_session(numbers.id, CLASSES, strategy="random", epsilon=0.15)
+    assert "may still be 'high'" in label_until_advised(session, noisy).reason
     session.start_audit(100)
-    answer_audit(session, ring)
+    answer_audit(session, noisy)
     advice = session.advice()
     assert advice.outcome == "short"
     assert "the target of 85.0%" in advice.reason
