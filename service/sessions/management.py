@@ -18,6 +18,7 @@ from sparseband.service.storage.schema import pools, sessions
 from sparseband.service.storage.sessions import (
     SessionRecord,
     find_session,
+    learner_settings,
     lock_session,
     update_session,
 )
@@ -91,7 +92,7 @@ def _describe(db: sa.Connection, session: SessionRecord) -> SessionInfo:
     fit = jobs.pending(db, "fit", session.key)
     quotas = session.plan
     return SessionInfo(
-        **session.settings,
+        **session.settings | {"epsilon": learner_settings(session.settings).epsilon},
         id=session.id,
         name=session.name,
         pool_id=db.execute(

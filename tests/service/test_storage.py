@@ -35,8 +35,6 @@ def assert_holds(found, recorded, where=""):
             if name == "positive_share":  # it is one of the `class_shares`
                 shares = list(found["class_shares"].values())
                 assert_holds(shares[1] if len(shares) == 2 else None, value, where)
-            elif name == "epsilon":  # the default was stored, and is no target now
-                assert found[name] == (None if value == 0.01 else value), where
             else:
                 assert_holds(found[name], value, f"{where} {name}")
     elif isinstance(recorded, list):

@@ -165,6 +165,7 @@ class Giveaway(BaseModel):
 
 
 class SessionInfo(LearnerSettings):
+    epsilon: float = Field(description="The one in use. It is a target only if it was set.")
     id: str
     name: str
     pool_id: str

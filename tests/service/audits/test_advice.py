@@ -90,7 +90,7 @@ def test_no_target_is_named_or_missed_unless_one_was_set(client, numbers):
     assert "Only an audit" in session.advice().reason
     session.start_audit(100)
     advice = session.advice()
-    assert (advice.outcome, advice.target, session.info().epsilon) == ("exhausted", None, None)
+    assert (advice.outcome, advice.target, session.info().epsilon) == ("exhausted", None, 0.01)
     assert "target" not in advice.reason
 
 
