@@ -20,7 +20,17 @@ from sparseband.arrays import Indices, dense
 from sparseband.learner.decision import classify
 from sparseband.learner.strategies.adaptive import solve
 
-SETS = ("banking_teams", "banking77/10", "banking77:30", "ag_news", "trec", "satimage", "banana")
+SETS = (
+    "banking_teams",
+    "banking77/10",
+    "banking77:30",
+    "ag_news",
+    "trec",
+    "splice",
+    "optdigits",
+    "banana",
+    "sms_spam?",
+)
 CHECKPOINTS = (100, 200, 400)
 RIDGE, SHARPNESS, NEIGHBOURS, ROUNDS, OWN_SHARE = 0.3, 6, 10, 6, 0.3
 
