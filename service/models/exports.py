@@ -56,6 +56,8 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
     rule = Rule(request.threshold, request.positive, request.min_confidence)
     predictor = Predictor(open_model(context, session, summary), rule) if summary else None
     predicted = predictor.columns if predictor else [PREDICTION, SCORE]
+    # A model that an earlier release stored exports just as it did, until the next fit.
+    is_new_model = predictor is not None and predictor.model.featurizer.discreet
     best = best_labels_of(context, Served(session, summary), pool, votes, groups)
     answers = _LABEL_COLUMNS + [_NOTES] * bool(notes) + [_STUDY] * bool(split)
     answers += BEST_COLUMNS if best else []
@@ -86,7 +88,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
                 predictions = predictor.cells(batch)
                 cells |= (
                     _where_undecided(predictions, cells["sparseband_label"])
-                    if session.finds
+                    if session.finds and is_new_model
                     else predictions
                 )
             else:

@@ -47,7 +47,7 @@ def assert_holds(found, recorded, where=""):
 
 
 def as_shown_now(contents):
-    """Rulings are tallied apart from votes, and a screened row has no prediction."""
+    """Rulings are tallied apart from votes."""
     for info in contents["/v1/sessions"]["sessions"]:
         base = f"/v1/sessions/{info['id']}"
         tallies = contents[f"{base}/agreement"]["annotators"]
@@ -55,9 +55,6 @@ def as_shown_now(contents):
             for tally in tallies:  # all that ada labeled is one ruling
                 tally |= {"compared": 0, "agreement": None}
                 tally |= {"labels": 0, "rulings": 1} if tally["annotator"] == "ada" else {}
-        for row in contents[f"{base}/export"] if info.get("goal") == "find" else ():
-            guesses = (name for name in row if "_prediction" in name or "_probability_" in name)
-            row |= dict.fromkeys(guesses if row["sparseband_label"] else ())
     return contents
 
 
