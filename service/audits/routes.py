@@ -163,7 +163,7 @@ async def sharpen_model(
     return await dispatch.compute(show_summary, session_id, NEWEST)
 
 
-@router.get("/threshold", tags=["models"])
+@router.get("/threshold", tags=["models"], dependencies=[Depends(refuse_blind)])
 async def find_threshold(
     session_id: str, query: Annotated[ThresholdRequest, Query()], _: Anyone, dispatch: Dispatch
 ) -> Threshold:

@@ -68,6 +68,7 @@ def test_a_small_group_would_give_a_blind_labeler_the_others_votes(server, audit
         server, "labeler", admin.create_session(session.info().pool_id, CLASSES, votes=2)
     )
     assert refusal(lambda: blind.shares(audit))[0] == 403
+    assert refusal(lambda: blind.threshold(precision=0.9))[0] == 403
     assert refusal(lambda: blind.export_shares(audit, tmp_path / "s.csv"))[0] == 403
 
 
