@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score
 
 from benchmarks.simulation import Simulation
 from sparseband.arrays import Indices, Matrix, Probabilities
-from sparseband.features.featurizer import featurize_texts, fit_featurizer
+from sparseband.features.featurizer import Featurizer, featurize_texts, fit_featurizer
 from sparseband.learner.contract import Descriptions
 from sparseband.learner.pool import ArrayPool
 from sparseband.learner.settings import Settings
@@ -106,3 +106,14 @@ def _small_distant_classes() -> Problem:
     truth = random.choice(8, MOST_ROWS, p=[0.245] * 4 + [0.005] * 4)
     centres = random.standard_normal((8, 20)) * np.repeat([0.5, 1.5], 4)[:, None]
     return _split((centres[truth] + random.standard_normal((MOST_ROWS, 20))).astype("f4"), truth)
+
+
+def labeled_sample(path: Path, most_rows: int) -> tuple[Featurizer, Matrix, Indices, Indices]:
+    """A featurizer, the features, the classes numbered from the commonest, and their sizes."""
+    table = open_table(path)
+    batch = table.sample(most_rows)
+    featurizer = fit_featurizer(table.columns, batch)
+    features = featurizer.transform(batch)
+    _, places, sizes = np.unique(batch.cells["label"], return_inverse=True, return_counts=True)
+    classes = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")[places]
+    return featurizer, features, classes, -np.sort(-sizes)

@@ -15,15 +15,13 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import f1_score
 
-from benchmarks.problems import calibration_error
+from benchmarks.problems import calibration_error, labeled_sample
 from sparseband.arrays import Indices, Matrix
-from sparseband.features.featurizer import fit_featurizer
 from sparseband.learner.decision import Decision, classify
 from sparseband.learner.loop import Loop
 from sparseband.learner.pool import ArrayPool
 from sparseband.learner.scorecard import simplify
 from sparseband.learner.settings import Settings
-from sparseband.tables.reading import open_table
 
 SETS = (
     *("sms_spam", "youtube_spam", "ag_news_scitech", "nagtegaal_nudging", "spambase", "adult"),
@@ -45,16 +43,11 @@ def plain_figures(loop: Loop, rows: Matrix, truth: Indices) -> Iterator[tuple[st
 
 
 def measure(path: Path, strategy: str, seeds: range) -> dict[str, list[float]]:
-    table = open_table(path)
-    batch = table.sample(MOST_ROWS)
-    featurizer = fit_featurizer(table.columns, batch)
-    features = featurizer.transform(batch)
-    _, places, sizes = np.unique(batch.cells["label"], return_inverse=True, return_counts=True)
-    classes = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")[places]
+    featurizer, features, classes, sizes = labeled_sample(path, MOST_ROWS)
     figures = defaultdict(list)
     for seed in seeds:
         test, kept = np.split(
-            np.random.default_rng(seed).permutation(len(batch)), [len(batch) // 4]
+            np.random.default_rng(seed).permutation(len(classes)), [len(classes) // 4]
         )
         pool, known, held_out = features[kept], classes[kept], (features[test], classes[test])
         settings = Settings(strategy=strategy, seed=seed)

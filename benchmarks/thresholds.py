@@ -20,8 +20,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.problems import labeled_sample
 from sparseband.arrays import Indices, Matrix, Scores, Vector
-from sparseband.features.featurizer import fit_featurizer
 from sparseband.learner.audits.evidence import at_same_rank, effective, recalibrate
 from sparseband.learner.audits.sampling import chances, draw_rows
 from sparseband.learner.audits.thresholds import HIGH, VALUE, trade_off
@@ -34,7 +34,6 @@ from sparseband.learner.pool import ArrayPool
 from sparseband.learner.settings import Settings
 from sparseband.service.audits.judges import FOLDS, deal_folds
 from sparseband.service.audits.size import TARGETED_SIZE, USUAL_SIZE
-from sparseband.tables.reading import open_table
 
 CHOSEN_ON = (  # the sets on which the constants were
     *("adult", "sms_spam", "nagtegaal_nudging", "spambase", "trec", "youtube_spam", "mushroom"),
@@ -57,14 +56,9 @@ class Snapshot(NamedTuple):
 
 
 def label(path: Path, seeds: range) -> Iterator[Snapshot]:
-    table = open_table(path)
-    batch = table.sample(MOST_ROWS)
-    featurizer = fit_featurizer(table.columns, batch)
-    features = featurizer.transform(batch)
-    _, places, sizes = np.unique(batch.cells["label"], return_inverse=True, return_counts=True)
-    classes = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")[places]
+    featurizer, features, classes, sizes = labeled_sample(path, MOST_ROWS)
     for seed in seeds:
-        order = np.random.default_rng(seed).permutation(len(batch))
+        order = np.random.default_rng(seed).permutation(len(classes))
         kept, test = np.split(order, [min(POOL_ROWS, len(order) * 6 // 10)])
         pool, known = features[kept], classes[kept]
         loop = Loop(Settings(seed=seed), ArrayPool(pool, featurizer.groups), len(sizes))

@@ -22,8 +22,8 @@ class Calibration:
 
     def probabilities(self, scores: Scores) -> Probabilities:
         if scores.ndim == 1:
-            return _softmax(scores[:, None] * (0, self.slope) + (0, self.offset))
-        probabilities, unknown = _softmax(self.slope * scores), np.isneginf(scores)
+            return softmax(scores[:, None] * (0, self.slope) + (0, self.offset))
+        probabilities, unknown = softmax(self.slope * scores), np.isneginf(scores)
         if not unknown.any():
             return probabilities
         each = self.unseen / unknown.sum(axis=1, keepdims=True)
@@ -82,6 +82,6 @@ def calibrate_on_labels(scores: Scores, classes: Indices) -> Calibration:
     return Calibration(fitted.slope, fitted.offset, float(min(unseen, 1 - others.mean())))
 
 
-def _softmax(logits: Scores) -> Probabilities:
+def softmax(logits: Scores) -> Probabilities:
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))

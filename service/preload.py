@@ -15,6 +15,7 @@ for name in (
 ):
     import_module(f"sparseband.{name}")
 import_module("scipy.optimize")
+import_module("scipy.cluster.vq")
 
 gc.freeze()  # collections would walk all this, and so copy it into every process
 gc.set_threshold(50_000)  # frequent collections slow the reading of many votes

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparseband.arrays import Block, Indices, Probabilities
+from sparseband.learner.calibration import softmax
 
 MOST_CONFUSIONS = 6  # classes that one guess may speak for or against
 FLOOR = 1e-6  # of a probability, so that a guess can overrule any
@@ -27,9 +28,8 @@ class Trust:
             for owner, guess, number, value in self.points:
                 table[guess, number] += value * (owner == source)
             logits += table[column]
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         has_guess = (guesses >= 0).any(axis=1, keepdims=True)
-        return np.where(has_guess, odds / odds.sum(axis=1, keepdims=True), own)
+        return np.where(has_guess, softmax(logits), own)
 
 
 def fit_trust(

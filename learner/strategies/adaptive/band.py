@@ -70,7 +70,7 @@ def choose_band(task: Task, belief: GuidedBelief) -> Band:
 def _covered(covariance: Callable[[Window], Block], frontier: Frontier, ranks: Indices) -> Indices:
     """Covering lowers only the variance that labels can remove, so it takes turns with margins."""
     between = covariance(Window(frontier.rows[ranks], frontier.features(ranks)))
-    covering = ranks[covering_order(frontier.gaps[ranks], between, len(ranks))]
+    covering = ranks[covering_order(frontier.gaps[ranks], between)]
     return _interleave(covering, ranks, 1 / (1 + float(np.median(np.diag(between)).clip(0))))
 
 

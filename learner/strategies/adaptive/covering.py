@@ -6,13 +6,13 @@ from scipy.special import ndtr
 from sparseband.arrays import Block, Indices, Vector
 
 
-def covering_order(gaps: Vector, covariance: Block, count: int) -> Indices:
+def covering_order(gaps: Vector, covariance: Block) -> Indices:
     """Pick the row whose label would most narrow the margins of all, imagine that label, repeat.
 
     This is greedy integrated variance reduction (Cohn, 1996), weighted toward the boundary.
     `covariance` is that of the rows' `gaps`, beside a noise of variance 1.
     """
-    covariance, order = covariance.astype(np.float64), np.empty(min(count, len(gaps)), np.intp)
+    covariance, order = covariance.astype(np.float64), np.empty(len(gaps), np.intp)
     for step in range(len(order)):
         variances = np.maximum(np.diag(covariance), 0) + 1
         z = gaps / np.sqrt(variances)

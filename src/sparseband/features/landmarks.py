@@ -10,8 +10,6 @@ from typing import Literal, Self
 
 import numpy as np
 from pydantic import model_validator
-from scipy.cluster.vq import kmeans2
-from scipy.spatial.distance import cdist
 
 from sparseband.arrays import Matrix
 from sparseband.features.encoder import Encoder, Feature, Floats, require
@@ -41,9 +39,14 @@ class LandmarkEncoder(Encoder):
         require(len(self.points) > 1, "two landmarks or more")
         return self
 
+    def _squared_distances(self, rows: Floats) -> Floats:
+        from scipy.spatial.distance import cdist  # slow to import, and most models never need it
+
+        return np.asarray(cdist(rows, self.points, "sqeuclidean"))
+
     @cached_property
     def _width(self) -> float:
-        distances = np.sort(cdist(self.points, self.points, "sqeuclidean"), axis=1)
+        distances = np.sort(self._squared_distances(self.points), axis=1)
         return float(np.median(distances[:, : REACH + 1][:, -1])) or 1.0
 
     def reads(self) -> list[str]:
@@ -53,7 +56,7 @@ class LandmarkEncoder(Encoder):
         return [("landmark", len(self.points))]
 
     def encode(self, batch: Batch) -> list[Matrix]:
-        distances = cdist(self.numbers.coordinates(batch), self.points, "sqeuclidean")
+        distances = self._squared_distances(self.numbers.coordinates(batch))
         # The floor keeps out subnormal numbers, which slow every product that they enter.
         nearness = np.exp(-np.minimum(distances / self._width, 30))
         return [(self.height * nearness).astype(np.float32)]
@@ -76,6 +79,8 @@ class LandmarkEncoder(Encoder):
 
 def fit_landmarks(numbers: NumberEncoder, sample: Batch) -> LandmarkEncoder | None:
     """The centres of k-means. Together they vary as much as the columns themselves."""
+    from scipy.cluster.vq import kmeans2  # slow to import, and predicting never needs it
+
     if not 0 < len(numbers.valued) <= MOST_COLUMNS:
         return None
     random = np.random.default_rng(0)
