@@ -115,7 +115,10 @@ class Featurizer(Stored):
 
     def transform(self, batch: Batch) -> Matrix:
         """Rows × features, as finite float32. A lone vector column passes through untouched."""
-        blocks = [block for encoder in self.encoders for block in encoder.encode(batch)]
+        return self.join([block for encoder in self.encoders for block in encoder.encode(batch)])
+
+    def join(self, blocks: Sequence[Matrix]) -> Matrix:
+        """The blocks of all the encoders, side by side."""
         if len(blocks) == 1 and self.groups[0].kind == "vector":
             return blocks[0]
         categories = sum(g.stop - g.start for g in self.groups if g.kind == "category")
