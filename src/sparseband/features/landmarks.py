@@ -45,7 +45,7 @@ class LandmarkEncoder(Encoder):
         return np.asarray(cdist(rows, self.points, "sqeuclidean"))
 
     @cached_property
-    def _width(self) -> float:
+    def width(self) -> float:
         distances = np.sort(self._squared_distances(self.points), axis=1)
         return float(np.median(distances[:, : REACH + 1][:, -1])) or 1.0
 
@@ -58,7 +58,7 @@ class LandmarkEncoder(Encoder):
     def encode(self, batch: Batch) -> list[Matrix]:
         distances = self._squared_distances(self.numbers.coordinates(batch))
         # The floor keeps out subnormal numbers, which slow every product that they enter.
-        nearness = np.exp(-np.minimum(distances / self._width, 30))
+        nearness = np.exp(-np.minimum(distances / self.width, 30))
         return [(self.height * nearness).astype(np.float32)]
 
     def without(self, columns: Set[str]) -> Self | None:

@@ -1,0 +1,100 @@
+"""The last step, from scores to a class, as `decision_rule.judge` takes it."""
+
+from collections.abc import Sequence, Set
+
+from sparseband.learner.calibration import Calibration
+from sparseband.model.decision_rule import Rule, positive_class
+from sparseband.model.sql.dialects import number
+from sparseband.model.sql.steps import Steps, exp
+
+MOST_PROBABILITY_COLUMNS = 30  # each costs a pass over the classes
+
+
+def judged(
+    steps: Steps,
+    scores: str,
+    scored: Set[int],
+    classes: Sequence[str],
+    calibration: Calibration | None,
+    rule: Rule,
+) -> tuple[str, dict[str, str]]:
+    """A step with a row for each name of a class, and the aggregates over it, by output column."""
+    names = list(dict.fromkeys(classes))
+    chances = _chances(steps, scores, scored, classes, calibration or Calibration(1.0))
+    best = "p DESC, place" if calibration and len(names) < len(classes) else "standing"
+    kept = "place, name, p, shown"
+    ranked = steps.add(
+        "ranked",
+        f"{kept}, pick",
+        f"SELECT {kept}, row_number() OVER (ORDER BY {best}) FROM {chances}",
+    )
+    if rule.threshold is not None:
+        positive = names.index(positive_class(classes, rule.positive))
+        order = (
+            f"CASE WHEN place <> {positive} THEN CASE pick WHEN 1 THEN 1 ELSE 2 END "
+            f"WHEN {_reaches(rule.threshold)} THEN 0 ELSE 3 END, p DESC, place"
+        )
+        query = f"SELECT {kept}, row_number() OVER (ORDER BY {order}) FROM {ranked}"
+        ranked = steps.add("ranked", f"{kept}, pick", query)
+    sure = f" AND {_reaches(rule.min_confidence)}" if rule.min_confidence else ""
+    outputs = {
+        "sparseband_prediction": f"max(CASE WHEN pick = 1{sure} THEN name END)",
+        "sparseband_score": "max(shown)",
+    }
+    if calibration:
+        outputs["sparseband_confidence"] = "max(CASE pick WHEN 1 THEN p END)"
+    if calibration and len(names) <= MOST_PROBABILITY_COLUMNS:
+        for place, name in enumerate(names):
+            outputs[f"sparseband_probability_{name}"] = f"max(CASE place WHEN {place} THEN p END)"
+    return ranked, outputs
+
+
+def _reaches(probability: float) -> str:
+    """A threshold may be the very probability of some rows, which rounding must not decide."""
+    return f"p >= {number(probability * (1 - 1e-10 * (1 - probability)))}"
+
+
+def _chances(
+    steps: Steps, scores: str, scored: Set[int], classes: Sequence[str], calibration: Calibration
+) -> str:
+    """Of two classes, the first scores zero. A class that has no scorer has a fixed probability."""
+    two, places = len(classes) == 2, {name: n for n, name in enumerate(dict.fromkeys(classes))}
+    unseen = [] if two else [n for n in range(len(classes)) if n not in scored]
+    share = calibration.unseen if unseen else 0.0
+    table = steps.table(
+        "classes",
+        "class, place, name, fixed",
+        (
+            (
+                n,
+                places[name],
+                steps.dialect.text(name),
+                share / len(unseen) if n in unseen else -1.0,
+            )
+            for n, name in enumerate(classes)
+        ),
+    )
+    score = "coalesce(score, 0.0)" if two else "score"
+    logit = f"{number(calibration.slope)} * {score}"
+    logit += f" + {number(calibration.offset)} * class" * two
+    shown = "score" if two else "score - lead(score) OVER best"
+    logits = steps.add(
+        "logits",
+        "place, name, fixed, logit, standing, shown",
+        f"SELECT place, name, fixed, {logit} - max({logit}) OVER (), row_number() OVER best, "
+        f"{shown} FROM {table} LEFT JOIN {scores} USING (class) "
+        f"WINDOW best AS (ORDER BY {score} DESC NULLS LAST, class)",
+    )
+    odds = exp("logit")
+    each = steps.add(
+        "probabilities",
+        "place, name, p, standing, shown",
+        f"SELECT place, name, CASE WHEN fixed >= 0 THEN fixed "
+        f"ELSE {number(1 - share)} * ({odds} / sum({odds}) OVER ()) END, standing, "
+        f"{'shown' if two else 'CASE standing WHEN 1 THEN shown END'} FROM {logits}",
+    )
+    return steps.add(
+        "chances",
+        "place, name, p, standing, shown",
+        f"SELECT place, name, sum(p), min(standing), max(shown) FROM {each} GROUP BY place, name",
+    )
