@@ -16,6 +16,7 @@ _MOST_LARGE_ROWS = {
     schema.uploads: 2,
     schema.addition_uploads: 2,
     schema.featurizers: 2,
+    schema.novelty_references: 2,
     schema.models: 20,
     schema.fingerprints: 50,
     schema.items: 2000,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from sparseband.arrays import Indices, Vector
 
@@ -18,6 +19,8 @@ class Stratum:
     prediction: int  # the class that the model gives to all of its rows
     rows: int
     pace: float = 1.0  # times the usual
+    new: bool = False  # whether its rows came with the additions that are reported apart
+    routed: bool = True  # or else left to a person
 
 
 @dataclass(frozen=True)
@@ -36,28 +39,34 @@ def draw_rows(
     random: Generator,
     focus: Collection[int] = (),
     even: bool = False,
+    *,
+    new: NDArray[np.bool_] | None = None,
+    routed: NDArray[np.bool_] | None = None,
 ) -> Draws:
     """Up to `count` rows, by class and distance from the boundary, most from those in `focus`.
 
     An `even` sample gives all rows nearly the same chance, which suits a model that cannot tell
-    where its mistakes are.
+    where its mistakes are. Rows that are `new` get half of the draws or more, and only those that
+    are `routed` are in focus.
     """
     strata, members = [], []
-    for prediction in np.unique(predictions).tolist():
-        side = np.flatnonzero(predictions == prediction)
+    kinds = 4 * predictions + 2 * (0 if new is None else new) + (1 if routed is None else routed)
+    for kind in np.unique(kinds).tolist():
+        side = np.flatnonzero(kinds == kind)
         side = side[np.argsort(margins[side], kind="stable")]
         # A small stratum would soak up draws and tell little, so a rarer class gets fewer cuts.
         cuts = [round(cut * len(side)) for cut in _CUTS if cut * len(side) >= len(margins) / 50]
         for part in np.split(side, cuts):
             if len(part):
-                strata.append(Stratum(prediction, len(part)))
+                strata.append(
+                    Stratum(kind // 4, len(part), new=bool(kind & 2), routed=bool(kind & 1))
+                )
                 members.append(random.permutation(part)[:count])
     if even and not focus:
         paces = (sizes(strata) / len(margins) + _EVEN_TILT / len(strata)) / _paces(strata)
         strata = [replace(s, pace=pace) for s, pace in zip(strata, paces.tolist(), strict=True)]
-    if 0 < (usual := _paces(strata) @ [each.prediction in focus for each in strata] / 2) < 1 - 1e-9:
-        pace = max(1.0, float(_FOCUS * (1 - usual) / usual))
-        strata = [replace(s, pace=pace) if s.prediction in focus else s for s in strata]
+    strata = _favour(strata, [each.prediction in focus and each.routed for each in strata], _FOCUS)
+    strata = _favour(strata, [each.new for each in strata], 1)
     # Each stratum's turns come at a steady pace, jittered so that a labeler sees no pattern.
     turns = np.concatenate(
         [
@@ -68,6 +77,16 @@ def draw_rows(
     order = np.argsort(turns, kind="stable")[:count]
     stratum_of = np.repeat(np.arange(len(strata)), [len(rows) for rows in members])
     return Draws(strata, np.concatenate(members)[order], stratum_of[order])
+
+
+def _favour(strata: list[Stratum], chosen: list[bool], odds: float) -> list[Stratum]:
+    """The chosen strata get at least so many draws for each one of the others."""
+    if all(chosen) or not any(chosen):
+        return strata
+    usual = _paces(strata) @ chosen / _paces(strata).sum()
+    pace = max(1.0, float(odds * (1 - usual) / usual))
+    pairs = zip(strata, chosen, strict=True)
+    return [replace(each, pace=each.pace * pace) if hit else each for each, hit in pairs]
 
 
 def chances(strata: Sequence[Stratum], stratum_of: Indices) -> Vector:

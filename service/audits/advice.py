@@ -15,6 +15,7 @@ from sparseband.service.labeling.state.audit_votes import held_and_waiting
 from sparseband.service.storage.schema import models
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.audits import Advice
+from sparseband.wire.common import NONE_OF_THESE
 
 AUDITS_CONSULTED = 3
 
@@ -73,7 +74,11 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
 
 
 def _last_with_figures(db: sa.Connection, session: SessionRecord) -> AuditAnswers | None:
-    of_models = [audit for audit in load_audits(db, session) if audit.threshold is None]
+    of_models = [
+        audit
+        for audit in load_audits(db, session)
+        if (audit.threshold, audit.accuracy) == (None, None) and not audit.rows_left_out
+    ]
     samples = (load_answers(db, session, audit) for audit in of_models[::-1][:AUDITS_CONSULTED])
     return next((sample for sample in samples if sample.counted), None)
 
@@ -82,7 +87,7 @@ def _unseen_classes(session: SessionRecord) -> list[str]:
     if len(session.classes) == 2 and not session.descriptions:  # a model then shows both were met
         return []
     met = {session.present_name(name) for name in session.classes_met} | {*session.classes_met}
-    return [name for name in session.classes if name not in met]
+    return [name for name in session.classes if name not in {*met, NONE_OF_THESE}]
 
 
 def _caveats(session: SessionRecord, sample: AuditAnswers | None) -> list[str]:

@@ -69,7 +69,7 @@ def compare_model(
         audited = require_model(db, session, audit.model_id)
     before, after = (
         Judges(context, session, each).measure(
-            blocks, partial(judge_rows, served_rule(session, each), session.classes)
+            blocks, partial(judge_rows, served_rule(session, each).for_all_rows, session.classes)
         )[0]
         for each in (audited, summary)
     )

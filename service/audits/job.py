@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from sparseband.arrays import Indices, Vector
 from sparseband.learner.audits.sampling import Draws, draw_rows
@@ -17,12 +18,13 @@ from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
 from sparseband.service.audits.calibration import sharpen_newest
 from sparseband.service.audits.judges import Judges
+from sparseband.service.audits.new_rows import are_new
 from sparseband.service.audits.records import AuditRecord, DrawRecord, load_audits, update_audit
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim, Progress
 from sparseband.service.labeling.answers.audit import hold_waiting_rows
 from sparseband.service.models.records import require_model
-from sparseband.service.pools.items import live_rows, scan_items
+from sparseband.service.pools.items import blocks_at, live_rows, scan_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.schema import audit_draws, items
 from sparseband.service.storage.sessions import SessionRecord, learner_settings, session_by_key
@@ -44,7 +46,7 @@ def run_audit(context: Context, claim: Claim) -> None:
         if not audit.strata and not audit.ended
     }
     # Whoever has just measured a threshold wants the probabilities to stay as they are.
-    if not samples and found[-1].threshold is None:
+    if not samples and (found[-1].threshold, found[-1].min_confidence) == (None, None):
         sharpen_newest(context, session.key)
     with context.database.write() as db:
         session = session_by_key(db, session.key, lock=True)
@@ -53,25 +55,25 @@ def run_audit(context: Context, claim: Claim) -> None:
             return
         jobs.finish(db, claim)
         if session.open_audit in samples:
-            _store(db, session, session.open_audit, *samples[session.open_audit])
-            update_audit(db, session.open_audit, pool_revision=pool.revision)
+            audit = next(each for each in found if each.key == session.open_audit)
+            _store(db, session, pool, audit, *samples[audit.key])
             hold_waiting_rows(db, session)
 
 
 def judge_rows(
     rule: Rule, classes: Sequence[str], model: Model, batch: Batch
-) -> tuple[Indices, Vector, Vector]:
-    """Each row's place among `classes`, its distance from the boundary, and its confidence."""
+) -> tuple[Indices, Vector, Vector, NDArray[np.bool_]]:
+    """Each row's class number, distance from the boundary and confidence, and if it is routed."""
     verdicts = model.judge_batch(batch, rule)
     numbers = {name: number for number, name in enumerate(classes)}
-    predictions = np.array([numbers[str(label)] for label in verdicts.labels], dtype=np.intp)
+    predictions = np.array([numbers[label] for label in verdicts.likeliest], dtype=np.intp)
     confidences = np.full(len(predictions), np.nan)
     for name, probabilities in verdicts.probabilities.items():
         np.copyto(confidences, probabilities, where=predictions == numbers[name])
-    distances = verdicts.scores
+    distances, routed = verdicts.scores, np.array([each is not None for each in verdicts.labels])
     if rule.threshold is not None and rule.positive:
         distances = verdicts.probabilities[rule.positive] - rule.threshold
-    return predictions, np.abs(distances), confidences
+    return predictions, np.abs(distances), confidences, routed
 
 
 def _draw(
@@ -82,20 +84,32 @@ def _draw(
     number: int,
     show_progress: Progress,
 ) -> tuple[Draws, Vector]:
+    rows, rule = live_rows(context, pool), audit.rule(session.classes)
     with context.database.read() as db:
         summary = require_model(db, session, audit.model_id)
-    predictions, distances, confidences = Judges(context, session, summary).measure(
-        scan_items(context.database, pool, show_progress=show_progress),
-        partial(judge_rows, audit.rule(session.classes), session.classes),
-    )
+        new = are_new(db, pool.key, audit.new_rows, rows) if audit.new_rows else None
+    blocks = scan_items(context.database, pool, show_progress=show_progress)
+    if audit.new_rows and audit.new_rows.only and new is not None and new.any():
+        rows, new = rows[new], new[new]
+        blocks = blocks_at(context.database, pool, rows.tolist())
+    predictions, distances, confidences, routed = Judges(
+        context, session, summary, novelty=rule.routes
+    ).measure(blocks, partial(judge_rows, rule, session.classes))
     stream = learner_settings(session.settings).stream("audit", number)
     focus, is_untaught = audit.focus(len(session.classes)), not audit.labels_used
-    draws = draw_rows(predictions, distances, MOST_DRAWS, stream, focus, even=is_untaught)
-    return replace(draws, rows=live_rows(context, pool)[draws.rows]), confidences[draws.rows]
+    draws = draw_rows(
+        predictions, distances, MOST_DRAWS, stream, focus, is_untaught, new=new, routed=routed
+    )
+    return replace(draws, rows=rows[draws.rows]), confidences[draws.rows]
 
 
 def _store(
-    db: sa.Connection, session: SessionRecord, audit_key: int, draws: Draws, confidences: Vector
+    db: sa.Connection,
+    session: SessionRecord,
+    pool: ReadyPool,
+    audit: AuditRecord,
+    draws: Draws,
+    confidences: Vector,
 ) -> None:
     rows = draws.rows.tolist()
     drawn = sa.select(items.c.row, items.c.original, items.c.item_id).where(
@@ -109,6 +123,15 @@ def _store(
             zip(rows, draws.stratum_of.tolist(), known, strict=True)
         )
     ]
-    insert_many(db, audit_draws, records, audit_key=audit_key)
+    insert_many(db, audit_draws, records, audit_key=audit.key)
     strata = [asdict(stratum) for stratum in draws.strata]
-    update_audit(db, audit_key, strata=strata, classes=len(session.classes))
+    has_new = any(stratum.new for stratum in draws.strata)  # they may all have been removed
+    update_audit(
+        db,
+        audit.key,
+        strata=strata,
+        classes=len(session.classes),
+        pool_revision=pool.revision,
+        new_rows=audit.new_rows._replace(end=pool.end) if audit.new_rows and has_new else None,
+        rows_left_out=pool.rows - sum(stratum.rows for stratum in draws.strata),
+    )

@@ -28,6 +28,7 @@ from sparseband.model.storage import decision_to_bytes
 from sparseband.service.context import Context
 from sparseband.service.fits.audited import load_samples, with_audits
 from sparseband.service.fits.inputs import FitInputs, build_task
+from sparseband.service.fits.novelty import reading_of
 from sparseband.service.guesses.columns import columns_of
 from sparseband.service.guesses.sources import Without
 from sparseband.service.labeling.schedules import schedule_of
@@ -59,7 +60,7 @@ class _Judge(Model):
     @classmethod
     def of(cls, model: Model) -> Self:
         parts = model.featurizer, model.decision, model.classes_.tolist(), model.about
-        return cls(*parts, model.calibration, weighing=model.weighing)
+        return cls(*parts, model.calibration, weighing=model.weighing, detector=model.detector)
 
     def judge_batch(self, batch: Batch, rule: Rule, answers: Indices | None = None) -> Judgements:
         judged = super().judge_batch(batch, rule, answers)
@@ -72,9 +73,12 @@ class _Judge(Model):
 
 
 class Judges:
-    def __init__(self, context: Context, session: SessionRecord, summary: ModelRow) -> None:
+    def __init__(
+        self, context: Context, session: SessionRecord, summary: ModelRow, novelty: bool = False
+    ) -> None:
         self._context, self._summary = context, summary
-        self._model = _Judge.of(open_model(context, session, summary._replace(threshold=None)))
+        opened = summary if novelty else summary._replace(reference=None)
+        self._model = _Judge.of(open_model(context, session, opened))
         with context.database.snapshot() as db:
             session = session_by_key(db, session.key)
             self._pool = ready_pool(context, db, session.pool_key)
@@ -122,6 +126,8 @@ class Judges:
         weighing = (
             Weighing(columns_of(session), len(self._programs), fit.trust) if fit.trust else None
         )
+        detector = self._model.detector
+        scale = detector and detector.scale.model_copy(update=reading_of(fit, session.classes))
         return _Judge(
             self._model.featurizer,
             fit.decision,
@@ -129,6 +135,7 @@ class Judges:
             {},
             fit.calibration,
             weighing=weighing,
+            detector=detector and detector.model_copy(update={"scale": scale}),
         )
 
     def measure(

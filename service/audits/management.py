@@ -5,15 +5,16 @@ import time
 
 import sqlalchemy as sa
 
-from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
 from sparseband.service.audits.answers import keep_answers
+from sparseband.service.audits.new_rows import choose_new_rows
 from sparseband.service.audits.records import (
     Ending,
     find_audit,
     load_audits,
     update_audit,
 )
+from sparseband.service.audits.routing import aim_at_routing
 from sparseband.service.audits.size import suggested_size
 from sparseband.service.audits.thresholds import aim_audit
 from sparseband.service.context import Context
@@ -24,11 +25,17 @@ from sparseband.service.models.records import (
     class_number,
     present_classes,
     require_model,
+    rule_of,
     served_rule,
 )
 from sparseband.service.storage.ids import is_taken, new_id
 from sparseband.service.storage.schema import audits, receipts
-from sparseband.service.storage.sessions import SessionRecord, lock_session, update_session
+from sparseband.service.storage.sessions import (
+    SessionRecord,
+    find_session,
+    lock_session,
+    update_session,
+)
 from sparseband.wire.audits import NewAudit
 
 _ENDED: dict[Ending, str] = {
@@ -42,15 +49,17 @@ def start_audit(context: Context, session_id: str, request: NewAudit, key: str |
     audit_id = new_id(key and f"{session_id} {key}")
     with context.database.read() as db:
         needs_aim = request.has_target and not is_taken(db, audits, audit_id)
-    aimed = aim_audit(context, session_id, request) if needs_aim else request
+        new_rows = choose_new_rows(db, find_session(db, session_id), request)
+    aim = aim_at_routing if request.accuracy else aim_audit
+    aimed = aim(context, session_id, request) if needs_aim else request
     with context.database.write() as db:
         session = lock_session(db, session_id)
         if key:
             _require_same_request(db, session, key, request)
         if not is_taken(db, audits, audit_id):
             model = require_model(db, session, aimed.model_id)
-            rule = Rule(aimed.threshold, aimed.positive)
-            rule = served_rule(session, model) if rule == Rule() else rule
+            rule = rule_of(aimed)
+            rule = rule if request.has_target else rule.over(served_rule(session, model))
             number, names = class_number(session, model, rule), present_classes(session, model)
             new = audits.insert().values(
                 id=audit_id,
@@ -60,6 +69,10 @@ def start_audit(context: Context, session_id: str, request: NewAudit, key: str |
                 positive=None if number is None else session.classes.index(names[number]),
                 precision=request.precision,
                 recall=request.recall,
+                accuracy=request.accuracy,
+                min_confidence=rule.min_confidence,
+                max_novelty=rule.max_novelty,
+                new_rows=new_rows,
                 size=request.size or suggested_size(session, request.has_target),
                 created_at=time.time(),
             )

@@ -16,6 +16,15 @@ from sparseband.service.storage.statements import select_fields
 Ending = Literal["newer_audit", "cancelled", "merged"]
 
 
+class NewRows(NamedTuple):
+    """Those of one addition and of all later ones."""
+
+    addition_id: str
+    first_row: int
+    only: bool  # whether the audit leaves the other rows out
+    end: int | None = None  # of the pool's stored rows, at the draw
+
+
 @dataclass(frozen=True)
 class AuditRecord:
     key: int
@@ -28,6 +37,11 @@ class AuditRecord:
     positive: int | None  # the number of the threshold's class
     precision: float | None  # or `recall`: the target that it was drawn for
     recall: float | None
+    accuracy: float | None
+    min_confidence: float | None
+    max_novelty: float | None
+    new_rows: NewRows | None
+    rows_left_out: int | None
     ended: Ending | None
     trained_on: bool
     kept: dict[str, Any] | None  # see `answers.keep_answers`
@@ -38,16 +52,24 @@ class AuditRecord:
 
     @property
     def rows(self) -> int:
-        """The size of the pool when the sample was drawn."""
+        """Those that it was drawn from."""
         return sum(stratum.rows for stratum in self.strata)
+
+    @property
+    def pool_rows(self) -> int:
+        """The size of the pool when the sample was drawn."""
+        return self.rows + (self.rows_left_out or 0)
 
     def focus(self, classes: int) -> set[int]:
         """The predictions that decide its target: false alarms lie among some, misses the rest."""
+        if self.accuracy:
+            return set(range(classes))
         called = {number for number in range(classes) if number == self.positive}
         return called if self.precision else set(range(classes)) - called if self.recall else set()
 
     def rule(self, class_names: Sequence[str]) -> Rule:
-        return Rule(self.threshold, None if self.positive is None else class_names[self.positive])
+        positive = None if self.positive is None else class_names[self.positive]
+        return Rule(self.threshold, positive, self.min_confidence, self.max_novelty)
 
 
 class DrawRecord(NamedTuple):
@@ -72,6 +94,7 @@ def audits_of(session: SessionRecord) -> sa.Select[*tuple[Any, ...]]:
 def to_record(stored: sa.Row[*tuple[Any, ...]]) -> AuditRecord:
     values = stored._asdict()
     values["strata"] = [Stratum(**stratum) for stratum in stored.strata or ()]
+    values["new_rows"] = stored.new_rows and NewRows(*stored.new_rows)
     return AuditRecord(**values)
 
 

@@ -3,7 +3,15 @@ from typing import Annotated
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Query, Response
 
-from sparseband.service.audits import advice, calibration, draws, management, thresholds, views
+from sparseband.service.audits import (
+    advice,
+    calibration,
+    draws,
+    management,
+    routing,
+    thresholds,
+    views,
+)
 from sparseband.service.audits.prevalence import report
 from sparseband.service.audits.prevalence.views import show_shares
 from sparseband.service.models.records import NEWEST
@@ -33,7 +41,13 @@ from sparseband.wire.audits import (
 )
 from sparseband.wire.common import Id, Name
 from sparseband.wire.labeling import Annotator
-from sparseband.wire.models import ModelSummary, Threshold, ThresholdRequest
+from sparseband.wire.models import (
+    ModelSummary,
+    Routing,
+    RoutingRequest,
+    Threshold,
+    ThresholdRequest,
+)
 
 router = APIRouter(prefix="/v1/sessions/{session_id}", tags=["audits"])
 
@@ -169,6 +183,14 @@ async def find_threshold(
 ) -> Threshold:
     """The threshold that keeps a precision or a recall on new rows, or a 409 if none is sure to."""
     return await dispatch.compute(thresholds.find_threshold, session_id, query)
+
+
+@router.get("/routing", tags=["models"], dependencies=[Depends(refuse_blind)])
+async def find_routing(
+    session_id: str, query: Annotated[RoutingRequest, Query()], _: Anyone, dispatch: Dispatch
+) -> Routing:
+    """The cut-offs that keep an accuracy on the rows that get a label, or a 409 if none is sure."""
+    return await dispatch.compute(routing.find_routing, session_id, query)
 
 
 @router.get("/advice")

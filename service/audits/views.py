@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -11,7 +11,8 @@ import sqlalchemy as sa
 
 from sparseband.learner.audits.checks import check_calibration
 from sparseband.learner.audits.estimates import forecast
-from sparseband.learner.audits.sampling import chances
+from sparseband.learner.audits.parts import estimate_part
+from sparseband.learner.audits.sampling import Stratum, chances
 from sparseband.service import jobs
 from sparseband.service.audits.answers import AuditAnswers, load_answers
 from sparseband.service.audits.records import AuditRecord, audits_of, find_audit, to_record
@@ -47,7 +48,7 @@ def changes_since(db: sa.Connection, session: SessionRecord, audit: AuditRecord)
     """The rows that came too late to be drawn, and those that have been edited or removed."""
     if not audit.strata:
         return 0, 0
-    return count_since(db, session.pool_key, audit.pool_revision, audit.rows)
+    return count_since(db, session.pool_key, audit.pool_revision, audit.pool_rows)
 
 
 def _describe(
@@ -80,6 +81,11 @@ def _describe(
         positive=audit.rule(sample.class_names).positive,
         precision=audit.precision,
         recall=audit.recall,
+        accuracy=audit.accuracy,
+        min_confidence=audit.min_confidence,
+        max_novelty=audit.max_novelty,
+        new_since=audit.new_rows.addition_id if audit.new_rows else None,
+        only_new=bool(audit.new_rows and audit.new_rows.only),
         rows=audit.rows,
         rows_added=added,
         rows_changed=changed,
@@ -127,7 +133,26 @@ def _estimates(sample: AuditAnswers, named: bool) -> wire.Estimates | None:
             for (annotator, source), count in answerers.most_common()
         ],
         calibration=_calibration(sample),
+        **parts_of(sample),
     )
+
+
+def parts_of(sample: AuditAnswers) -> dict[str, wire.Part]:
+    """By their fields in `Estimates`."""
+    audit, parts = sample.audit, {}
+    grown, routes = audit.new_rows is not None, audit.rule(sample.class_names).routes
+    kinds: list[tuple[str, bool, Callable[[Stratum], bool]]] = [
+        ("new_rows", grown, lambda stratum: stratum.new),
+        ("earlier_rows", grown and not audit.rows_left_out, lambda stratum: not stratum.new),
+        ("routed", routes, lambda stratum: stratum.routed),
+        ("routed_new_rows", routes and grown, lambda stratum: stratum.routed and stratum.new),
+    ]
+    for name, is_wanted, belongs in kinds:
+        if is_wanted and sample.counted:
+            part = estimate_part(sample.counted, belongs)
+            ends = part.accuracy and dict(zip(("value", "low", "high"), part.accuracy, strict=True))
+            parts[name] = wire.Part.model_validate(asdict(part) | {"accuracy": ends})
+    return parts
 
 
 def _calibration(sample: AuditAnswers) -> wire.CalibrationCheck | None:
@@ -145,6 +170,8 @@ def _strata(sample: AuditAnswers) -> list[wire.Stratum]:
         wire.Stratum(
             prediction=sample.class_names[stratum.prediction],
             rows=stratum.rows,
+            new=stratum.new,
+            routed=stratum.routed,
             drawn=count,
             chance=chance,
         )

@@ -45,7 +45,7 @@ def find_sample(db: sa.Connection, session: SessionRecord) -> Sample | None:
     """Of the newest audit that has enough answers, all of them people's."""
     for audit in reversed(load_audits(db, session)):
         answers = load_answers(db, session, audit)
-        if not audit.strata or (counted := answers.counted) is None:
+        if not audit.strata or audit.rows_left_out or (counted := answers.counted) is None:
             continue
         places = np.flatnonzero(counted.answered).tolist()
         if any(answers.replies[place].source == "automated" for place in places):

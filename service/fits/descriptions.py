@@ -12,6 +12,7 @@ from sparseband.learner.contract import Descriptions
 from sparseband.service.context import Context
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.storage.sessions import SessionRecord
+from sparseband.wire.common import NONE_OF_THESE
 
 _WORD_BREAK = re.compile(r"[_/|]+|(?<=\w)[-.](?=\w)|(?<=[a-z])(?=[A-Z])")  # as in `card_arrival`
 
@@ -21,7 +22,9 @@ def describe_classes(context: Context, session: SessionRecord) -> Descriptions |
     if not any(isinstance(encoder, TextEncoder) for encoder in featurizer.encoders):
         return None
     described = [n for n, name in enumerate(session.classes) if session.descriptions.get(name)]
-    texts = [_WORD_BREAK.sub(" ", name) for name in session.classes]
+    texts = [
+        "" if name == NONE_OF_THESE else _WORD_BREAK.sub(" ", name) for name in session.classes
+    ]
     texts += [session.descriptions[session.classes[number]] for number in described]
 
     def load() -> tuple[Matrix, int]:

@@ -15,6 +15,7 @@ from sparseband.service.fits.census import take_census
 from sparseband.service.fits.guesses import doubted_answers, weighing_record
 from sparseband.service.fits.inputs import FitInputs, build_task, read_inputs
 from sparseband.service.fits.leakage import find_giveaway
+from sparseband.service.fits.novelty import novelty_record, reference_for, store_reference
 from sparseband.service.fits.renewal import renew_features
 from sparseband.service.fits.report import model_record
 from sparseband.service.fits.shortlists import request_scan_if_due
@@ -54,7 +55,7 @@ def run_fit(context: Context, claim: Claim) -> None:
     )
     task = build_task(context, inputs, pool)
     outcome = close_epoch(task)
-    model, giveaway = None, None
+    model, giveaway, reference = None, None, None
     if outcome.fit:
         census = take_census(context, ready, pool, len(task.labels))
         fit = with_audits(outcome.fit, samples, pool, session.classes)
@@ -62,7 +63,9 @@ def run_fit(context: Context, claim: Claim) -> None:
         model = model_record(task, fit, outcome.band, inputs.labels, census, doubted)
         giveaway = find_giveaway(context, ready, session, outcome.fit.decision, inputs.labels)
         model["report"]["notes"] += [giveaway.message] if giveaway else []
-        model |= {
+        reference = reference_for(context, session, ready)
+        labeled = [vote.original for vote in inputs.labels]
+        model |= novelty_record(reference, fit, session.classes, labeled) | {
             "labels_used": fit.labels_used + len(inputs.program_labels),
             "guesses": weighing_record(session, inputs.programs, fit),
             "classes": session.classes,
@@ -84,7 +87,8 @@ def run_fit(context: Context, claim: Claim) -> None:
             return
         if schedule.CAN_REFIT and session.pool_revision != ready.revision:
             packed_state = arrays_to_bytes({})  # its rows may be numbered otherwise by now
-        if model:
+        if reference:
+            store_reference(db, session, reference)
             session = update_session(db, session, giveaway=giveaway and giveaway.model_dump())
         session = _publish(db, session, outcome, packed_state, model, pool, inputs)
         schedule.end_fit(db, claim, session, bool(model), time.perf_counter() - started)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from sparseband.model.decision_rule import Rule
 from sparseband.model.predictions import PREDICTION, SCORE, Predictor, is_prediction
 from sparseband.service.access.people import load_names
 from sparseband.service.context import Context
@@ -17,7 +16,7 @@ from sparseband.service.labeling.state.votes import (
 )
 from sparseband.service.models.best_labels import BEST_COLUMNS, best_labels_of
 from sparseband.service.models.live import Served
-from sparseband.service.models.records import find_model, open_model
+from sparseband.service.models.records import find_model, open_model, rule_of
 from sparseband.service.pools.duplicates import split_originals
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
 from sparseband.service.pools.records import ready_pool
@@ -53,7 +52,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
         split = split_originals(db, pool)
     groups = by_original(votes)
     wanted = request.label and session.class_named(request.label)
-    rule = Rule(request.threshold, request.positive, request.min_confidence)
+    rule = rule_of(request)
     predictor = Predictor(open_model(context, session, summary), rule) if summary else None
     predicted = predictor.columns if predictor else [PREDICTION, SCORE]
     # A model that an earlier release stored exports just as it did, until the next fit.

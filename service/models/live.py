@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.labeling.schedules import schedule_of
@@ -18,14 +17,21 @@ from sparseband.service.models.records import (
     model_of_epoch,
     pinned_epoch,
     require_model,
+    rule_of,
     served_rule,
 )
 from sparseband.service.storage.schema import pins
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session
 from sparseband.wire.models import Live, Pin
 
-_CHOICE = (pins.c.epoch, pins.c.threshold, pins.c.positive)
-_UNPINNED = (None, None, None)
+_CHOICE = (
+    pins.c.epoch,
+    pins.c.threshold,
+    pins.c.positive,
+    pins.c.min_confidence,
+    pins.c.max_novelty,
+)
+_UNPINNED = (None,) * len(_CHOICE)
 
 
 @dataclass(frozen=True)
@@ -94,9 +100,10 @@ def pin(context: Context, session_id: str, request: Pin) -> Live:
         choice: tuple[object, ...] = _UNPINNED
         if request.model_id:
             model = require_model(db, session, request.model_id)
-            rule = Rule(request.threshold, request.positive)
-            choice = (model.epoch, rule.threshold, class_number(session, model, rule))
-            if "threshold" not in request.model_fields_set:  # so rolling back restores it
+            rule = rule_of(request)
+            number = class_number(session, model, rule)
+            choice = (model.epoch, rule.threshold, number, rule.min_confidence, rule.max_novelty)
+            if request.model_fields_set <= {"model_id", "positive"}:  # so rolling back restores it
                 choice = tuple(
                     db.execute(last.where(pins.c.epoch == model.epoch)).first() or choice
                 )
@@ -120,6 +127,8 @@ def _live(db: sa.Connection, session: SessionRecord) -> Live:
         previous_labels_used=previous.labels_used if previous else 0,
         threshold=live.threshold,
         positive=served_rule(session, live).positive,
+        min_confidence=live.min_confidence,
+        max_novelty=live.max_novelty,
         labels_used=live.labels_used,
         newest_labels_used=newest.labels_used,
     )

@@ -7,11 +7,10 @@ import orjson
 
 from sparseband.errors import LimitError
 from sparseband.model.classifier import Model
-from sparseband.model.decision_rule import Rule
 from sparseband.service.bodies import excess_of, parse
 from sparseband.service.context import Context
 from sparseband.service.models.effects import effects_on_pool
-from sparseband.service.models.records import open_model, require_model
+from sparseband.service.models.records import open_model, require_model, rule_of
 from sparseband.service.storage.sessions import find_session
 from sparseband.tables.batch import Batch
 from sparseband.tables.records import batch_from_records
@@ -46,13 +45,14 @@ def predict(context: Context, session_id: str, body: bytes) -> Iterator[bytes]:
 
 def _predictions(model: Model, batch: Batch, request: PredictionRequest) -> list[dict[str, Any]]:
     """Each has the fields of a `Prediction`, which would cost more to build than to score."""
-    rule = Rule(request.threshold, request.positive, request.min_confidence)
-    judged = model.judge_batch(batch, rule)
+    judged = model.judge_batch(batch, rule_of(request))
+    novelty = [None] * len(batch) if judged.novelty is None else judged.novelty.tolist()
     columns = {name: column.tolist() for name, column in judged.probabilities.items()}
     predictions: list[dict[str, Any]] = [
         {
             "label": label,
             "score": score,
+            "novelty": novelty[row],
             "probabilities": {name: column[row] for name, column in columns.items()} or None,
         }
         for row, (label, score) in enumerate(

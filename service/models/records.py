@@ -7,16 +7,19 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.learner.decision import Decision
 from sparseband.model.classifier import Model
-from sparseband.model.decision_rule import NO_PROBABILITIES, Rule, positive_class
+from sparseband.model.decision_rule import NO_NOVELTY, NO_PROBABILITIES, Rule, positive_class
 from sparseband.model.guesses import Weighing
 from sparseband.model.storage import calibration_from_document, decision_from_bytes
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, NotFoundError
 from sparseband.service.guesses.columns import columns_of
+from sparseband.service.models.novelty import load_detector
 from sparseband.service.paging import Paging
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.storage.schema import models, pins
 from sparseband.service.storage.sessions import FeatureSpace, SessionRecord
+from sparseband.wire.audits import NewAudit
+from sparseband.wire.models import Pin, PredictionRule
 
 NEWEST = "newest"  # stands for a model's id
 DECISION_EXPANSION = 6  # its size in memory over its size as stored
@@ -45,8 +48,11 @@ class ModelRow(NamedTuple):
     calibration: dict[str, Any] | None
     sharpens_epoch: int | None
     guesses: dict[str, Any] | None  # see `fits.guesses.weighing_record`
+    reference: str | None  # its id among `novelty_references`
     threshold: float | None  # that it is served with, while it is pinned
     positive: int | None  # the number of the threshold's class
+    min_confidence: float | None  # the cut-offs that it routes with
+    max_novelty: float | None
 
     @property
     def guess_columns(self) -> list[str]:
@@ -75,7 +81,7 @@ _SUMMARIES = sa.select(
         _PINNED.with_only_columns(sa.case((pins.c.epoch == models.c.epoch, column)))
         .correlate(models)
         .scalar_subquery()
-        for column in (pins.c.threshold, pins.c.positive)
+        for column in (pins.c.threshold, pins.c.positive, pins.c.min_confidence, pins.c.max_novelty)
     ),
 ).where(models.c.session_key == _SESSION)
 _NEWEST = _SUMMARIES.order_by(models.c.epoch.desc()).limit(1)
@@ -125,17 +131,24 @@ def present_classes(session: SessionRecord, summary: ModelRow) -> list[str]:
 
 
 def served_rule(session: SessionRecord, summary: ModelRow) -> Rule:
-    if summary.threshold is None or summary.positive is None:
-        return Rule()
-    return Rule(summary.threshold, present_classes(session, summary)[summary.positive])
+    positive = None
+    if summary.threshold is not None and summary.positive is not None:
+        positive = present_classes(session, summary)[summary.positive]
+    return Rule(summary.threshold, positive, summary.min_confidence, summary.max_novelty)
+
+
+def rule_of(request: PredictionRule | Pin | NewAudit) -> Rule:
+    return Rule(request.threshold, request.positive, request.min_confidence, request.max_novelty)
 
 
 def class_number(session: SessionRecord, summary: ModelRow, rule: Rule) -> int | None:
-    """Of the rule's class, among the model's. Refuses a threshold that could not be applied."""
+    """Of the rule's class, among the model's. Refuses a rule that could not be applied."""
+    if summary.calibration is None and rule != Rule():
+        raise InputError(NO_PROBABILITIES)
+    if summary.reference is None and rule.max_novelty is not None:
+        raise InputError(NO_NOVELTY)
     if rule.threshold is None:
         return None
-    if summary.calibration is None:
-        raise InputError(NO_PROBABILITIES)
     names = present_classes(session, summary)
     return names.index(positive_class(names, rule.positive))
 
@@ -173,6 +186,7 @@ def open_model(context: Context, session: SessionRecord, summary: ModelRow) -> M
         calibration_from_document(summary.calibration),
         rule=served_rule(session, summary),
         weighing=_weighing_of(session, summary),
+        detector=load_detector(context, session, summary.id, summary.reference),
     )
 
 

@@ -1,7 +1,7 @@
 """Published models as the API shows them, under today's class names."""
 
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from sparseband.features.categories import CategoryEncoder
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.decision import Multiclass, is_plain, kernel_of, scorers_of
-from sparseband.model.decision_rule import Rule
 from sparseband.model.pruning import prune
 from sparseband.model.weights import describe_weights
 from sparseband.service.context import Context
@@ -89,9 +88,9 @@ def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
     if len(set(model.classes_)) < len(model.classes_):  # a file needs a name for each scorer
         model.classes_[:] = summary.classes
         if summary.positive is not None:
-            model.rule = Rule(summary.threshold, summary.classes[summary.positive])
+            model.rule = replace(model.rule, positive=summary.classes[summary.positive])
     model.effects = effects_on_pool(context, session, summary, model).effects
-    model.featurizer, model.decision = prune(model.featurizer, model.decision)
+    model.featurizer, model.decision = prune(model.featurizer, model.decision, model.detector)
     return model.to_bytes()
 
 

@@ -18,6 +18,11 @@ def additions_of(pool_key: int) -> sa.Select[*tuple[Any, ...]]:
     return sa.select(additions).where(additions.c.pool_key == pool_key, additions.c.id.is_not(None))
 
 
+def additions_with_rows(pool_key: int) -> sa.Select[*tuple[Any, ...]]:
+    """Those that were published, and that brought rows which the pool had never had."""
+    return additions_of(pool_key).where(additions.c.outcome["added"].as_integer() > 0)
+
+
 def newest_addition(db: sa.Connection, pool_key: int) -> Addition | None:
     found = db.execute(additions_of(pool_key).order_by(additions.c.key.desc()).limit(1)).first()
     return _describe(db, found) if found else None

@@ -1,6 +1,7 @@
 """Starting a session."""
 
 import hashlib
+from collections.abc import Sequence
 
 from sparseband.learner.strategies import strategy_for
 from sparseband.model.guesses import GuessColumns
@@ -9,11 +10,12 @@ from sparseband.service.access.people import copy_people
 from sparseband.service.context import Context
 from sparseband.service.guesses.columns import check_columns
 from sparseband.service.labeling.answers.imports import import_later_labels
+from sparseband.service.labeling.answers.none_of_these import admit_none
 from sparseband.service.labeling.review.notes import store_notes
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import ledger
 from sparseband.service.labeling.state.holdout import hold_out
-from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP
+from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP, Answer
 from sparseband.service.labeling.state.queue import install_band
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.items import original_rows
@@ -47,8 +49,9 @@ def create_session(
     plan = strategy.plan(settings, dimension, len(request.classes))
     band = strategy.open(settings, pool.distinct_rows, dimension)
     originals = original_rows(context, pool)
-    known = known_labels(context, pool, request)
-    seeds, report, audited = known.answers, known.report(), known.audited_rows()
+    known = known_labels(context, pool, request, takes_none=not plan and settings.goal != "find")
+    seeds: Sequence[Answer] = known.answers
+    report, audited = known.report(), known.audited_rows()
 
     with context.database.write() as db:
         key = staging.SESSIONS.create(
@@ -73,6 +76,7 @@ def create_session(
             show_guesses=request.show_guesses,
         )
         session = unseeded = install_band(db, session_by_key(db, key), band, originals, epoch=0)
+        session, seeds = admit_none(db, session, seeds)
         store_notes(db, session, known.notes)
         if known.reuse:
             copy_people(db, known.reuse.session_id, session)

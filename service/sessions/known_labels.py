@@ -16,6 +16,7 @@ from sparseband.service.storage.sessions import find_session
 from sparseband.tables.cells.classes import Classes
 from sparseband.tables.names import NameIndex, name_key
 from sparseband.tables.schema import FEATURE_KINDS, Column
+from sparseband.wire.common import NONE_OF_THESE
 from sparseband.wire.sessions import NewSession, Reuse, Seeding
 
 MOST_ODD_VALUES = 20
@@ -45,8 +46,9 @@ class Seeds:
         )
 
 
-def known_labels(context: Context, pool: ReadyPool, request: NewSession) -> Seeds:
-    classes, seeds = Classes(request.classes), Seeds()
+def known_labels(context: Context, pool: ReadyPool, request: NewSession, takes_none: bool) -> Seeds:
+    unlisted = takes_none and Classes(request.classes).named(NONE_OF_THESE) is None
+    classes, seeds = Classes(request.classes + [NONE_OF_THESE] * unlisted), Seeds()
     if not request.model_fields_set & {"labels_column", "labels_session"}:
         are_guesses = NameIndex(request.guess_columns).get(EXPORTED_LABELS)
         if not are_guesses and any(column.name == EXPORTED_LABELS for column in pool.columns):

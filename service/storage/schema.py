@@ -390,6 +390,32 @@ models = sa.Table(
     sa.Column("calibration", JSON(none_as_null=True)),  # null if the first release fitted it
     sa.Column("sharpens_epoch", Integer),  # of the fitted model, if this is an audit's copy of it
     sa.Column("guesses", JSON(none_as_null=True)),  # see `fits.guesses.weighing_record`
+    sa.Column("reference", Text),  # its id; null if an earlier release fitted the model
+    sa.Column("novelty", LargeBinary),  # its `model.novelty.detector.Scale`
+)
+
+# What novelty is measured against. The models of one state of the pool share one.
+novelty_references = sa.Table(
+    "novelty_references",
+    metadata,
+    _owner("session"),
+    _key_part("id", Text),
+    _required("pool_end", Integer),  # the rows before this one were there
+    _required("content", LargeBinary),
+)
+
+# How the rows of an addition compared with those that the live model knew. See `drift`.
+comparisons = sa.Table(
+    "comparisons",
+    metadata,
+    _owner("session"),
+    _key_part("first_row"),  # the addition's
+    _required("model_id", Text),
+    _required("compared", Integer),
+    _required("novel", Integer),
+    _required("alarm", Boolean),
+    _required("details", JSON),
+    _required("strangest", JSON),  # rows to ask about first
 )
 
 # Each choice of the live model. The last one holds.
@@ -401,6 +427,8 @@ pins = sa.Table(
     sa.Column("epoch", Integer),  # null follows the newest
     sa.Column("threshold", Double),
     sa.Column("positive", Integer),  # among the model's classes
+    sa.Column("min_confidence", Double),
+    sa.Column("max_novelty", Double),
     _required("created_at", Double),
 )
 
@@ -419,6 +447,11 @@ audits = sa.Table(
     sa.Column("positive", Integer),
     sa.Column("precision", Double),  # or `recall`: the target that it was drawn for
     sa.Column("recall", Double),
+    sa.Column("accuracy", Double),  # or this, on the rows that are routed
+    sa.Column("min_confidence", Double),
+    sa.Column("max_novelty", Double),
+    sa.Column("new_rows", JSON(none_as_null=True)),  # see `audits.new_rows.NewRows`
+    sa.Column("rows_left_out", Integer),  # of the pool, if it covers only the new ones
     sa.Column("ended", Text),
     _required("trained_on", Boolean, default=False),
     sa.Column("kept", JSON),

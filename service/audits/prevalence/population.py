@@ -12,6 +12,7 @@ from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import Rule
 from sparseband.service.audits.answers import AuditAnswers
 from sparseband.service.audits.judges import Judges
+from sparseband.service.audits.new_rows import are_new
 from sparseband.service.audits.records import AuditRecord
 from sparseband.service.context import Context
 from sparseband.service.models.records import require_model
@@ -33,9 +34,11 @@ class Population:
         self._context, self._audit = context, audit
         with context.database.read() as db:
             retired = np.fromiter(db.scalars(retired_by(pool.key, audit.pool_revision)), np.intp)
-        end = audit.rows + len(retired)
+            end = audit.pool_rows + len(retired)
+            self.rows = np.delete(np.arange(end), retired)
+            if audit.new_rows and audit.rows_left_out:
+                self.rows = self.rows[are_new(db, pool.key, audit.new_rows, self.rows)]
         self.pool = replace(pool, revision=audit.pool_revision, end=end, retired_rows=len(retired))
-        self.rows = np.delete(np.arange(end), retired)
 
     def rows_of(self, item_ids: Sequence[str]) -> Indices:
         """A draw follows its item to later versions, whose cells may differ."""

@@ -13,6 +13,7 @@ from sparseband.service.callers import Caller, is_run_by
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, KeyReusedError
 from sparseband.service.labeling.answers.audit import announce_if_audited, claim_for_audit
+from sparseband.service.labeling.answers.none_of_these import admit_none
 from sparseband.service.labeling.schedules import schedule_fit, schedule_of
 from sparseband.service.labeling.state import leases, ledger
 from sparseband.service.labeling.state.audit_votes import audit_votes, waiting_rows
@@ -152,7 +153,8 @@ def _commit(
             if first.fingerprint != fingerprint:
                 raise KeyReusedError
             return Receipt.model_validate_json(first.receipt)
-        answers = claim_for_audit(db, session, make_answers(db, session))
+        session, answers = admit_none(db, session, make_answers(db, session))
+        answers = claim_for_audit(db, session, answers)
         recorded = ledger.record(db, session, answers)
         if is_run_by(answers[0].annotator, caller.name):
             enrol(db, session, answers[0].annotator)

@@ -49,6 +49,9 @@ def predict(
     min_confidence: Annotated[
         float | None, Option(help="Give no prediction where it would be less likely than this.")
     ] = None,
+    max_novelty: Annotated[
+        float | None, Option(help="Give no prediction where the row's novelty is above this.")
+    ] = None,
     embedding_model: Annotated[
         str | None, Option(help="A folder with the embedding model that was used in training.")
     ] = None,
@@ -67,7 +70,7 @@ def predict(
         raise InputError(f"There is no folder {output.parent} to write the results in.")
     if output and output.resolve() in (model.resolve(), file.resolve()):
         raise InputError(f"The results would overwrite {output}. Name another --output.")
-    rule = Rule(threshold, positive, min_confidence)
+    rule = Rule(threshold, positive, min_confidence, max_novelty)
     predictor = Predictor(load_model(model, embedding_model), rule, explain)
     if file.is_dir():
         from sparseband.model.partitions import score_data_set

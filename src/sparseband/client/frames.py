@@ -120,6 +120,8 @@ def predictions_table(predictions: Sequence[Prediction], explain: bool) -> Any:
     chances = [row.probabilities or {} for row in predictions]
     for name in chances[0] if chances else ():
         columns[f"sparseband_probability_{name}"] = pa.array([row[name] for row in chances])
+    if predictions and predictions[0].novelty is not None:
+        columns["sparseband_novelty"] = pa.array([row.novelty for row in predictions], pa.float64())
     return pa.table(columns)
 
 

@@ -5,7 +5,7 @@ import string
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import PositiveInt, model_validator
@@ -24,6 +24,7 @@ from sparseband.features.sample import deviations, thin
 from sparseband.features.tokens import (
     Counts,
     Tokens,
+    count_every_word,
     count_words,
     discover_words,
     tokenize,
@@ -73,6 +74,12 @@ class Vocabulary(Stored):
         return counts
 
 
+class WordCounts(NamedTuple):
+    places: dict[str, int]  # of the vocabulary's words
+    known: Counts  # texts × vocabulary
+    lengths: Floats  # each text's words, known or not
+
+
 class TextEncoder(Encoder):
     type: Literal["text"] = "text"
     column: str
@@ -103,14 +110,21 @@ class TextEncoder(Encoder):
         ]
 
     def encode(self, batch: Batch) -> list[Matrix]:
+        return self.encode_and_count(batch)[0]
+
+    def encode_and_count(self, batch: Batch) -> tuple[list[Matrix], WordCounts]:
         tokens = tokenize(_read(batch.cells[self.column], self.most_characters))
-        token_words = count_words(tokens.distinct, self.words.places)
-        words = self.words.weigh(tokens.counts() @ token_words)
+        token_words, sizes = count_every_word(tokens.distinct, self.words.places)
+        every = tokens.counts()
+        known = every @ token_words
+        known.sort_indices()
+        counts = WordCounts(self.words.places, known, every @ sizes)
+        words = self.words.weigh(known.copy())
         if not (self.grams.terms or self.topics.ends):
-            return [words]
+            return [words], counts
         token_grams = self._gram_index.count(tokens.distinct)
         grams = self.grams.weigh(tokens.counts(self.gram_tokens) @ token_grams)
-        return [words, grams, self.topics.project(words)]
+        return [words, grams, self.topics.project(words)], counts
 
     def only_words(self, places: Indices) -> Self:
         """An encoder of these words alone. Only whether a feature is above zero is kept."""

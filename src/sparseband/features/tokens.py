@@ -78,10 +78,18 @@ def tokenize(texts: Iterable[str]) -> Tokens:
 
 def count_words(tokens: Iterable[str], vocabulary: Mapping[str, int]) -> Counts:
     """Tokens × vocabulary. Other words are left out."""
+    return count_every_word(tokens, vocabulary)[0]
+
+
+def count_every_word(
+    tokens: Iterable[str], vocabulary: Mapping[str, int]
+) -> tuple[Counts, NDArray[np.float32]]:
+    """The same, and how many words each token has in all."""
     words, starts = _words_in(tokens)
     places = np.fromiter(map(vocabulary.get, words, repeat(-1)), np.int32, len(words))
     known = places >= 0
-    return _ones(places[known], _starts(known)[starts], len(vocabulary))
+    counts = _ones(places[known], _starts(known)[starts], len(vocabulary))
+    return counts, np.diff(starts).astype(np.float32)
 
 
 def discover_words(tokens: Iterable[str]) -> tuple[list[str], Counts]:

@@ -1,7 +1,8 @@
 """A trained classifier with all that it needs to score raw rows, with no server."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from copy import copy
+from dataclasses import asdict, fields
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
@@ -11,15 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from sparseband.arrays import Indices, Probabilities, Scores
+from sparseband.arrays import Indices, Probabilities, Scores, Vector
 from sparseband.container import Format
 from sparseband.errors import InputError
+from sparseband.features.encoded import blank_row, encode
 from sparseband.features.encoder import require
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import Decision, Multiclass
 from sparseband.model.attribution import rows_at_once
 from sparseband.model.decision_rule import (
+    NO_NOVELTY,
     NO_PROBABILITIES,
     Judgements,
     Rule,
@@ -30,6 +33,7 @@ from sparseband.model.decision_rule import (
 from sparseband.model.effects import Effect
 from sparseband.model.explanation import Explanation, explain_rows
 from sparseband.model.guesses import Weighing
+from sparseband.model.novelty.detector import Detector
 from sparseband.model.rows import as_batch
 from sparseband.model.storage import (
     calibration_from_document,
@@ -67,6 +71,7 @@ class Model:
         effects: Sequence[Effect] = (),
         rule: Rule | None = None,
         weighing: Weighing | None = None,
+        detector: Detector | None = None,
     ) -> None:
         self.featurizer = featurizer
         self.decision = decision
@@ -74,8 +79,9 @@ class Model:
         self.about = dict(about)
         self.calibration = calibration
         self.effects = list(effects)  # what it looks for, in words and columns
-        self.rule = rule or Rule()  # the threshold that it is served with, if any
+        self.rule = rule or Rule()  # the threshold and cut-offs that it is served with, if any
         self.weighing = weighing  # how far it trusts a row's guesses
+        self.detector = detector  # of novel rows
 
     def __repr__(self) -> str:
         if len(self.classes_) > 2:
@@ -106,14 +112,15 @@ class Model:
         threshold: float | None = None,
         positive: str | None = None,
         min_confidence: float | None = None,
+        max_novelty: float | None = None,
     ) -> NDArray[np.object_]:
-        """Each row's class, or None if that is less likely than `min_confidence`.
+        """Each row's class, or None if it is below `min_confidence` or above `max_novelty`.
 
         With a `threshold`, a row is of the class `positive` (by default the second of two) just
-        when that class is at least so likely. It takes the place of one that the model was pinned
-        with.
+        when that class is at least so likely. Each takes the place of the one that the model was
+        pinned with.
         """
-        rule = Rule(threshold, positive, min_confidence)
+        rule = Rule(threshold, positive, min_confidence, max_novelty)
         judged = self.judge_batch(as_batch(rows, self.featurizer.columns, self.guess_columns), rule)
         return np.array(judged.labels, dtype=object)
 
@@ -122,8 +129,15 @@ class Model:
         if self.calibration is None:
             raise InputError(NO_PROBABILITIES)
         batch = as_batch(rows, self.featurizer.columns, self.guess_columns)
-        own, weigh = self.calibration.probabilities(self.score_batch(batch)), self._weigh(batch)
+        own, weigh = self.calibration.probabilities(self.score_batch(batch)), self.weigher(batch)
         return weigh(own) if weigh else own
+
+    def novelty(self, rows: Any) -> Vector:
+        """From 0 to 1. Of new rows that are like the pool's, about 5% are above 0.95."""
+        novelty = self.score_with_novelty(as_batch(rows, self.featurizer.columns))[1]
+        if novelty is None:
+            raise InputError(NO_NOVELTY)
+        return novelty
 
     def explain(self, rows: Any, top: int = 10) -> list[Explanation]:
         """Each row's score, split among the `top` features that moved it most and the rest."""
@@ -138,7 +152,9 @@ class Model:
             raise InputError(
                 f"`classes` needs a different value for each of {listed(self.classes_)}."
             )
-        return SparsebandClassifier(self, classes)
+        answering = copy(self)  # scikit-learn wants a class for every row
+        answering.rule = self.rule.for_all_rows
+        return SparsebandClassifier(answering, classes)
 
     def score_batch(self, batch: Batch) -> Scores:
         parts = batch.split(_SCORED_AT_ONCE)
@@ -146,14 +162,23 @@ class Model:
         width = [len(self.classes_)] if isinstance(self.decision, Multiclass) else []
         return np.concatenate([np.empty((0, *width)), *scores])
 
+    def score_with_novelty(self, batch: Batch) -> tuple[Scores, Vector | None]:
+        if self.detector is None or not len(batch):
+            return self.score_batch(batch), np.empty(0) if self.detector else None
+        scores, novelty = [], []
+        for part in batch.split(_SCORED_AT_ONCE):
+            encoded = encode(self.featurizer, part)
+            scores.append(self.decision.scores(encoded.features))
+            novelty.append(self.detector.of_scored(encoded, scores[-1]))
+        return np.concatenate(scores), np.concatenate(novelty)
+
     def judge_batch(self, batch: Batch, rule: Rule, answers: Indices | None = None) -> Judgements:
         """`answers` are those of the programs that it weighs, of shape (rows, programs)."""
-        if rule.threshold is None:
-            rule = replace(self.rule, min_confidence=rule.min_confidence)
-        scores, weigh = self.score_batch(batch), self._weigh(batch, answers)
-        return judge(scores, self.classes_.tolist(), self.calibration, rule, weigh)
+        (scores, novelty), weigh = self.score_with_novelty(batch), self.weigher(batch, answers)
+        rule = rule.over(self.rule)
+        return judge(scores, self.classes_.tolist(), self.calibration, rule, weigh, novelty)
 
-    def _weigh(self, batch: Batch, answers: Indices | None = None) -> Weigh | None:
+    def weigher(self, batch: Batch, answers: Indices | None = None) -> Weigh | None:
         if self.weighing is None:
             return None
         guesses = self.weighing.columns.read(batch)
@@ -178,8 +203,8 @@ class Model:
                 "effects": [asdict(effect) for effect in self.effects],
                 "decision": decision_document(self.decision),
                 "calibration": self.calibration and asdict(self.calibration),
-                "threshold": self.rule.threshold,
-                "positive": self.rule.positive,
+                **asdict(self.rule),
+                "novelty": self.detector and self.detector.model_dump(),
                 "guesses": self.weighing.to_document()
                 if self.weighing and self.guess_columns
                 else None,
@@ -199,14 +224,18 @@ class Model:
         require(all(isinstance(name, str) for name in classes), "class names")
         calibration = calibration_from_document(document.get("calibration"))
         effects = _EFFECTS.validate_python(document.get("effects", []))
-        rule = Rule(document.get("threshold"), document.get("positive"))
+        rule = Rule(**{field.name: document.get(field.name) for field in fields(Rule)})
         if rule.threshold is not None:
             positive_class(classes, rule.positive)
         weighing = Weighing.from_document(kept) if (kept := document.get("guesses")) else None
         if weighing:
             weighing.check(len(classes))
         about = document["about"]
-        return cls(featurizer, decision, classes, about, calibration, effects, rule, weighing)
+        model = cls(featurizer, decision, classes, about, calibration, effects, rule, weighing)
+        if kept := document.get("novelty"):
+            model.detector = Detector.model_validate(kept)
+            model.score_with_novelty(blank_row(featurizer))  # parts that do not fit raise here
+        return model
 
 
 def load_model(

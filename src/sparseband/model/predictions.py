@@ -13,6 +13,7 @@ EXPLAINED_FEATURES = 5
 
 PREDICTION = Column(name="sparseband_prediction", kind="text")
 SCORE = Column(name="sparseband_score", kind="number")
+NOVELTY = Column(name="sparseband_novelty", kind="number")
 _EXPLANATION = Column(name="sparseband_explanation", kind="text")
 _REASONS = Column(name="sparseband_reasons", kind="text")
 PROBABILITY = "sparseband_probability_"
@@ -23,6 +24,7 @@ def is_prediction(name: str) -> bool:
     return name in (
         PREDICTION.name,
         SCORE.name,
+        NOVELTY.name,
         _EXPLANATION.name,
         _REASONS.name,
     ) or name.startswith(PROBABILITY)
@@ -46,6 +48,7 @@ class Predictor:
             SCORE,
             *([_EXPLANATION, _REASONS] if self.explain else []),
             *probabilities,
+            *([NOVELTY] if self.model.detector else []),
         ]
 
     def cells(self, batch: Batch) -> dict[str, Sequence[Cell]]:
@@ -59,7 +62,8 @@ class Predictor:
             explained = self.model.explain_batch(batch, EXPLAINED_FEATURES)
             cells[_EXPLANATION.name] = [_as_text(row, row.contributions) for row in explained]
             cells[_REASONS.name] = [_as_text(row, row.reasons) for row in explained]
-        return cells | {PROBABILITY + name: p.tolist() for name, p in judged.probabilities.items()}
+        cells |= {PROBABILITY + name: p.tolist() for name, p in judged.probabilities.items()}
+        return cells if judged.novelty is None else cells | {NOVELTY.name: judged.novelty.tolist()}
 
     def extend(self, batch: Batch) -> Batch:
         return replace(batch, cells=batch.cells | self.cells(batch))

@@ -9,12 +9,16 @@ from sparseband.features.featurizer import AnyEncoder, Featurizer
 from sparseband.features.landmarks import LandmarkEncoder
 from sparseband.features.text import TextEncoder
 from sparseband.learner.decision import Decision, Multiclass, Scorecard, scorers_of
+from sparseband.model.novelty.detector import Detector
 
 
-def prune(featurizer: Featurizer, decision: Decision) -> tuple[Featurizer, Decision]:
+def prune(
+    featurizer: Featurizer, decision: Decision, detector: Detector | None = None
+) -> tuple[Featurizer, Decision]:
     """The same scores, with no fragments, topics, embeddings, landmarks or unused words.
 
     Only a scorecard can do without them: in other models each word's value depends on the rest.
+    The words that the `detector` knows count as used.
     """
     cards = {n: card for n, card in scorers_of(decision).items() if isinstance(card, Scorecard)}
     used = np.zeros(featurizer.dimension, bool)
@@ -26,7 +30,9 @@ def prune(featurizer: Featurizer, decision: Decision) -> tuple[Featurizer, Decis
     kept = used.copy()
     for encoder, span in featurizer.spans:
         if isinstance(encoder, TextEncoder):
-            encoders.append(encoder.only_words(np.flatnonzero(used[span])))
+            known = detector.reference.words.get(encoder.column, []) if detector else []
+            kept[span][[encoder.words.places[word] for word in known]] = True
+            encoders.append(encoder.only_words(np.flatnonzero(kept[span])))
         elif not isinstance(encoder, EmbeddingEncoder | LandmarkEncoder):
             encoders.append(encoder)
             kept[span] = True

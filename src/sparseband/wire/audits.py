@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from sparseband.wire.common import Page, Request, Source
-from sparseband.wire.models import Target
+from sparseband.wire.common import Id, Page, Request, Source
+from sparseband.wire.models import CutOffs, Target
 
 FEWEST_DRAWS, MOST_DRAWS = 20, 5000
 
@@ -14,9 +14,17 @@ AuditStatus = Literal["drawing", "labeling", "complete", "replaced"]
 Size = Annotated[int, Field(ge=FEWEST_DRAWS, le=MOST_DRAWS, description="How many rows to draw.")]
 
 
-class NewAudit(Target):
-    """With a `precision` or a `recall`, it draws from the rows that decide such a threshold."""
+class NewAudit(Target, CutOffs):
+    """With a `precision` or a `recall`, it draws from the rows that decide such a threshold.
 
+    With an `accuracy`, it draws from those that would be routed.
+    """
+
+    accuracy: float | None = Field(None, gt=0, le=1, description="On the rows that are routed.")
+    since: datetime | None = Field(
+        None, description="Cover only the rows added from then on. Without an offset, it is UTC."
+    )
+    since_addition: Id | None = Field(None, description="Or those of this and later additions.")
     size: Size | None = Field(None, description="By default `suggested_size`, or 200 for a target.")
     threshold: float | None = Field(
         None, ge=0, le=1, description="Audit it as `predict` uses it. By default, the pin's."
@@ -26,7 +34,17 @@ class NewAudit(Target):
     def _check_one_aim(self) -> Self:
         if [self.precision, self.recall, self.threshold].count(None) < 2:
             raise ValueError("give at most one of `precision`, `recall` and `threshold`")
+        if self.accuracy and any(
+            (self.precision, self.recall, self.threshold, self.min_confidence)
+        ):
+            raise ValueError("an `accuracy` sets the cut-off itself, so give no other target")
+        if self.since and self.since_addition:
+            raise ValueError("give either `since` or `since_addition`")
         return self
+
+    @property
+    def has_target(self) -> bool:
+        return super().has_target or bool(self.accuracy)
 
 
 class AuditChange(Request):
@@ -87,6 +105,15 @@ class CalibrationCheck(BaseModel):
     bins: list[ConfidenceBin]
 
 
+class Part(BaseModel):
+    """Some of an audit's rows, on their own."""
+
+    rows: int = Field(description="Of the pool. They are counted, not estimated.")
+    answered: int
+    skipped: int
+    accuracy: Range | None = Field(description="null until one of them is answered.")
+
+
 class Estimates(BaseModel):
     answered: int = Field(description="The answers counted: those before the first waiting row.")
     skipped: int
@@ -97,6 +124,10 @@ class Estimates(BaseModel):
     confusions: list[Confusion] = Field([], description="The commonest first.")
     answered_by: list[Answerer] = Field([], description="Whose answers the figures rest on.")
     calibration: CalibrationCheck | None = Field(None, description="null without probabilities.")
+    new_rows: Part | None = Field(None, description="Once the pool has grown; see `new_since`.")
+    earlier_rows: Part | None = None
+    routed: Part | None = Field(None, description="The rows that the cut-offs give a label.")
+    routed_new_rows: Part | None = None
 
 
 class Forecast(BaseModel):
@@ -110,6 +141,8 @@ class Forecast(BaseModel):
 class Stratum(BaseModel):
     prediction: str
     rows: int
+    new: bool = False
+    routed: bool = True
     drawn: int
     chance: float = Field(description="Of each of its rows, to be drawn.")
 
@@ -128,6 +161,11 @@ class Audit(BaseModel):
     positive: str | None = None
     precision: float | None = Field(None, description="Or `recall`: the target it was drawn for.")
     recall: float | None = None
+    accuracy: float | None = Field(None, description="Or this, on the rows that are routed.")
+    min_confidence: float | None = None
+    max_novelty: float | None = None
+    new_since: str | None = Field(None, description="The first addition whose rows count as new.")
+    only_new: bool = Field(False, description="Whether it leaves the earlier rows out.")
     rows: int = Field(0, description="It speaks for the pool as it was at the draw, with these.")
     pool_revision: int = 0
     rows_changed: int = Field(0, description="Of those, how many were edited or removed since.")

@@ -141,19 +141,34 @@ class Live(BaseModel):
     previous_labels_used: int = 0
     threshold: float | None = Field(None, description="Used wherever a request names none.")
     positive: str | None = None
+    min_confidence: float | None = Field(None, description="As is this cut-off, and the next.")
+    max_novelty: float | None = None
 
 
-class Pin(Request):
-    model_id: Id | None = Field(description='An id, or "newest". null removes the pin.')
-    threshold: Probability | None = Field(
-        None, description="To serve it with. If left out, the one that it was last pinned with."
+class CutOffs(BaseModel):
+    """With either, a row that is predicted as `none of these` gets no label too."""
+
+    min_confidence: Probability | None = Field(
+        None, description="Give no label where it would be less likely than this."
     )
+    max_novelty: Probability | None = Field(
+        None, description="Give no label where the novelty is above this."
+    )
+
+
+class Pin(Request, CutOffs):
+    """With only a `model_id`, it gets the threshold and cut-offs that it was last pinned with."""
+
+    model_id: Id | None = Field(description='An id, or "newest". null removes the pin.')
+    threshold: Probability | None = Field(None, description="To serve it with.")
     positive: Name | None = Field(None, description="The threshold's class; the second of two.")
 
     @model_validator(mode="after")
     def _check_model(self) -> Self:
         if self.model_id is None and (self.threshold is not None or self.positive):
             raise ValueError("a `threshold` belongs to one model, so give its `model_id`")
+        if self.model_id is None and (self.min_confidence, self.max_novelty) != (None, None):
+            raise ValueError("a cut-off belongs to one model, so give its `model_id`")
         return self
 
 
@@ -205,15 +220,32 @@ class Threshold(BaseModel):
     warning: str | None = Field(None, description="What caution costs, where that is much.")
 
 
-class PredictionRule(BaseModel):
+class RoutingRequest(Request):
+    accuracy: float = Field(gt=0, le=1, description="The share of routed rows that must be right.")
+    max_novelty: Probability = Field(0.95, description="Rows above it go to a person anyway.")
+    model_id: Id | None = Field(None, description="By default, the live model.")
+
+
+class Routing(BaseModel):
+    """The figures are for new rows like the pool's, from answers that their judge did not learn."""
+
+    model_id: str
+    min_confidence: float = Field(description="Pin or predict with this, and with `max_novelty`.")
+    max_novelty: float
+    accuracy: float = Field(description="On the rows that are routed.")
+    accuracy_range: Bounds
+    to_person: float = Field(description="The share of rows that get no label.")
+    labels: int = Field(description="The cross-validated labels that it rests on.")
+    audit_answers: int = Field(description="And the answers of audits.")
+    warning: str | None = Field(None, description="What caution costs, where that is much.")
+
+
+class PredictionRule(CutOffs):
     model_id: Id | None = Field(None, description='An id, or "newest". By default the live model.')
     threshold: Probability | None = Field(
         None, description="Call a row `positive` just when that class is at least so likely."
     )
     positive: Name | None = Field(None, description="By default the second of two classes.")
-    min_confidence: Probability | None = Field(
-        None, description="Give no label where it would be less likely than this."
-    )
 
 
 class ExportRequest(PredictionRule):
@@ -235,9 +267,14 @@ class Contribution(BaseModel):
 
 
 class Prediction(BaseModel):
-    label: str | None = Field(description="null only where `min_confidence` is not reached.")
+    label: str | None = Field(description="null only where a cut-off leaves the row to a person.")
     score: float = Field(
         description="Signed for two classes; for more, the best one's lead. It uses no guess."
+    )
+    novelty: float | None = Field(
+        None,
+        description="From 0 to 1. Of new rows like the pool's, about 5% are above 0.95. "
+        "null from a model of an earlier release.",
     )
     probabilities: dict[str, float] | None = None
     explanation: list[Contribution] | None = None

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 from urllib.parse import quote
 
@@ -36,15 +37,28 @@ class Audits(Routes):
         positive: str | int | None = None,
         precision: float | None = None,
         recall: float | None = None,
+        accuracy: float | None = None,
+        min_confidence: float | None = None,
+        max_novelty: float | None = None,
+        since: date | None = None,
+        since_addition: str | None = None,
     ) -> Audit:
         """Draw a sample to measure a model. `next` and `run` ask its rows, given `audit=True`.
 
         The default size is 100, or less on a small pool. With a `precision` or a `recall` that
-        `threshold` refused, it draws 200, mostly from the rows that decide the matter.
+        `threshold` refused, it draws 200, mostly from the rows that decide the matter. So it
+        does with an `accuracy` that `routing` refused. With `since` or `since_addition` it covers
+        only the rows added from then on; a time without a zone is UTC.
         """
         rule = {"model_id": model_id, "threshold": threshold, "positive": as_name(positive)}
         body = without_nones({"size": size, "precision": precision, "recall": recall, **rule})
-        audit = self._call(Audit, "POST", "/audits", json=body)
+        routing = {
+            "accuracy": accuracy,
+            "min_confidence": min_confidence,
+            "max_novelty": max_novelty,
+        }
+        scope = {"since": since and str(since), "since_addition": since_addition}
+        audit = self._call(Audit, "POST", "/audits", json=body | without_nones(routing | scope))
         while audit.status == "drawing" and not audit.error:
             audit = self.audit(audit.id)
         return audit

@@ -17,6 +17,7 @@ from sparseband.wire.models import (
     ModelSummary,
     Prediction,
     Predictions,
+    Routing,
     Threshold,
 )
 
@@ -30,6 +31,7 @@ class Rule(TypedDict, total=False):
     threshold: float | None  # call a row `positive` just when that class is at least so likely
     positive: str | int | None  # by default the second of two classes
     min_confidence: float | None  # give no label where it would be less likely than this
+    max_novelty: float | None  # nor where the row's novelty is above this
 
 
 class Models(Routes):
@@ -58,12 +60,16 @@ class Models(Routes):
         *,
         threshold: float | None = None,
         positive: str | int | None = None,
+        min_confidence: float | None = None,
+        max_novelty: float | None = None,
     ) -> Live:
         """Serve this model however training goes on. With None, the newest is served again.
 
-        Its predictions, exports and file then use the `threshold`, unless they name another.
+        Its predictions, exports and file then use the threshold and the cut-offs, unless they name
+        others.
         """
         body = {"model_id": model_id, "threshold": threshold, "positive": as_name(positive)}
+        body |= without_nones({"min_confidence": min_confidence, "max_novelty": max_novelty})
         return self._call(Live, "PUT", "/live", json=body)
 
     def promote(self) -> Live:
@@ -92,6 +98,16 @@ class Models(Routes):
         target = {"precision": precision, "recall": recall}
         query = target | _fields({"positive": positive, "model_id": model_id})
         return self._call(Threshold, "GET", "/threshold", params=query)
+
+    def routing(
+        self, accuracy: float, *, max_novelty: float | None = None, model_id: str | None = None
+    ) -> Routing:
+        """The cut-offs with which this share of the rows that get a label are right.
+
+        If the answers cannot promise it, this raises. `start_audit` takes the same `accuracy`.
+        """
+        query = {"accuracy": accuracy, "max_novelty": max_novelty, "model_id": model_id}
+        return self._call(Routing, "GET", "/routing", params=query)
 
     @overload
     def predict(
