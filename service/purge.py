@@ -17,6 +17,8 @@ _MOST_LARGE_ROWS = {
     schema.addition_uploads: 2,
     schema.featurizers: 2,
     schema.novelty_references: 2,
+    schema.files: 16,
+    schema.pictures: 200,
     schema.models: 20,
     schema.fingerprints: 50,
     schema.items: 2000,

@@ -85,6 +85,28 @@ fingerprints = sa.Table(
     _required("content", LargeBinary),
 )
 
+# The pictures and documents that a pool's cells name by their digests.
+files = sa.Table(
+    "files",
+    metadata,
+    _owner("pool"),
+    _key_part("digest", Text),
+    _required("column_name", Text),  # so that it is hidden along with its column
+    _required("content", LargeBinary),
+)
+
+# What is worked out once for each picture. It outlasts a job that is interrupted.
+pictures = sa.Table(
+    "pictures",
+    metadata,
+    _owner("pool"),
+    _key_part("digest", Text),
+    _required("network", Text),  # the digest of the one that gave the vector
+    _required("vector", LargeBinary),
+    _required("thumbnail", LargeBinary),
+    sa.Index(None, "digest"),
+)
+
 # Changes to a pool. While one is drafted, its items lie past `pools.rows` and so are hidden.
 additions = sa.Table(
     "additions",
