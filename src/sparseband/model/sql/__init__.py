@@ -31,6 +31,11 @@ def write_query(
         raise InputError(f"There is no dialect {dialect!r}. There are {listed(DIALECTS)}.")
     if calibration is None and rule != Rule():
         raise InputError(NO_PROBABILITIES)
+    if rule.max_novelty not in (None, 1):
+        raise InputError(
+            "SQL cannot compute novelty, so it cannot apply the cut-off `max_novelty`. Ask for the "
+            "query with `max_novelty` at 1: it then gives a class to novel rows too."
+        )
     if guess_columns:
         raise InputError(
             f"This model weighs the guesses in {listed(guess_columns)}, which SQL cannot read as "

@@ -6,6 +6,7 @@ from sparseband.learner.calibration import Calibration
 from sparseband.model.decision_rule import Rule, positive_class
 from sparseband.model.sql.dialects import number
 from sparseband.model.sql.steps import Steps, exp
+from sparseband.wire.common import NONE_OF_THESE
 
 MOST_PROBABILITY_COLUMNS = 30  # each costs a pass over the classes
 
@@ -37,6 +38,8 @@ def judged(
         query = f"SELECT {kept}, row_number() OVER (ORDER BY {order}) FROM {ranked}"
         ranked = steps.add("ranked", f"{kept}, pick", query)
     sure = f" AND {_reaches(rule.min_confidence)}" if rule.min_confidence else ""
+    if rule.routes and NONE_OF_THESE in names:
+        sure += f" AND place <> {names.index(NONE_OF_THESE)}"
     outputs = {
         "sparseband_prediction": f"max(CASE WHEN pick = 1{sure} THEN name END)",
         "sparseband_score": "max(shown)",
@@ -52,6 +55,18 @@ def judged(
 def _reaches(probability: float) -> str:
     """A threshold may be the very probability of some rows, which rounding must not decide."""
     return f"p >= {number(probability * (1 - 1e-10 * (1 - probability)))}"
+
+
+def _shown(classes: Sequence[str]) -> str:
+    """The score that predictions show: signed for two classes, and for more the best one's lead."""
+    if len(classes) == 2:
+        return "score"
+    if list(classes[2:]) != [NONE_OF_THESE]:
+        return "score - lead(score) OVER best"
+    return " - ".join(
+        f"coalesce(max(CASE class WHEN {n} THEN score END) OVER (), min(score) OVER () - 1)"
+        for n in (1, 0)
+    )
 
 
 def _chances(
@@ -77,12 +92,11 @@ def _chances(
     score = "coalesce(score, 0.0)" if two else "score"
     logit = f"{number(calibration.slope)} * {score}"
     logit += f" + {number(calibration.offset)} * class" * two
-    shown = "score" if two else "score - lead(score) OVER best"
     logits = steps.add(
         "logits",
         "place, name, fixed, logit, standing, shown",
         f"SELECT place, name, fixed, {logit} - max({logit}) OVER (), row_number() OVER best, "
-        f"{shown} FROM {table} LEFT JOIN {scores} USING (class) "
+        f"{_shown(classes)} FROM {table} LEFT JOIN {scores} USING (class) "
         f"WINDOW best AS (ORDER BY {score} DESC NULLS LAST, class)",
     )
     odds = exp("logit")
