@@ -31,6 +31,7 @@ from sparseband.wire.models import (
     Pin,
     PredictionRequest,
     Predictions,
+    SqlRequest,
 )
 
 router = APIRouter(
@@ -40,6 +41,7 @@ router = APIRouter(
 SMALL_BODY_BYTES = 16_384  # such predictions have a queue of their own
 JSON_TYPE = "application/json"
 MODEL_TYPE = "application/zip"
+SQL_TYPE = "application/sql"
 EXPORT_TYPES = {
     "csv": "text/csv",
     "jsonl": "application/jsonl",
@@ -122,6 +124,22 @@ async def download_model(
     content = await dispatch.compute(views.model_file, session_id, served, caller.role)
     headers |= _attachment(served.session.name, ".sparseband")
     return Response(content, headers=headers, media_type=MODEL_TYPE)
+
+
+@router.get("/model/sql", response_class=Response, responses={200: {"content": {SQL_TYPE: {}}}})
+async def download_sql(
+    session_id: str,
+    query: Annotated[SqlRequest, Query()],
+    caller: Reader,
+    context: Service,
+    waiter: Waiter,
+    dispatch: Dispatch,
+) -> Response:
+    """The model as one query, which gives the rows of a table with their predictions."""
+    await _catch_up(context, waiter, session_id, query.model_id, query.wait)
+    served = await run_sync(live.look_up, context, session_id, query.model_id, True)
+    content = await dispatch.compute(views.model_sql, session_id, served, caller.role, query)
+    return Response(content, headers=_attachment(served.session.name, ".sql"), media_type=SQL_TYPE)
 
 
 @router.get("/live")

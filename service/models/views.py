@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sparseband.features.categories import CategoryEncoder
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.decision import Multiclass, is_plain, kernel_of, scorers_of
+from sparseband.model.classifier import Model
 from sparseband.model.pruning import prune
 from sparseband.model.weights import describe_weights
 from sparseband.service.context import Context
@@ -36,6 +37,7 @@ from sparseband.wire.models import (
     ModelInfo,
     ModelPage,
     ModelSummary,
+    SqlRequest,
     Weight,
 )
 
@@ -77,14 +79,29 @@ def _why_withheld(
     )
 
 
-def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
-    session, summary = served.session, served.summary
-    assert summary is not None
+def _model_to_take(
+    context: Context, session: SessionRecord, summary: ModelRow, role: Role
+) -> Model:
     model = open_model(context, session, summary)
     if role == "reader" and kernel_of(model.decision):
         raise ForbiddenError(HOLDS_ROWS)
     if cause := _why_withheld(context, session, summary, role):
         raise ForbiddenError(cause)
+    return model
+
+
+def model_sql(context: Context, _id: str, served: Served, role: Role, request: SqlRequest) -> str:
+    assert served.summary is not None
+    return _model_to_take(context, served.session, served.summary, role).to_sql(
+        schema=request.table_schema,
+        **request.model_dump(exclude={"table_schema", "model_id", "wait"}),
+    )
+
+
+def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
+    session, summary = served.session, served.summary
+    assert summary is not None
+    model = _model_to_take(context, session, summary, role)
     if len(set(model.classes_)) < len(model.classes_):  # a file needs a name for each scorer
         model.classes_[:] = summary.classes
         if summary.positive is not None:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sparseband.cli import autolabel, backup, label, predict, serve, simulate, tokens
+from sparseband.cli import autolabel, backup, label, predict, serve, simulate, sql, tokens
 from sparseband.errors import SparsebandError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ for command in (
     simulate.simulate,
     autolabel.autolabel,
     predict.predict,
+    sql.sql,
     serve.serve,
     serve.worker,
     backup.backup,

@@ -31,6 +31,7 @@ from sparseband.model.decision_rule import (
     positive_class,
 )
 from sparseband.model.effects import Effect
+from sparseband.model.examples import worked_examples
 from sparseband.model.explanation import Explanation, explain_rows
 from sparseband.model.guesses import Weighing
 from sparseband.model.novelty.detector import Detector
@@ -156,6 +157,33 @@ class Model:
         answering.rule = self.rule.for_all_rows
         return SparsebandClassifier(answering, classes)
 
+    def to_sql(
+        self,
+        table: str,
+        dialect: str = "postgresql",
+        *,
+        schema: str | None = None,
+        threshold: float | None = None,
+        positive: str | None = None,
+        min_confidence: float | None = None,
+        max_novelty: float | None = None,
+        ignore_guesses: bool = False,
+    ) -> str:
+        """A query, for "postgresql" or "sqlite", that gives the table's rows with predictions."""
+        from sparseband.model.sql import write_query
+
+        return write_query(
+            self.featurizer,
+            self.decision,
+            self.classes_.tolist(),
+            self.calibration,
+            Rule(threshold, positive, min_confidence, max_novelty).over(self.rule),
+            guess_columns=[] if ignore_guesses else self.guess_columns,
+            dialect=dialect,
+            table=table,
+            schema=schema,
+        )
+
     def score_batch(self, batch: Batch) -> Scores:
         parts = batch.split(_SCORED_AT_ONCE)
         scores = [self.decision.scores(self.featurizer.transform(part)) for part in parts]
@@ -209,6 +237,7 @@ class Model:
                 if self.weighing and self.guess_columns
                 else None,
                 "featurizer": self.featurizer.model_dump(),
+                "examples": worked_examples(self.featurizer, self.decision_function),
             }
         )
 

@@ -254,6 +254,14 @@ class ExportRequest(PredictionRule):
     wait: Wait = CATCH_UP_SECONDS
 
 
+class SqlRequest(PredictionRule):
+    table: Name = Field(description="The table or view to score, as the database spells it.")
+    dialect: Literal["postgresql", "sqlite"] = "postgresql"
+    table_schema: Name | None = Field(None, alias="schema")
+    ignore_guesses: bool = Field(False, description="Score each row as if it had no guess.")
+    wait: Wait = CATCH_UP_SECONDS
+
+
 class PredictionRequest(Request, PredictionRule):
     rows: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_BATCH)
     explain: bool = False

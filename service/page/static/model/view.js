@@ -15,6 +15,7 @@ import { effectsPanel } from "./effects.js";
 import { epochPanel, plan } from "./epochs.js";
 import { livePanel, loadLive, whichModel } from "./live.js";
 import { sessionNotes } from "./notes.js";
+import { sqlPanel } from "./sql.js";
 import { thresholdPanel } from "./threshold.js";
 import { trial } from "./trial.js";
 import { typicalRows } from "./typical.js";
@@ -57,7 +58,12 @@ export async function modelView(scope) {
       remarks(model, session),
     );
     fill(weights, meaning(scope, model), fitPanel(scope, model));
-    fill(serving, livePanel(scope, live, model), thresholdPanel(scope, model));
+    fill(
+      serving,
+      livePanel(scope, live, model),
+      thresholdPanel(scope, model),
+      sqlPanel(scope, live, model),
+    );
     fill(
       scores,
       model.scores &&

@@ -64,14 +64,16 @@ export function downloadLink({ api }, error, { text, path, query = {} }) {
   const fetchAndSave = async () => {
     if (button.hasAttribute("aria-busy")) return;
     button.setAttribute("aria-busy", "true");
-    await reporting(error, async () => {
-      const file = await api.file(path, query);
-      const href = URL.createObjectURL(file);
-      h("a", { href, download: file.name }).click();
-      setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFE_MS);
-    });
+    await reporting(error, async () => saveFile(await api.file(path, query)));
     button.removeAttribute("aria-busy");
   };
   const button = h("button", { class: "download", onclick: fetchAndSave }, text);
   return button;
+}
+
+/** @param {File} file */
+export function saveFile(file) {
+  const href = URL.createObjectURL(file);
+  h("a", { href, download: file.name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFE_MS);
 }

@@ -145,6 +145,20 @@ class Models(Routes):
         """Write the file that `sparseband.load_model` and `sparseband predict` open."""
         return self._download("/model/file", path, model_id=model_id)
 
+    def save_sql(
+        self,
+        path: str | os.PathLike[str],
+        table: str,
+        dialect: Literal["postgresql", "sqlite"] = "postgresql",
+        *,
+        schema: str | None = None,
+        ignore_guesses: bool = False,
+        **rule: Unpack[Rule],
+    ) -> Path:
+        """Write the model as one query, which gives the table's rows with their predictions."""
+        query = {"table": table, "dialect": dialect, "schema": schema, **_fields(rule)}
+        return self._download("/model/sql", path, ignore_guesses=ignore_guesses, **query)
+
     def export(
         self,
         path: str | os.PathLike[str],

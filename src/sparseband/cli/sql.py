@@ -1,0 +1,44 @@
+"""`sparseband sql`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+
+def sql(
+    model: Annotated[Path, Argument(help="A model file.")],
+    table: Annotated[str, Option(help="The table or view to score, as the database spells it.")],
+    dialect: Annotated[Literal["postgresql", "sqlite"], Option()] = "postgresql",
+    schema: Annotated[str | None, Option(help="The table's schema.")] = None,
+    threshold: Annotated[
+        float | None, Option(help="Call a row positive just when that is at least so likely.")
+    ] = None,
+    positive: Annotated[
+        str | None, Option(help="The class that --threshold is for.", show_default="second of two")
+    ] = None,
+    min_confidence: Annotated[
+        float | None, Option(help="Give no prediction where it would be less likely than this.")
+    ] = None,
+    max_novelty: Annotated[
+        float | None, Option(help="1 lifts a pinned cut-off on novelty, which SQL cannot apply.")
+    ] = None,
+    ignore_guesses: Annotated[
+        bool, Option("--ignore-guesses", help="Score each row as if it had no guess.")
+    ] = False,
+) -> None:
+    """Print a model as one SQL query, which scores the rows of a table."""
+    from sparseband.model.classifier import load_model
+
+    query = load_model(model).to_sql(
+        table,
+        dialect,
+        schema=schema,
+        threshold=threshold,
+        positive=positive,
+        min_confidence=min_confidence,
+        max_novelty=max_novelty,
+        ignore_guesses=ignore_guesses,
+    )
+    sys.stdout.buffer.write(query.encode())  # UTF-8, whatever the terminal's encoding
