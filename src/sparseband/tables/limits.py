@@ -15,7 +15,10 @@ RECORD_LINES = 100_000  # of one reference
 ID_CHARACTERS = 500
 NAME_CHARACTERS = 1_000
 NESTING = 16
-FILES = 1_000  # in one pool's archive or upload
+FILES = 1_000  # in one pool's archive or upload, if they are tables
+FOLDER_FILES = 200_000  # if they are pictures or documents
+FILE_BYTES = 100 * MIB  # of one of those
+PIXELS = 80_000_000
 DENSE_WIDTH = 100_000
 SPARSE_WIDTH = 2**22
 

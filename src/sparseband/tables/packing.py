@@ -85,12 +85,12 @@ def unpack_rows(
 
 
 def rows_without_text(batch: Batch, columns: Sequence[Column]) -> Sequence[int]:
-    """The rows whose texts are all empty or, in a table that has no texts, whose features are."""
+    """The rows with no text or picture or, in a table that has neither, with no features."""
     features = [c for c in columns if c.kind in FEATURE_KINDS and not is_own(c.name)]
     if any(column.kind == "vector" for column in features):
         return []
     rows: Sequence[int] = range(len(batch))
-    for column in [column for column in features if column.kind == "text"] or features:
+    for column in [column for column in features if column.kind in ("text", "image")] or features:
         if not rows:
             break
         rows = list(compress(rows, map(says_nothing, batch.cells_at(column.name, rows))))

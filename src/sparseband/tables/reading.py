@@ -1,8 +1,7 @@
-"""Opening a file of any supported format as a table."""
+"""Opening a file of any supported format, or a folder, as a table."""
 
-import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -17,10 +16,11 @@ from sparseband.tables.cells.convert import Reading, convert
 from sparseband.tables.cells.values import as_word
 from sparseband.tables.columns.plan import plan_readings
 from sparseband.tables.columns.survey import survey
-from sparseband.tables.formats.archives import expand
-from sparseband.tables.formats.detection import is_compressed, open_source
+from sparseband.tables.folders.contents import Contents
+from sparseband.tables.formats.detection import open_source
+from sparseband.tables.formats.header import IsName
 from sparseband.tables.formats.label_studio import with_a_row_for_each_task
-from sparseband.tables.formats.multifile import join, naming
+from sparseband.tables.formats.multifile import join
 from sparseband.tables.formats.reference_tables import named_as, with_decisions_apart
 from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.limits import UPLOAD_BYTES, check_limit
@@ -49,6 +49,24 @@ class Table:
     def files(self) -> list[tuple[str, int]]:
         """Each file's name and number of rows, in order. One that was passed over has 0."""
         return list(self._files.items())
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether each row is a file, whose path is its id."""
+        return bool(self._source.kinds)
+
+    def keep(self, ids: Set[str]) -> None:
+        """Leave out the other rows of a folder."""
+        chunks = self._source.chunks
+        name = next(name for name, kind in self._source.kinds.items() if kind == "id")
+
+        def kept() -> Iterator[Chunk]:
+            for chunk in chunks():
+                if rows := [row for row, path in enumerate(chunk.column(name)) if path in ids]:
+                    yield chunk.take(rows)
+
+        self._source = replace(self._source, chunks=kept)
+        self.rows, self._files = len(ids), dict.fromkeys(self._files, len(ids))
 
     def batches(self) -> Iterator[Batch]:
         start = 0
@@ -91,42 +109,47 @@ def open_table(
     feature columns are exactly those, and the file's other columns are carried along.
     `watch` is told the progress of this pass and of every later one.
     """
-    # Beside a temporary file, an expanded copy goes when its folder does, even after a crash.
-    scratch = path.parent if name else None
-    name = name or path.name
-    if not path.is_file():
+    if not path.exists():
         raise InputError(f"There is no file {str(path)!r}.")
     check_limit(path.stat().st_size, UPLOAD_BYTES, "The file's size in bytes", "Split it.")
-    with ExitStack() as cleanup:
-        files = {name: path}
-        if is_compressed(path):
-            folder = tempfile.TemporaryDirectory(prefix="sparseband-", dir=scratch)
-            files = expand(path, name, Path(cleanup.enter_context(folder)))
-            for inner, expanded in files.items():
-                with naming(inner):
-                    if is_compressed(expanded):
-                        raise InputError("The file is compressed twice over. Unpack it first.")
-        table = _open(files, path.stat().st_size, options or ReadOptions(), expected, watch)
-        weakref.finalize(table, cleanup.pop_all().close)
-    return table
-
-
-def _open(
-    files: dict[str, Path],
-    stored: int,
-    options: ReadOptions,
-    expected: Sequence[Column] | None,
-    watch: Watch,
-) -> Table:
+    options = options or ReadOptions()
     kinds = {column.name: column.kind for column in expected or ()}
     if "id" in options.columns.values():
         kinds = {name: kind for name, kind in kinds.items() if kind != "id"}
     kinds |= options.columns
     known = set(map(name_key, kinds))
-    width = next((column.width for column in expected or () if column.width), None)
 
     def is_name(cell: str) -> bool:
         return is_familiar(cell) or name_key(cell) in known
+
+    # Beside a temporary file, an expanded copy goes when its folder does, even after a crash.
+    scratch = path.parent if name else None
+    name = name or path.name
+    with ExitStack() as cleanup:
+        contents = Contents(path, name, options, expected or (), is_name, cleanup, scratch)
+        if isinstance(opened := contents.open(watch), Source):
+            source, names = opened, [name]
+        else:
+            stored = path.stat().st_size
+            source = _tables(opened, stored, options, expected or (), is_name, watch)
+            names = list(opened)
+        found = survey(source, options, kinds | source.kinds)
+        rows = found.rows_by_file if len(names) > 1 else {names[0]: found.rows}
+        readings = plan_readings(found, source, source.kinds | options.columns, expected)
+        table = Table(source, readings, {name: rows[name] for name in names})
+        weakref.finalize(table, cleanup.pop_all().close)
+    return table
+
+
+def _tables(
+    files: dict[str, Path],
+    stored: int,
+    options: ReadOptions,
+    expected: Sequence[Column],
+    is_name: IsName,
+    watch: Watch,
+) -> Source:
+    width = next((column.width for column in expected if column.width), None)
 
     def open_file(name: str) -> Source:
         return with_decisions_apart(open_source(files[name], name, options, is_name, width, stored))
@@ -134,12 +157,15 @@ def _open(
     openers = {name: partial(open_file, name) for name in files}
     (first, *others) = openers.values()
     source = with_a_row_for_each_task(_watched(join(openers) if others else first(), watch))
-    if expected and any(column.role for column in expected):
+    if others and (options.format == "text" or source.unnamed == {"text"}):
+        source.notes.add(
+            f"Each line of the {len(files):,} files is a row. To make each file one instead, set"
+            " `format` to documents."
+        )
+    if any(column.role for column in expected):
         with_record = any(column.name == RECORD for column in expected)
         source = named_as(source, parts_of(expected), with_record=with_record)
-    found = survey(source, options, kinds)
-    rows = {name: found.rows_by_file[name] if others else found.rows for name in files}
-    return Table(source, plan_readings(found, source, options.columns, expected), rows)
+    return source
 
 
 def _watched(source: Source, watch: Watch) -> Source:

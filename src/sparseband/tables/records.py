@@ -25,6 +25,7 @@ def batch_from_records(
     """
     features = [column for column in columns if column.kind in FEATURE_KINDS]
     raw: dict[str, list[Any]] = {column.name: [] for column in features}
+    pictures = {column.name for column in features if column.kind == "image"}
     keys_by_layout: dict[tuple[str, ...], list[str]] = {}
     carried: dict[str, list[Any]] = {name: [] for name in optional}
     optional_keys: dict[tuple[str, ...], list[str | None]] = {}
@@ -40,7 +41,7 @@ def batch_from_records(
             cells.append(flat[found] if found else None)
         for (name, values), key in zip(raw.items(), keys_by_layout[layout], strict=True):
             values.append(value := flat[key])
-            if isinstance(value, str) and len(value) > CELL_CHARACTERS:
+            if isinstance(value, str) and len(value) > CELL_CHARACTERS and name not in pictures:
                 what = f"{_place(index)}, column {name!r}: the cell's length"
                 check_limit(len(value), CELL_CHARACTERS, what, "Shorten it.")
     ids = [str(index) for index in range(len(records))]

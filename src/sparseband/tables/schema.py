@@ -5,16 +5,23 @@ from typing import Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 # `answer` holds existing labels: it can seed a session, and is neither a feature nor shown.
-ColumnKind = Literal["id", "text", "number", "category", "date", "vector", "answer", "ignored"]
+# The cells of `image` and `file` are digests of stored files. Only the first is a feature.
+ColumnKind = Literal[
+    "id", "text", "number", "category", "date", "vector", "image", "file", "answer", "ignored"
+]
+FolderFormat = Literal["pictures", "documents"]
 FileFormat = Literal[
     "csv", "excel", "json", "jsonl", "parquet", "text", "fasttext", "npy", "npz", "svmlight",
-    "ris", "nbib", "bibtex", "wos",
+    "ris", "nbib", "bibtex", "wos", "pictures", "documents",
 ]  # fmt: skip
 Role = Literal["title", "abstract", "keywords", "authors", "year", "journal", "doi"]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 
-FEATURE_KINDS: frozenset[ColumnKind] = frozenset({"text", "number", "category", "date", "vector"})
+FEATURE_KINDS: frozenset[ColumnKind] = frozenset(
+    {"text", "number", "category", "date", "vector", "image"}
+)
+FILE_KINDS: frozenset[ColumnKind] = frozenset({"image", "file"})
 
 # A number is a finite int or float, a date is ISO 8601 text, and an empty cell is None.
 Cell: TypeAlias = str | int | float | bool | None

@@ -8,9 +8,10 @@ from scipy.sparse import csr_array
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.dates import read_dates
+from sparseband.tables.cells.files import as_file
 from sparseband.tables.cells.number_block import NumberArray, NumberCells
 from sparseband.tables.cells.numbers import read_numbers
-from sparseband.tables.cells.values import CellError, as_text, as_word
+from sparseband.tables.cells.values import CellError, as_text, as_word, read_each
 from sparseband.tables.cells.vectors import is_sparse_cell, read_vectors
 from sparseband.tables.limits import NESTING, check_limit
 from sparseband.tables.schema import Cell, Column, DateOrder, DecimalMark
@@ -84,6 +85,8 @@ def _cells(values: Any, reading: Reading) -> list[Cell]:
             return read_numbers(values, reading.decimal, reading.column.decimal)
         case "date":
             return read_dates(values, reading.date_order, reading.column.date_order)
+        case "image" | "file":
+            return read_each(as_file, values)
         case "category" | "answer":
             return list(map(as_word, values))
         case _:

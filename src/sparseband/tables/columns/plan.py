@@ -74,7 +74,7 @@ def _as_expected(
     }
     for column in expected:
         name = index.get(column.name)
-        if name and name not in given and column.kind in ("answer", "ignored"):
+        if name and name not in given and column.kind in ("answer", "ignored", "file"):
             columns[name] = column.model_copy(update={"name": name})
     # A matrix, or a text a line, does not say what its one column is called.
     unanswered = [name for name, kind in others.items() if kind != "answer"]

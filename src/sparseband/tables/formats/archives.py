@@ -15,6 +15,19 @@ GZIP = b"\x1f\x8b"
 ZIP = b"PK\x03\x04"
 
 
+def is_zip(path: Path) -> bool:
+    return _starts_with(path, ZIP)
+
+
+def is_gzip(path: Path) -> bool:
+    return _starts_with(path, GZIP)
+
+
+def _starts_with(path: Path, signature: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(signature)) == signature
+
+
 def zip_members(path: Path) -> list[str]:
     with unreadable_as("a zip archive or Excel workbook"), ZipFile(path) as archive:
         if any(m.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for m in archive.infolist()):
@@ -26,9 +39,7 @@ def zip_members(path: Path) -> list[str]:
 def expand(path: Path, name: str, folder: Path) -> dict[str, Path]:
     """Write what the compressed file holds into `folder`. Returns each file by its name."""
     stored = path.stat().st_size
-    with path.open("rb") as file:
-        is_gzip = file.read(2) == GZIP
-    if is_gzip:
+    if is_gzip(path):
         with unreadable_as("gzip"), gzip.open(path) as content:
             _copy(content, folder / "0", stored)
         return {name[:-3] if name.lower().endswith(".gz") else name: folder / "0"}

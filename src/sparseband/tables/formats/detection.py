@@ -90,6 +90,13 @@ def open_source(
     return read(text, options, is_name, notes)
 
 
+def holds_records(path: Path, options: ReadOptions, is_name: IsName) -> bool:
+    """Whether a .txt file is a table or a list of references, rather than prose."""
+    text = open_text(path, options.encoding, Notes())
+    format = _text_format(text, None, options, is_name)
+    return format != "text" and (format != "csv" or text.count_lines() > 1)
+
+
 def _opening(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(16)
@@ -106,7 +113,9 @@ def _binary_format(path: Path) -> FileFormat | None:
     if "mimetype" in members:
         raise InputError("The file is an OpenDocument file. Save it as .xlsx or CSV.")
     if "word/document.xml" in members:
-        raise InputError("The file is a Word document. Give a table, or a text with a row a line.")
+        raise InputError(
+            "The file is a Word document. Give the folder that has all your documents."
+        )
     if "[Content_Types].xml" in members:
         return "excel"
     return "npz" if "format.npy" in members else None

@@ -12,6 +12,7 @@ from typing import Any
 from sparseband.errors import InputError
 from sparseband.tables.cells.number_block import NumberCells
 from sparseband.tables.limits import MIB
+from sparseband.tables.schema import ColumnKind
 
 EMPTY = "The file is empty: it has no rows."
 
@@ -91,6 +92,7 @@ class Source:
     semicolons: bool = False  # as saved where the decimal mark is a comma
     rough_rows: int = 0  # to tell the progress of the first pass; 0 if the format gives no clue
     categorical: frozenset[str] = frozenset()  # columns that the file declares to be categories
+    kinds: dict[str, ColumnKind] = field(default_factory=dict)  # those that a folder settles
 
 
 def is_full(rows: int, columns: int, size: int) -> bool:

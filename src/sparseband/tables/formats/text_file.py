@@ -68,14 +68,16 @@ class TextFile:
         return InputError(f"The file is not valid {self.encoding} text{where}. {_REMEDY}")
 
 
+def detect_encoding(content: bytes) -> str:
+    found = chardet.detect(content, max_bytes=_EXAMINED_BYTES, include_encodings=_ENCODINGS)
+    # Accents may follow the part examined, and chardet names nothing for control characters.
+    return "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
+
+
 def open_text(path: Path, encoding: str | None, notes: Notes) -> TextFile:
     if encoding is None:
         with path.open("rb") as file:
-            found = chardet.detect(
-                file.read(_EXAMINED_BYTES), max_bytes=_EXAMINED_BYTES, include_encodings=_ENCODINGS
-            )
-        # Accents may follow the part examined, and chardet names nothing for control characters.
-        encoding = "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
+            encoding = detect_encoding(file.read(_EXAMINED_BYTES))
         if encoding == "Windows-1252":
             notes.add("The file was read as Windows-1252. If letters look wrong, set `encoding`.")
     try:

@@ -7,6 +7,7 @@ from sparseband.errors import InputError
 _AS_TABLE = "Save it as CSV or Parquet"
 _AS_RIS = "Export the references as RIS"
 _AS_ROWS = "Give a table, or a text with a row on each line"
+_IN_FOLDER = "Give the folder that has them all"
 _UNPACK = "Unpack it first"
 
 _BY_FIRST_BYTES: list[tuple[bytes, str, str]] = [
@@ -15,8 +16,8 @@ _BY_FIRST_BYTES: list[tuple[bytes, str, str]] = [
         "an old .xls workbook, or one with a password",
         "Save it as .xlsx or CSV",
     ),
-    (rb"%PDF-", "a PDF document", _AS_ROWS),
-    (rb"\x89PNG|\xff\xd8\xff", "an image", _AS_ROWS),
+    (rb"%PDF-", "a PDF document", _IN_FOLDER),
+    (rb"\x89PNG|\xff\xd8\xff", "an image", _IN_FOLDER),
     (rb"\x80[\x02-\x05]", "a pickle, which could run code", "Save it as Parquet or .npy"),
     (rb"SQLite format 3\0", "an SQLite database", _AS_TABLE),
     (rb"ARROW1\0|\xff\xff\xff\xff", "an Arrow or Feather file", _AS_TABLE),

@@ -1,0 +1,1 @@
+"""Folders and archives in which each file is an item: a picture or a document."""
