@@ -40,6 +40,7 @@ class Config(BaseSettings):
     idle_seconds: float = Field(120, gt=0)
     fit_threads: int = Field(2, ge=1)
     embedding_model: str | None = None
+    picture_model: str | None = None
     webhook_hosts: str = ""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

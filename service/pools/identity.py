@@ -60,7 +60,7 @@ def by_features(key: Key) -> Hashable:
 
 def compared_of(columns: Iterable[Column]) -> Compared:
     theirs = [column for column in columns if column.kind == "answer" or not is_own(column.name)]
-    kinds = (FEATURE_KINDS, {"ignored"}, {"answer"})
+    kinds = (FEATURE_KINDS, {"ignored", "file"}, {"answer"})
     return Compared(*([c.name for c in theirs if c.kind in wanted] for wanted in kinds))
 
 
@@ -137,7 +137,7 @@ def _shared_columns(old: Sequence[Column], new: Sequence[Column]) -> tuple[Compa
     features = _same_names(ours.features, theirs.features)
     if not features and len(ours.features) == len(theirs.features):  # only the header differs
         features = dict(zip(ours.features, theirs.features, strict=True))
-    has_text = any(column.kind == "text" and column.name in features for column in old)
+    has_text = any(column.kind in ("text", "image") and column.name in features for column in old)
     if 2 * len(features) <= len(ours.features) and not has_text:
         features = {}
     details = _same_names(ours.details, theirs.details)

@@ -5,7 +5,7 @@ status publishes them. A job that was interrupted clears what it left and starts
 """
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,14 @@ import sqlalchemy as sa
 
 from sparseband.features.embeddings import DEFAULT_MODEL
 from sparseband.features.featurizer import Featurizer, fit_featurizer, rows_to_fit_on
+from sparseband.features.picture_model import DEFAULT_NETWORK, PIXELS
+from sparseband.features.pictures import picture_encoder
 from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim, Progress
+from sparseband.service.pools.backlog import queue_backlog, set_aside
 from sparseband.service.pools.features import affordable_window_rows
+from sparseband.service.pools.files import PoolFiles
 from sparseband.service.pools.new_items import clear_rows, in_commits, store_rows
 from sparseband.service.pools.records import Source
 from sparseband.service.pools.summary import ImportSummary
@@ -63,14 +67,23 @@ def _import(context: Context, claim: Claim, path: Path, name: str, options: Impo
     table = open_table(path, name, options, watch=progress.watch)
     embedding_model = context.config.embedding_model or DEFAULT_MODEL
     progress.begin(until=0.45)
-    sample = table.sample(rows_to_fit_on(table.columns))
-    featurizer = fit_featurizer(
-        table.columns, sample, embedding_model if options.embeddings else None
-    )
+    network = PIXELS if options.pixels else context.config.picture_model or DEFAULT_NETWORK
+    pictures = [picture_encoder(c.name, network) for c in table.columns if c.kind == "image"]
+    files = PoolFiles(context.database, claim.target, pictures)
     summary = ImportSummary(table.columns)
+    backlog: list[int] = []
+    if pictures and table.is_folder and options.start_early:
+        backlog = set_aside(context, claim, name, table, files, summary)
+    if pictures:
+        progress.begin(until=0.95)
+    files.take_in(claim, table, progress.watch)
+    sample = files.with_vectors(table.sample(rows_to_fit_on(table.columns)))
+    featurizer = fit_featurizer(
+        table.columns, sample, embedding_model if options.embeddings else None, pictures
+    )
     merged = _merged_references(table) if options.merge_references else {}
     progress.begin(until=0.99)
-    distinct_rows = _store_items(context, claim, table, featurizer, merged, summary)
+    distinct_rows = _store_items(context, claim, table, featurizer, files, merged, summary)
     with context.database.write() as db:
         refresh_statistics(db, items)
     ready = {
@@ -86,7 +99,7 @@ def _import(context: Context, claim: Claim, path: Path, name: str, options: Impo
         "derived_columns": [column.model_dump() for column in featurizer.derived_columns],
         "warnings": [*table.warnings, *featurizer.warnings, *summary.warnings(sample)],
     }
-    _conclude(context, claim, ready, featurizer.to_bytes())
+    _conclude(context, claim, ready, featurizer.to_bytes(), backlog)
 
 
 def _sources(table: Table) -> list[Source]:
@@ -109,6 +122,7 @@ def _store_items(
     claim: Claim,
     table: Table,
     featurizer: Featurizer,
+    files: PoolFiles,
     merged: Mapping[int, int],
     summary: ImportSummary,
 ) -> int:
@@ -118,7 +132,7 @@ def _store_items(
     stored = distinct_rows = 0
     for batch in table.batches():
         summary.observe(batch)
-        packed = pack_rows(featurizer.enrich(batch), columns)
+        packed = pack_rows(featurizer.enrich(files.with_vectors(batch)), columns)
         for part in in_commits(packed):
             kept = []
             for row, item in enumerate(part, stored):
@@ -133,7 +147,11 @@ def _store_items(
 
 
 def _conclude(
-    context: Context, claim: Claim, outcome: dict[str, Any], featurizer: bytes | None = None
+    context: Context,
+    claim: Claim,
+    outcome: dict[str, Any],
+    featurizer: bytes | None = None,
+    backlog: Sequence[int] = (),
 ) -> None:
     with context.database.write() as db:
         db.execute(pools.update().where(pools.c.key == claim.target).values(outcome))
@@ -142,4 +160,5 @@ def _conclude(
             db.execute(
                 featurizers.insert().values(pool_key=claim.target, revision=0, content=featurizer)
             )
+        queue_backlog(db, claim.target, backlog)
         jobs.request(db, "purge_upload", claim.target)

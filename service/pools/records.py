@@ -11,10 +11,10 @@ from sparseband.service import jobs, staging
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, ForbiddenError, NotFoundError
 from sparseband.service.paging import Paging
-from sparseband.service.pools.additions import newest_addition
-from sparseband.service.storage.schema import pools, sessions
+from sparseband.service.pools.additions import additions_of, newest_addition
+from sparseband.service.storage.schema import additions, pools, sessions
 from sparseband.tables.references.roles import can_be_merged
-from sparseband.tables.schema import Column
+from sparseband.tables.schema import FILE_KINDS, Column
 from sparseband.wire.pools import Pool, PoolPage
 
 PoolRow = sa.Row[*tuple[Any, ...]]
@@ -58,6 +58,10 @@ class ReadyPool:
     @property
     def stored_columns(self) -> list[Column]:
         return self.columns + self.derived_columns
+
+    @property
+    def has_files(self) -> bool:
+        return any(column.kind in FILE_KINDS for column in self.columns)
 
     @property
     def id_column(self) -> str | None:
@@ -152,6 +156,7 @@ def delete_pool(context: Context, pool_id: str) -> None:
 def _describe(db: sa.Connection, pool: PoolRow) -> Pool:
     job = jobs.pending(db, "import", pool.key) if pool.status == "processing" else None
     delays = [f"The import will be tried again. {job.error}"] if job and job.error else []
+    waiting, lost = _backlog_of(db, pool.key) if pool.options.get("start_early") else (0, [])
     return Pool(
         id=pool.id,
         name=pool.name,
@@ -160,12 +165,31 @@ def _describe(db: sa.Connection, pool: PoolRow) -> Pool:
         progress=(job.progress or 0) if job else pool.progress,
         revision=pool.revision,
         rows=pool.rows - pool.retired_rows,
+        waiting=waiting,
         duplicates=pool.rows - pool.retired_rows - pool.distinct_rows,
         renumbered=pool.renumbered,
         features=pool.dimension,
         columns=pool.columns,
         answers=pool.answers,
-        warnings=pool.warnings + delays,
+        warnings=pool.warnings + delays + lost,
         addition=newest_addition(db, pool.key),
         created_at=datetime.fromtimestamp(pool.created_at, UTC),
     )
+
+
+def _backlog_of(db: sa.Connection, pool_key: int) -> tuple[int, list[str]]:
+    """How many pictures are yet to be encoded, and a warning if some never will be."""
+    parts = additions_of(pool_key).where(additions.c.kind.in_(("backlog", "file")))
+    waiting: list[int] = []
+    lost: list[str] = []
+    for part in db.execute(parts.order_by(additions.c.key)):
+        if part.kind == "file":
+            lost = [] if part.status == "ready" else lost
+        elif part.status == "processing":
+            waiting.append(part.options["rows"])
+        elif part.status == "failed":
+            lost = [
+                f"Some pictures were not added, so add the folder again. {part.outcome['error']}"
+            ]
+    job = jobs.pending(db, "grow", pool_key) if waiting else None
+    return sum(waiting) - (int(waiting[0] * (job.progress or 0)) if job else 0), lost

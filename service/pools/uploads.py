@@ -36,6 +36,11 @@ class ImportOptions(ReadOptions):
     merge_references: bool = Field(
         True, description="Ask once about references with one DOI, or nearly one title and year."
     )
+    pixels: bool = Field(False, description="Learn from pictures' coarse pixels, with no network.")
+    start_early: bool = Field(
+        False,
+        description="Be ready after the first pictures, and add the rest as they are encoded.",
+    )
 
 
 @contextmanager
@@ -79,7 +84,8 @@ def receive_upload(
 
 
 def digest_of(file: BinaryIO, options: ReadOptions) -> bytes:
-    digest = hashlib.sha256(options.model_dump_json(exclude_defaults=True).encode())
+    reading = options.model_dump_json(exclude_defaults=True, exclude={"start_early"})
+    digest = hashlib.sha256(reading.encode())
     while chunk := file.read(CHUNK_BYTES):
         digest.update(chunk)
     file.seek(0)

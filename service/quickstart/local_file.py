@@ -66,8 +66,10 @@ class LocalFile:
 
     def is_in(self, pool: ReadyPool) -> bool:
         """Whether this very file is the last that the pool read as its own."""
+        has_failed = additions.c.status == "failed"
         read = additions_of(pool.key).where(
-            additions.c.kind == "file", additions.c.status != "failed"
+            (additions.c.kind == "file") & ~has_failed
+            | (additions.c.kind == "backlog") & has_failed
         )
         with self.context.database.read() as db:
             last = db.execute(read.order_by(additions.c.key.desc()).limit(1)).first()
@@ -79,7 +81,14 @@ class LocalFile:
         kinds = {name_key(column.name): column.kind for column in pool.columns}
         asked = self.options.columns.items()
         same_kinds = all(kinds.get(name_key(name), kind) == kind for name, kind in asked)
-        return same_kinds and (bool(pool.derived_columns) or not self.options.embeddings)
+        pictures = sum(column.kind == "image" for column in pool.columns)
+        with self.context.database.read() as db:
+            options = db.execute(
+                sa.select(pools.c.options).where(pools.c.key == pool.key)
+            ).scalar_one()
+        if pictures and options.get("pixels", False) != self.options.pixels:
+            return False
+        return same_kinds and (len(pool.derived_columns) > pictures or not self.options.embeddings)
 
     def beside(self, pool: ReadyPool) -> Mirror | None:
         """None if it lacks the pool's columns."""

@@ -118,6 +118,7 @@ def _news(addition: Addition, info: SessionInfo) -> Iterator[str]:
     counts = {
         "added": addition.added,
         "edited": addition.changed,
+        "moved": addition.moved,
         "removed": addition.removed,
         "back again": addition.restored,
         "labeled from its column": addition.labeled,

@@ -5,19 +5,28 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy as sa
+
 from sparseband.errors import InputError, NoRowsError
+from sparseband.features.featurizer import Featurizer
+from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.errors import MisleadingIdsError
 from sparseband.service.pools.additions import StoredAddition
+from sparseband.service.pools.backlog import read_part
 from sparseband.service.pools.features import load_featurizer
+from sparseband.service.pools.files import PoolFiles
 from sparseband.service.pools.items import ids_at, locate, places_of
 from sparseband.service.pools.records import ReadyPool, Source
 from sparseband.service.pools.versions import RemovedPlace
 from sparseband.service.revisions.draft import Draft, Succession
 from sparseband.service.revisions.layout import Layout
 from sparseband.service.revisions.mirror import mirror_files
-from sparseband.service.revisions.plan import Plan, plan_rows
+from sparseband.service.revisions.plan import Plan, plan_rows, succeeded
+from sparseband.service.storage.schema import pools
 from sparseband.service.storage.sessions import FeatureSpace
+from sparseband.tables.batch import Batch
+from sparseband.tables.folders.faults import left_out
 from sparseband.tables.reading import open_table
 from sparseband.tables.schema import ReadOptions
 
@@ -37,6 +46,8 @@ def draft_file(context: Context, draft: Draft, addition: StoredAddition, path: P
         table = open_table(path, addition.name, ReadOptions(**options), pool.columns)
     except NoRowsError as error:
         return Outcome({"warnings": [str(error)]})
+    files = _files_of(context, pool)
+    files.take_in(draft.claim, table, jobs.progress_of(database, draft.claim))
     layout = Layout(database, pool, table, ids)
     mirror = (
         mirror_files(database, pool, layout, table.files()) if addition.kind == "file" else None
@@ -50,7 +61,7 @@ def draft_file(context: Context, draft: Draft, addition: StoredAddition, path: P
             "unknown ones as new, set `ids` to `new`. If these are edits, make that `edit`."
         )
     renumbered = _append_new_rows(context, draft, layout, plan)
-    outcome = Outcome(_counts(plan) | {"warnings": table.warnings + layout.warnings})
+    outcome = Outcome(_counts(plan, layout) | {"warnings": table.warnings + layout.warnings})
     outcome.pool["renumbered"] = pool.renumbered or renumbered
     if mirror:
         outcome.pool["sources"] = _sources(pool, mirror.names, table.files(), plan)
@@ -58,6 +69,18 @@ def draft_file(context: Context, draft: Draft, addition: StoredAddition, path: P
         draft.remove(mirror.gone)
     _append_versions(context, draft, layout, plan)
     return outcome
+
+
+def draft_backlog(context: Context, draft: Draft, addition: StoredAddition, path: Path) -> Outcome:
+    pool, files, batch = draft.base, _files_of(context, draft.base), read_part(draft.base, path)
+    faults = files.encode(draft.claim, batch, jobs.progress_of(context.database, draft.claim))
+    if kept := [row for row, item_id in enumerate(batch.ids) if item_id not in faults]:
+        draft.append(_enriched(context, pool, batch.take(kept)))
+    with context.database.read() as db:
+        warnings = db.scalar(sa.select(pools.c.warnings).where(pools.c.key == pool.key))
+    sources = [*pool.sources, Source(addition.name, pool.end, draft.end)]
+    stored = {"sources": sources, "warnings": [*(warnings or ()), *left_out(faults)]}
+    return Outcome({"added": len(kept), "warnings": left_out(faults)}, stored)
 
 
 def draft_removal(context: Context, draft: Draft, addition: StoredAddition, _: Path) -> Outcome:
@@ -84,10 +107,23 @@ def draft_decision(context: Context, draft: Draft, addition: StoredAddition, _: 
 DRAFTERS: dict[str, Callable[[Context, Draft, StoredAddition, Path], Outcome]] = {
     "rows": draft_file,
     "file": draft_file,
+    "backlog": draft_backlog,
     "removal": draft_removal,
     "restoration": draft_restoration,
     "decision": draft_decision,
 }
+
+
+def _files_of(context: Context, pool: ReadyPool) -> PoolFiles:
+    return PoolFiles(context.database, pool.key, _featurizer(context, pool).pictures)
+
+
+def _featurizer(context: Context, pool: ReadyPool) -> Featurizer:
+    return load_featurizer(context, FeatureSpace(pool.key, pool.featurizer))
+
+
+def _enriched(context: Context, pool: ReadyPool, batch: Batch) -> Batch:
+    return _featurizer(context, pool).enrich(_files_of(context, pool).with_vectors(batch))
 
 
 def _rows_named(
@@ -95,10 +131,11 @@ def _rows_named(
 ) -> list[int]:
     with context.database.read() as db:
         places = locate(db, draft.base.key, addition.options["item_ids"])
-    return sorted({place.row for place in places if isinstance(place, RemovedPlace) == removed})
+        rows = {place.row for place in places if isinstance(place, RemovedPlace) == removed}
+        return sorted(rows - succeeded(db, draft.base, rows))
 
 
-def _counts(plan: Plan) -> dict[str, Any]:
+def _counts(plan: Plan, layout: Layout) -> dict[str, Any]:
     kinds = {"added": len(plan.given) - len(plan.pairs), "restored": 0}
     changed = []
     for place, change in plan.changes.items():
@@ -108,6 +145,7 @@ def _counts(plan: Plan) -> dict[str, Any]:
             changed.append(plan.pairs[place].item_id)
     known = len(plan.given) - len(changed) - sum(kinds.values())
     return kinds | {
+        "moved": sum(map(plan.has_moved, plan.changes)) if layout.by_path else 0,
         "known": known,
         "changed": len(changed),
         "changed_ids": changed[:MOST_CHANGED_IDS],
@@ -117,7 +155,6 @@ def _counts(plan: Plan) -> dict[str, Any]:
 def _append_new_rows(context: Context, draft: Draft, layout: Layout, plan: Plan) -> bool:
     """Says whether any had to be given an id."""
     pool, renumbered = draft.base, False
-    featurizer = load_featurizer(context, FeatureSpace(pool.key, pool.featurizer))
     for _, batch in layout.rows_at(set(range(len(plan.given))) - plan.pairs.keys()):
         ids = list(map(str, range(draft.end, draft.end + len(batch))))
         if pool.id_column:
@@ -125,7 +162,7 @@ def _append_new_rows(context: Context, draft: Draft, layout: Layout, plan: Plan)
             renumbered |= ids != batch.ids or not layout.has_ids
         elif layout.by_id:
             raise InputError(f"The pool has no item {batch.ids[0]!r} to edit.")
-        draft.append(featurizer.enrich(replace(batch, ids=ids)))
+        draft.append(_enriched(context, pool, replace(batch, ids=ids)))
     return renumbered
 
 
@@ -140,15 +177,15 @@ def _unused_ids(
 
 
 def _append_versions(context: Context, draft: Draft, layout: Layout, plan: Plan) -> None:
-    featurizer = load_featurizer(context, FeatureSpace(draft.base.key, draft.base.featurizer))
     for changed, given in layout.rows_at(plan.changes):
         olds = [plan.pairs[place].row for place in changed]
         _, batch = layout.over(given, olds)
+        batch = replace(batch, ids=given.ids) if layout.by_path else batch
         successions = [
             Succession(old, plan.changes[place], old in plan.returning)
             for place, old in zip(changed, olds, strict=True)
         ]
-        draft.append(featurizer.enrich(batch), successions)
+        draft.append(_enriched(context, draft.base, batch), successions)
 
 
 def _sources(

@@ -45,7 +45,7 @@ class Draft:
         self.base, self.end, self.revision = pool, pool.end, pool.revision + 1
         self.retired: set[int] = set()
         self.successors: dict[int, int] = {}
-        self._context, self._claim, self._by_file = context, claim, by_file
+        self._context, self.claim, self._by_file = context, claim, by_file
 
     @property
     def pool(self) -> ReadyPool:
@@ -116,7 +116,7 @@ class Draft:
     @contextmanager
     def _step(self) -> Iterator[sa.Connection]:
         with self._context.database.bulk_step() as db:
-            jobs.renew(db, self._claim)
+            jobs.renew(db, self.claim)
             yield db
 
 

@@ -36,6 +36,11 @@ class Layout:
             [f"Left out, as the pool has no such column: {listed(extra)}."] if extra else []
         )
 
+    @property
+    def by_path(self) -> bool:
+        """Whether the ids are paths, which change when their files move."""
+        return self.by_id and self._table.is_folder
+
     def batches(self) -> Iterator[tuple[range, Batch]]:
         """The file's rows with their places in it, in the pool's columns and spellings."""
         start = 0

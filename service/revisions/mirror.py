@@ -66,17 +66,18 @@ def mirror_files(
         return name if first_row(key) < end else None
 
     superseded = history.overtaken - history.removed
-    clues: list[Clue] = [
-        identity.by_id_and_cells,
-        lambda key: None if key.row in superseded else key.item_id,
-    ]
+
+    def by_id(key: Key) -> str | None:
+        return None if key.row in superseded else key.item_id
+
+    def by_features(key: Key) -> bytes | None:
+        return key.features if key.row < 0 or (key.row not in superseded and source(key)) else None
+
+    clues: list[Clue] = [identity.by_id_and_cells, by_id]
     if not layout.by_id:
-        clues = [
-            identity.by_cells,
-            lambda key: (
-                key.features if key.row < 0 or (key.row not in superseded and source(key)) else None
-            ),
-        ]
+        clues = [identity.by_cells, by_features]
+    elif layout.by_path:  # a file that has moved is known by its content
+        clues[1:1] = [lambda key: by_id(key) and (key.item_id, key.features), by_features]
     pairs = pair([*live, *retired], given, clues, first_row)
     if not layout.by_id:
         places = {first_row(old): place for place, old in pairs.items()}

@@ -1,7 +1,9 @@
 """What a file means for a pool: which of its rows are known, which are edits, and which are new."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field
+
+import sqlalchemy as sa
 
 from sparseband.service.pools import identity
 from sparseband.service.pools.fingerprints import Fingerprints
@@ -11,6 +13,8 @@ from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import Change, RemovedPlace
 from sparseband.service.revisions.layout import Layout
 from sparseband.service.storage.database import Database
+from sparseband.service.storage.schema import versions
+from sparseband.service.storage.statements import among
 from sparseband.tables.identity import SAME_LABEL, SAME_ROW, likeness, pair, values_of
 from sparseband.tables.packing import pack_rows
 from sparseband.wire.common import MOST_BATCH
@@ -27,6 +31,9 @@ class Plan:
     returning: set[int] = field(default_factory=set)  # rows of the pool that had been removed
     changes: dict[int, Change] = field(default_factory=dict)  # of those that need a new version
     strangers: set[int] = field(default_factory=set)  # paired, but with nothing in common
+
+    def has_moved(self, place: int) -> bool:
+        return self.pairs[place].item_id != self.given[place].item_id
 
     def why_ids_mislead(self, first_ids: Sequence[str]) -> str | None:
         changed = {n: self.pairs[n] for n, c in self.changes.items() if c in ("edit", "rewrite")}
@@ -77,6 +84,9 @@ def compare(pool: ReadyPool, layout: Layout, plan: Plan, settled: Container[int]
         if place not in settled
         and (old[1:4] != plan.given[place][1:4] or old.row in plan.returning)
     }
+    if layout.by_path:
+        moved = (place for place in plan.pairs if place not in settled and plan.has_moved(place))
+        plan.changes |= dict.fromkeys(moved, "none")
     columns = [column for column in pool.columns if column.name in layout.compared.features]
     for chosen, batch in layout.rows_at(differing):
         rows = [plan.pairs[place].row for place in chosen]
@@ -112,4 +122,15 @@ def _latest_rows(
             places = places_of(db, pool.key, ids[start : start + MOST_BATCH], removed=True)
         for place in places.values():
             (removed if isinstance(place, RemovedPlace) else live).add(place.row)
-    return live, removed
+    with database.read() as db:
+        return live, removed - succeeded(db, pool, removed)
+
+
+def succeeded(db: sa.Connection, pool: ReadyPool, rows: Collection[int]) -> set[int]:
+    """Of the last rows with their ids, those that were not removed but live on under another."""
+    later = sa.select(versions.c.predecessor).where(
+        versions.c.pool_key == pool.key,
+        versions.c.revision <= pool.revision,
+        among(versions.c.predecessor, "rows"),
+    )
+    return set(db.scalars(later, {"rows": rows})) if rows and pool.has_files else set()

@@ -14,6 +14,7 @@ from sparseband.service.labeling.state.leases import all_leases
 from sparseband.service.labeling.state.moves import heirs_of, move_answers, repoint
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import Move, moves_of
+from sparseband.service.revisions.renames import rename_items
 from sparseband.service.storage.schema import learner_states, leases, queue, sessions
 from sparseband.service.storage.sessions import SessionRecord, session_by_key, update_session
 
@@ -56,6 +57,7 @@ def _move(
     on_screen = {lease.original for lease in all_leases(db, session)}
     repoint(db, session, leases.c.original, heirs, drop_the_rest=True)
     session = move_answers(db, session, moves, on_screen, pool.merges_references)
+    rename_items(db, session, moves)
     session = hold_out(db, session, waiting_rows(db, session, session.open_audit))
     announce_if_audited(db, session)
     return session

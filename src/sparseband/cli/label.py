@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 def label(
     files: Annotated[
         list[Path],
-        Argument(exists=True, dir_okay=False, help="The rows to label. Several make one pool."),
+        Argument(
+            exists=True,
+            help="A table, or a folder of pictures or documents. Several make one pool.",
+        ),
     ],
     classes: Annotated[
         str, Option(help="Names with commas between. Of two, the negative one first: ham,spam.")
@@ -60,13 +63,16 @@ def label(
     embeddings: Annotated[
         bool, Option("--embeddings", help="Add sentence embeddings of the texts.")
     ] = False,
+    pixels: Annotated[
+        bool, Option("--pixels", help="Learn from pictures' coarse pixels, without PyTorch.")
+    ] = False,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
     port: PortOption = None,
     database: DatabaseOption = None,
     *,
     read_options: "ReadOptions",
 ) -> None:
-    """Import a file and open the labeling page. Run it again to resume."""
+    """Import a file or a folder and open the labeling page. Run it again to resume."""
     names = _parse_classes(classes)
     descriptions = _parse_descriptions(describe or [], names)
 
@@ -80,8 +86,11 @@ def label(
     from sparseband.service.quickstart import sessions
     from sparseband.service.quickstart.local_file import LocalFile, copy_of
     from sparseband.service.sessions.management import show_session
+    from sparseband.tables.folders.bundles import opened_files
 
-    options = ImportOptions(**read_options.model_dump(), embeddings=embeddings)
+    options = ImportOptions(
+        **read_options.model_dump(), embeddings=embeddings, pixels=pixels, start_early=True
+    )
     settings = {
         "goal": goal or (None if recall is None else "find"),
         "recall": recall,
@@ -94,8 +103,7 @@ def label(
         from rich.progress import Progress
 
         with Progress(transient=True) as progress, ExitStack() as opened:
-            named = [(file.name, opened.enter_context(file.open("rb"))) for file in files]
-            name, path = opened.enter_context(copy_of(named))
+            name, path = opened.enter_context(copy_of(opened.enter_context(opened_files(files))))
             task = progress.add_task("Importing", total=1)
             source = LocalFile(
                 context,
@@ -109,7 +117,10 @@ def label(
         sessions.explain(context, session_id, descriptions, instructions)
         notes += sessions.take_guesses(context, session_id, guesses or [])
         info = show_session(context, session_id)
-        echo(f"{show_pool(context, info.pool_id).rows:,} rows, {info.labeled:,} labeled.")
+        pool = show_pool(context, info.pool_id)
+        echo(f"{pool.rows:,} rows, {info.labeled:,} labeled.")
+        if pool.waiting:
+            notes.append(f"{pool.waiting:,} more pictures join in as they are encoded.")
         if len(info.classes) == 2 and NameIndex(names[:1]).get(info.classes[1]):
             notes.append(f"The session keeps its order, in which {info.classes[1]!r} is positive.")
         for note in notes:

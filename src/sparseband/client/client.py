@@ -85,7 +85,7 @@ class Client:
         on_progress: Callable[[float], object] | None = None,
         **options: Any,
     ) -> Pool:
-        """Import a file, a list of files or of dicts, or a frame, and wait until it is ready.
+        """Import a file, a folder, a list of those or of dicts, or a frame. It waits until ready.
 
         `options` are those of POST /v1/pools.
         """

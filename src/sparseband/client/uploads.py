@@ -13,6 +13,7 @@ import orjson
 
 from sparseband.client.values import json_batches
 from sparseband.errors import InputError
+from sparseband.tables.folders.bundles import opened_files
 from sparseband.wire.common import without_nones
 
 
@@ -41,9 +42,9 @@ def upload_form(source: Any, name: str | None, options: dict[str, Any]) -> Itera
             )
         else:
             paths = map(Path, source if isinstance(source, list | tuple) else [source])
-            files = [(path.name, opened.enter_context(path.open("rb"))) for path in paths]
-        if name:
-            files[0] = name, files[0][1]
+            files = [*opened.enter_context(opened_files(list(paths)))]
+        if name:  # a folder's name ends with a slash
+            files[0] = name.rstrip("/") + "/" if files[0][0].endswith("/") else name, files[0][1]
         yield {"files": [("file", file) for file in files], "data": fields}
 
 

@@ -19,6 +19,7 @@ from sparseband.features.embeddings import EmbeddingEncoder, embedding_warnings,
 from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
 from sparseband.features.landmarks import LandmarkEncoder, fit_landmarks
 from sparseband.features.numbers import NumberEncoder, fit_numbers
+from sparseband.features.pictures import PictureEncoder
 from sparseband.features.privacy import FEWEST_ROWS, distinct_rows, without_repeated_references
 from sparseband.features.text import TextEncoder, fit_texts, letter_encoder
 from sparseband.features.vectors import VectorEncoder, fit_vector
@@ -42,6 +43,7 @@ AnyEncoder = (
     | TextEncoder
     | EmbeddingEncoder
     | LandmarkEncoder
+    | PictureEncoder
 )
 
 
@@ -91,8 +93,14 @@ class Featurizer(Stored):
         return [encoder.derived for encoder in self.embedders]
 
     @cached_property
-    def embedders(self) -> list[EmbeddingEncoder]:
-        return [encoder for encoder in self.encoders if isinstance(encoder, EmbeddingEncoder)]
+    def embedders(self) -> list[PictureEncoder | EmbeddingEncoder]:
+        """Those that run a pretrained network."""
+        texts = (encoder for encoder in self.encoders if isinstance(encoder, EmbeddingEncoder))
+        return [*self.pictures, *texts]
+
+    @cached_property
+    def pictures(self) -> list[PictureEncoder]:
+        return [encoder for encoder in self.encoders if isinstance(encoder, PictureEncoder)]
 
     @cached_property
     def curved_columns(self) -> list[str]:
@@ -158,10 +166,10 @@ class Featurizer(Stored):
         return names
 
     def with_embedding_model(self, source: str) -> Self:
-        """The same features, with their embedding model looked for in another place."""
+        """The same features, with the first of their networks looked for in another place."""
         encoders = [
             each.model_copy(update={"model": source})
-            if isinstance(each, EmbeddingEncoder)
+            if isinstance(each, type(self.embedders[0]))
             else each
             for each in self.encoders
         ]
@@ -207,9 +215,12 @@ def rows_to_fit_on(columns: Sequence[Column]) -> int:
 
 
 def fit_featurizer(
-    columns: Sequence[Column], sample: Batch, embedding_model: str | None = None
+    columns: Sequence[Column],
+    sample: Batch,
+    embedding_model: str | None = None,
+    pictures: Sequence[PictureEncoder] = (),
 ) -> Featurizer:
-    """Raises InputError if no column tells any rows apart."""
+    """Raises InputError if no column tells any rows apart. `pictures` need no fitting."""
     offered = [column for column in columns if column.kind in FEATURE_KINDS]
     if not offered:
         raise InputError(
@@ -218,7 +229,7 @@ def fit_featurizer(
         )
     works = without_repeated_references(columns, sample)
     fitted = _fit_encoders(offered, works, embedding_model) if len(sample) else ()
-    encoders = [encoder for encoder in fitted if encoder is not None]
+    encoders = [encoder for encoder in (*fitted, *pictures) if encoder is not None]
     warnings = []
     if not encoders and len(distinct_rows(offered, sample)) <= _FEW_ROWS:
         encoders += _last_resort(offered, sample)

@@ -42,12 +42,13 @@ def forgets(old: Featurizer, new: Featurizer, rows: Batch) -> bool:
 
 def refit_featurizer(old: Featurizer, columns: Sequence[Column], sample: Batch) -> Featurizer:
     """Embeddings are stored with the rows, so their encoders stay as they are."""
-    new = fit_featurizer(columns, sample)
-    read = {column.name for column in new.columns} | {each.column for each in old.embedders}
+    new = fit_featurizer(columns, sample, pictures=old.pictures)
+    texts = [each for each in old.embedders if each not in old.pictures]
+    read = {column.name for column in new.columns} | {each.column for each in texts}
     return Featurizer(
         columns=[column for column in columns if column.name in read],
-        encoders=[*new.encoders, *old.embedders],
-        spread=np.concatenate([new.spread, *(each.spread(sample) for each in old.embedders)]),
+        encoders=[*new.encoders, *texts],
+        spread=np.concatenate([new.spread, *(each.spread(sample) for each in texts)]),
         warnings=new.warnings,
         discreet=True,
     )

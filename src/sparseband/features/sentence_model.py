@@ -1,11 +1,11 @@
 """A sentence-embedding network and its tokenizer, from the model hub or a folder."""
 
-import hashlib
 import mmap
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparseband.errors import InputError
+from sparseband.features import torch_networks
 from sparseband.features.model_recipe import MOST_TOKENS, Pooling, Recipe
 
 # Part of the stored format. It spares the tokenizer the rest of a very long text.
@@ -35,14 +36,18 @@ _EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
 
 
 class SentenceModel:
-    """The network is loaded at first use, so that its digest can be checked before it runs."""
+    """The network is loaded at first use, so that its digest can be checked before it runs.
 
-    def __init__(self, folder: Path, source: str) -> None:
+    ONNX Runtime runs it if it has an ONNX file, and PyTorch otherwise.
+    """
+
+    def __init__(self, folder: Path, source: str, has_onnx: bool) -> None:
         self.source = source  # what opens these very files again
         self._folder = folder
         self._tokenizers: dict[int, Any] = {}
-        digests = (_sha256(folder / name) for name in (_TOKENIZER, _NETWORK))
-        self.digest = hashlib.sha256(b"".join(digests)).hexdigest()
+        self._has_onnx = has_onnx
+        network = [folder / _NETWORK] if has_onnx else torch_networks.weight_files(folder)
+        self.digest = torch_networks.digest_of([folder / _TOKENIZER, *network])
 
     @cached_property
     def width(self) -> int:
@@ -87,18 +92,21 @@ class SentenceModel:
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        inputs = {wanted.name: offered[wanted.name] for wanted in self._session.get_inputs()}
-        pooled = _POOL[pooling](self._session.run(None, inputs)[0])
+        if self._has_onnx:
+            inputs = {wanted.name: offered[wanted.name] for wanted in self._session.get_inputs()}
+            pooled = _POOL[pooling](self._session.run(None, inputs)[0])
+        else:
+            pooled = _POOL[pooling](self._torch_network.token_vectors(ids))
         return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), dtype=np.float32)
 
     def _tokenizer(self, most_tokens: int) -> Any:
-        from tokenizers import Tokenizer, Truncation
-
         if most_tokens not in self._tokenizers:
-            tokenizer = Tokenizer.from_file(self._folder / _TOKENIZER)
-            tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=most_tokens)
-            self._tokenizers[most_tokens] = tokenizer.compile()
+            self._tokenizers[most_tokens] = _load_tokenizer(self._folder / _TOKENIZER, most_tokens)
         return self._tokenizers[most_tokens]
+
+    @cached_property
+    def _torch_network(self) -> torch_networks.Network:
+        return torch_networks.Network(self._folder)
 
     @cached_property
     def _session(self) -> Any:
@@ -112,6 +120,20 @@ class SentenceModel:
         return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
 
 
+def _load_tokenizer(file: Path, most_tokens: int) -> Any:
+    tokenizers = import_module("tokenizers")
+    tokenizer = tokenizers.Tokenizer.from_file(str(file))
+    if hasattr(tokenizer, "compile"):
+        tokenizer.padding, tokenizer.truncation = (
+            None,
+            tokenizers.Truncation(max_length=most_tokens),
+        )
+        return tokenizer.compile()
+    tokenizer.no_padding()  # before version 1, which Transformers still needs
+    tokenizer.enable_truncation(most_tokens)
+    return tokenizer
+
+
 @lru_cache(maxsize=4)
 def open_sentence_model(source: str) -> SentenceModel:
     """`source` is a folder, or `owner/name` on the model hub with an optional `@revision`."""
@@ -120,12 +142,18 @@ def open_sentence_model(source: str) -> SentenceModel:
     folder = Path(source).expanduser()
     try:
         if folder.is_dir() or folder.is_absolute():
-            return SentenceModel(folder, str(folder.resolve()))
+            has_onnx = (folder / _NETWORK).exists() or not any(folder.glob("*.safetensors"))
+            if not has_onnx:
+                torch_networks.require_torch(f"{source} has no ONNX file, so it needs")
+            return SentenceModel(folder, str(folder.resolve()), has_onnx)
         return _download(source)
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
         raise InputError(
             f"The embedding model {source} cannot be opened. It must be on the model hub, or be a "
-            f"folder with {_TOKENIZER} and {_NETWORK}. {str(error).strip().splitlines()[0]}"
+            f"folder with {_TOKENIZER} and {_NETWORK} or safetensors. "
+            f"{str(error).strip().splitlines()[0]}"
         ) from error
 
 
@@ -134,11 +162,17 @@ def _download(source: str) -> SentenceModel:
 
     name, _, revision = source.partition("@")
     snapshot = Path(hf_hub_download(name, _TOKENIZER, revision=revision or None)).parent
-    network = Path(hf_hub_download(name, _NETWORK, revision=snapshot.name))
+    # A snapshot is named for its commit. Pinned to it, later loads need no network.
+    pinned, network = f"{name}@{snapshot.name}", snapshot / _NETWORK
+    if not network.exists():
+        _download_if_there(pinned, _NETWORK)
+    if not network.exists():
+        torch_networks.require_torch(f"{name} has no ONNX file, so it needs")
+        torch_networks.download(pinned)
+        return SentenceModel(snapshot, pinned, has_onnx=False)
     for weights in _weight_files(network):
         hf_hub_download(name, f"{network.parent.name}/{weights}", revision=snapshot.name)
-    # A snapshot is named for its commit. Pinned to it, later loads need no network.
-    return SentenceModel(snapshot, f"{name}@{snapshot.name}")
+    return SentenceModel(snapshot, pinned, has_onnx=True)
 
 
 def _download_if_there(source: str, name: str) -> None:
@@ -172,8 +206,3 @@ def _weight_files(network: Path) -> list[str]:
     with network.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         names = {data[at.end() : at.end() + at[1][0]] for at in _WEIGHTS_ENTRY.finditer(data)}
     return sorted(name.decode() for name in names if re.fullmatch(rb"\w[\w.-]*", name))
-
-
-def _sha256(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()

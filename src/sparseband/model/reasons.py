@@ -68,7 +68,7 @@ def _by_column(
             if feature.kind == "landmark":
                 columns = tuple(featurizer.curved_columns)
             if feature.kind == "embedding":
-                names: tuple[str, ...] = (f"the meaning of {feature.column}",)
+                names: tuple[str, ...] = (f"the {feature.name.rpartition(' [')[0]}",)
             elif feature.kind == "vector":
                 names = (feature.name,)
             elif len(columns) > MOST_NAMED_COLUMNS:

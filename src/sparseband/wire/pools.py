@@ -10,7 +10,8 @@ from sparseband.wire.common import MOST_BATCH, Id, Page, Request
 
 IdMeaning = Literal["auto", "edit", "new"]
 # `file` is a new state of the pool's own files, as `sparseband label` found them.
-AdditionKind = Literal["rows", "file", "removal", "restoration", "decision"]
+# `backlog` is some of the pictures that an import with `start_early` left for later.
+AdditionKind = Literal["rows", "file", "backlog", "removal", "restoration", "decision"]
 
 
 class ItemChoice(Request):
@@ -35,6 +36,7 @@ class Addition(BaseModel):
     known: int = Field(0, description="Rows that were in the pool already.")
     changed: int = Field(0, description="Known rows with other cells, which replaced the old ones.")
     changed_ids: list[str] = Field([], description="The first hundred of those.")
+    moved: int = Field(0, description="Known files under another path, which is now their id.")
     removed: int = 0
     restored: int = Field(0, description="Rows that had been removed, and are back.")
     labeled: int = Field(0, description="Rows whose label a session took in from its column.")
@@ -58,6 +60,7 @@ class Pool(BaseModel):
     progress: float = Field(description="From 0 to 1.")
     revision: int = Field(0, description="It rises with each change to the rows.")
     rows: int
+    waiting: int = Field(0, description="Pictures that are yet to be encoded. See `start_early`.")
     renumbered: bool = Field(
         False, description="Whether added rows were given ids of the pool's own."
     )

@@ -2,6 +2,7 @@
 
 import { ApiError } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
+import { fetchAhead, isFile } from "../files/item.js";
 import { guessChips } from "../guesses/chips.js";
 import { note } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
@@ -16,6 +17,7 @@ import { idleState } from "./idle.js";
  */
 
 const BOTTOM_PADDING_PX = 32;
+const PICTURES_AHEAD = 3;
 const FATES = {
   edited: "This row has just been edited, and is shown as it is now.",
   removed: "This row has been removed. Skip it, or answer: that counts if it is brought back.",
@@ -86,9 +88,13 @@ export class Card {
     [this.#shown, this.#data] = [subject, item?.data];
     if (item) this.element.dataset.item = item.id;
     else delete this.element.dataset.item;
-    const { classes, show_guesses } = this.scope.session;
+    const { classes, show_guesses, guess_columns } = this.scope.session;
+    // A file's path often gives a class away.
+    const isBlind = this.feed.queue === "audit" || (guess_columns.length > 0 && !show_guesses);
+    const named = item && !(isBlind && this.scope.columns.some(isFile));
+    fetchAhead(items.slice(0, 1 + PICTURES_AHEAD), this.scope.columns);
     const guesses = show_guesses && guessChips(classes, item?.guesses);
-    fill(this.#caption, item && `Item ${item.id}`, guesses);
+    fill(this.#caption, named && `Item ${item.id}`, guesses);
     this.#show(item ? itemBody(item, this.scope.columns) : idleState(this.scope, this.feed));
     fill(this.#guess);
     this.onGuess(null);

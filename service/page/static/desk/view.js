@@ -1,6 +1,7 @@
 // The desk: one item at a time, answered with one key.
 
 import { isBlind } from "../api/identity.js";
+import { backlogBar } from "../files/backlog.js";
 import { findingProgress } from "../finding/progress.js";
 import { doubtfulNote } from "../lists/doubtful.js";
 import { chip } from "../ui/classes.js";
@@ -99,6 +100,7 @@ export function deskView(scope, queue) {
     { class: "desk" },
     progress(scope, feed),
     !audit && [seedingNote(scope), editedNote(scope), doubtfulNote(scope)],
+    backlogBar(scope),
     instructions(scope),
     card.element,
     h("div", { onclick: returnFocus }, answers.element),

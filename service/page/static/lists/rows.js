@@ -1,5 +1,6 @@
 // Lists of items.
 
+import { isFile, picture, picturesOf } from "../files/item.js";
 import { onRowsChanged } from "../session/changes.js";
 import { fill, h } from "../ui/dom.js";
 import { errorLine, reporting } from "../ui/forms.js";
@@ -58,7 +59,9 @@ function excerpt(item, columns, marks) {
   const content = h(
     "div",
     {},
-    h("p", { class: "excerpt", dir: directionOf(part) }, marked(part, marks)),
+    picturesOf(item, columns).map((digest) => picture(digest, "small")),
+    !(columns.some(isFile) && text === item.id) &&
+      h("p", { class: "excerpt", dir: directionOf(part) }, marked(part, marks)),
   );
   const showAll = () => {
     fill(content, itemBody(item, columns, marks));
@@ -68,6 +71,7 @@ function excerpt(item, columns, marks) {
   const expand = h("button", { class: "link", onclick: showAll }, "Show all");
   const hasMore =
     part !== text ||
+    columns.some(isFile) ||
     (Object.keys(item.data).length > 1 && columns.some(({ kind }) => kind === "text"));
   return [content, hasMore ? expand : null];
 }

@@ -1,6 +1,7 @@
 // A box to try the model on a new row.
 
 import { request } from "../api/http.js";
+import { pictureField } from "../files/trial.js";
 import { note, panel } from "../ui/blocks.js";
 import { fill, h, unfold } from "../ui/dom.js";
 import { explanation } from "../ui/explanation.js";
@@ -30,7 +31,10 @@ export async function trial({ api, columns, me, session, signal }, shown) {
   const inUse = () =>
     shown().columns.map((column) => {
       const made =
-        cells.get(column.name) ?? cell(column, example[column.name], written(column), cells.size);
+        cells.get(column.name) ??
+        (column.kind === "image"
+          ? pictureField(column.name)
+          : cell(column, example[column.name], written(column), cells.size));
       cells.set(column.name, made);
       return made;
     });
@@ -49,7 +53,9 @@ export async function trial({ api, columns, me, session, signal }, shown) {
     tried = true;
     let id, prediction;
     do {
-      const row = Object.fromEntries(inUse().map(({ name, read }) => [name, read()]));
+      const row = Object.fromEntries(
+        await Promise.all(inUse().map(async ({ name, read }) => [name, await read()])),
+      );
       prediction = await api.explain(row, (id = shown().id));
     } while (id !== shown().id);
     fill(

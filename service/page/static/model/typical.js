@@ -1,5 +1,6 @@
 // Rows that show what the model means by each class.
 
+import { typicalPictures } from "../files/examples.js";
 import { panel } from "../ui/blocks.js";
 import { chip } from "../ui/classes.js";
 import { fill, h, unfold } from "../ui/dom.js";
@@ -18,6 +19,7 @@ export function typicalRows(scope, model) {
   const { typical_rows, effects } = model;
   const groups = Object.entries(typical_rows).filter(([, ids]) => ids.length);
   if (!groups.length || !scope.pool) return null;
+  if (model.columns.some(({ kind }) => kind === "image")) return typicalPictures(scope, model);
   // A record is cut short, so it starts with the columns that matter most.
   const order = [...new Set(effects.map(({ column }) => column))];
   const rank = (/** @type {Wire<"Column">} */ { name }) =>

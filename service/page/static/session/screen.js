@@ -1,5 +1,6 @@
 // One session: its tabs, and what every view of it is given.
 
+import { takeFilesFrom } from "../api/files.js";
 import { pause, request } from "../api/http.js";
 import { annotatorOf, guestName, isBlind } from "../api/identity.js";
 import { outbox } from "../api/outbox.js";
@@ -150,6 +151,7 @@ async function loadScope(id, signal) {
     names.set(annotator, await api.rename(annotator, chosen));
   /** @type {Scope["save"]} */
   const save = (answer) => outbox.add({ ...answer, sessionId: id, annotator, holder: me.name });
+  takeFilesFrom(session.pool_id, api.token);
   const showKeys = () => openKeyList(tabsFor(me, session), session.classes);
   return {
     api,

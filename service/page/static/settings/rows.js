@@ -2,6 +2,8 @@
 
 import { ApiError } from "../api/http.js";
 import { addRows } from "../api/pools.js";
+import { chosenFiles } from "../files/folders.js";
+import { isFile } from "../files/item.js";
 import { doubtfulNote } from "../lists/doubtful.js";
 import { duplicatesButton } from "../lists/duplicates.js";
 import { removedRowsButton } from "../lists/removal.js";
@@ -25,6 +27,7 @@ const EVIDENCE =
 export function rowsPanel(scope, pool) {
   const { session, signal } = scope;
   const input = h("input", { type: "file", multiple: true, class: "unseen" });
+  const folder = h("input", { type: "file", webkitdirectory: true, class: "unseen" });
   const [status, error] = [h("span", { class: "muted", role: "status" }), errorLine()];
   const [size, merged, result] = [h("span"), h("div"), h("div", { class: "stack" })];
   const outcome = h("div", { class: "stack outcome", tabindex: -1 }, result, error);
@@ -62,11 +65,12 @@ export function rowsPanel(scope, pool) {
     outcome.focus({ preventScroll: true });
     outcome.scrollIntoView({ block: "nearest" });
   };
-  input.addEventListener("change", () => {
-    const files = [...(input.files ?? [])];
-    input.value = ""; // or choosing the same file again would do nothing
-    if (files.length) add(files, "auto");
-  });
+  for (const each of [input, folder])
+    each.addEventListener("change", () => {
+      const files = chosenFiles([...(each.files ?? [])]);
+      each.value = ""; // or choosing the same file again would do nothing
+      if (files.length) add(files, "auto");
+    });
   onRowsChanged(scope, show);
   show();
   return panel(
@@ -84,6 +88,7 @@ export function rowsPanel(scope, pool) {
       "div",
       { class: "actions" },
       h("label", { class: "button" }, input, "Add rows from a file…"),
+      pool.columns.some(isFile) && h("label", { class: "button" }, folder, "Add a folder…"),
       removedRowsButton(scope),
       merged,
       status,
@@ -101,6 +106,7 @@ function additionNotes(addition) {
   const sentences = [
     `${name} (${when(created_at)}) added ${added ? count(added, "row") : "no rows"}.`,
     changed > 0 && `Edited: ${whole(changed)} (${ids}).`,
+    addition.moved > 0 && `Moved: ${whole(addition.moved)}.`,
     restored > 0 && `Brought back: ${whole(restored)}.`,
     removed > 0 && `Removed: ${whole(removed)}.`,
     labeled > 0 && `Labels taken in: ${whole(labeled)}.`,

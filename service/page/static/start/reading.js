@@ -12,6 +12,8 @@ const KINDS = {
   category: "Category",
   date: "Date",
   vector: "Vector",
+  image: "Picture",
+  file: "Original file",
   id: "Id",
   answer: "Answer (hidden)",
   ignored: "Not learned from",
@@ -32,6 +34,8 @@ const FORMATS = {
   npy: "NumPy .npy",
   npz: "SciPy .npz",
   svmlight: "SVMlight",
+  pictures: "A picture in each file",
+  documents: "A document in each file",
 };
 const FIRST_COLUMNS = 20;
 const EXAMPLE_CHARACTERS = 200;
@@ -59,7 +63,8 @@ export class ReadingForm {
 
   /** The fields of the upload. */
   options() {
-    return { ...valuesOf(this.element), columns: JSON.stringify(Object.fromEntries(this.#kinds)) };
+    const columns = JSON.stringify(Object.fromEntries(this.#kinds));
+    return { ...valuesOf(this.element), columns, start_early: "true" };
   }
 
   /** @param {Wire<"Column">[]} columns @param {Wire<"Item">[]} examples */
@@ -178,6 +183,11 @@ function optionFields() {
       "Sentence embeddings",
       select({ name: "embeddings" }, { "": "Off", true: "On" }),
       "Slower to import. The server needs the embeddings extra.",
+    ),
+    field(
+      "Pictures",
+      select({ name: "pixels" }, { "": "Pretrained network", true: "Coarse pixels" }),
+      "Pixels need no PyTorch, but give a far weaker model.",
     ),
   );
 }

@@ -2,6 +2,7 @@
 
 import { request } from "../api/http.js";
 import { credentials, tokenFor } from "../api/identity.js";
+import { chosenFiles, droppedFiles } from "../files/folders.js";
 import { header } from "../session/shell.js";
 import { keepFresh } from "../session/watch.js";
 import { panel, state } from "../ui/blocks.js";
@@ -90,7 +91,9 @@ function welcome() {
 /** A file can be dropped anywhere on the screen. @param {(files: File[]) => void} open @param {AbortSignal} signal */
 function dropZone(open, signal) {
   const input = h("input", { type: "file", multiple: true, class: "unseen" });
-  input.addEventListener("change", () => input.files?.length && open([...input.files]));
+  const folder = h("input", { type: "file", webkitdirectory: true, class: "unseen" });
+  for (const each of [input, folder])
+    each.addEventListener("change", () => each.files?.length && open(chosenFiles([...each.files])));
   const zone = h(
     "label",
     { class: "drop" },
@@ -99,19 +102,19 @@ function dropZone(open, signal) {
     h(
       "small",
       {},
-      "CSV, Excel, JSON, Parquet, plain text, NumPy or SVMlight, or references in RIS, PubMed, BibTeX or Web of Science form. Several files make one pool.",
+      "CSV, Excel, JSON, Parquet, plain text, NumPy or SVMlight, or references in RIS, PubMed, BibTeX or Web of Science form. Several files make one pool, and so does a folder of pictures or documents.",
     ),
   );
-  const onDrag = (/** @type {DragEvent} */ event) => {
+  const onDrag = async (/** @type {DragEvent} */ event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     zone.classList.toggle("over", event.type === "dragover");
-    const files = [...event.dataTransfer.files];
-    if (event.type === "drop" && files.length) open(files);
+    if (event.type === "drop" && event.dataTransfer.files.length)
+      open(await droppedFiles(event.dataTransfer));
   };
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"]))
     addEventListener(type, onDrag, { signal });
-  return zone;
+  return h("div", {}, zone, h("label", { class: "button quiet folder" }, folder, "Open a folder…"));
 }
 
 /** @param {Wire<"SessionInfo">[]} sessions @param {number} unfolded */

@@ -1,5 +1,6 @@
 // From chosen files to a session: import it, show how it was read, and ask for the classes.
 
+import { takeFilesFrom } from "../api/files.js";
 import { ApiError, request } from "../api/http.js";
 import { tokenFor } from "../api/identity.js";
 import { discardPool, importFiles } from "../api/pools.js";
@@ -7,7 +8,7 @@ import { randomHex } from "../api/storage.js";
 import { duplicatesButton } from "../lists/duplicates.js";
 import { note, panel } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
-import { percent, rowsOf } from "../ui/format.js";
+import { percent, rowsOf, whole } from "../ui/format.js";
 import { errorLine, reporting } from "../ui/forms.js";
 import { restart, sessionLink } from "../ui/navigation.js";
 import { questionForm } from "./question.js";
@@ -57,13 +58,14 @@ export function setup(files, sessions, signal) {
       const fresh = await importFiles(files, reading.options(), showProgress, signal);
       discard();
       pool = fresh;
+      takeFilesFrom(fresh.id, tokenFor());
       const width = fresh.columns.reduce((sum, column) => sum + (column.width ?? 1), 0);
       const limit = Math.max(EXAMPLE_ROWS, Math.min(SAMPLE_ROWS, Math.floor(SAMPLE_CELLS / width)));
       const options = { query: { limit }, token: tokenFor(), signal };
       const { items } = await request("GET", `pools/${fresh.id}/items`, options);
       reading.show(fresh.columns, items.slice(0, EXAMPLE_ROWS));
       question.show(fresh, items);
-      fill(size, rowsOf(fresh));
+      fill(size, rowsOf(fresh), fresh.waiting > 0 && `, and ${whole(fresh.waiting)} on their way`);
       fill(
         warnings,
         fresh.warnings.map((text) => note("info", text)),

@@ -1,5 +1,6 @@
 // Two records side by side, with the words that differ marked.
 
+import { picture } from "../files/item.js";
 import { h } from "./dom.js";
 import { cellText, directionOf } from "./item.js";
 
@@ -25,6 +26,15 @@ export function comparison([leftName, left], [rightName, right], columns, showsE
       (differs(column) || (left[column.name] != null && showsEqual?.(column))),
   );
   const line = (/** @type {Wire<"Column">} */ column) => {
+    if (column.kind === "image")
+      return h(
+        "tr",
+        {},
+        h("th", { scope: "row" }, h("bdi", {}, column.name)),
+        [left, right].map(({ [column.name]: cell }) =>
+          h("td", {}, cell != null && picture(`${cell}`, "small")),
+        ),
+      );
     const [one, other] = [left, right].map((data) => cellText(data[column.name], column));
     const start = one.length > EQUAL_CHARACTERS ? `${one.slice(0, EQUAL_CHARACTERS)}…` : one;
     const cell = (/** @type {Side[1]} */ data, /** @type {string} */ text, rival = "") =>

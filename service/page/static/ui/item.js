@@ -1,12 +1,13 @@
 // An item as a person reads it: texts like text, other cells like a record, vectors in brief.
 
+import { isFile, originalButtons, picture, picturesOf } from "../files/item.js";
 import { fill, h, unfold } from "./dom.js";
 import { asPercent, brief, count, whole } from "./format.js";
 import { areReferences, isPartOfReference, reference } from "./reference.js";
 
 /** @typedef {{text: string, tone: string, column?: string | null, wholeWord?: boolean}} Mark */
 
-const FEATURE_KINDS = ["text", "number", "category", "date", "vector"];
+const FEATURE_KINDS = ["text", "number", "category", "date", "vector", "image"];
 const FIRST_CHARACTERS = 6000; // laying out more would delay the item
 const FIRST_FIELDS = 60;
 const FIRST_NUMBERS = 8;
@@ -56,6 +57,8 @@ export function itemBody(item, columns, marks = []) {
   return h(
     "div",
     { class: cited ? "item reference" : short ? "item short" : "item" },
+    picturesOf(item, columns).map((digest) => picture(digest, "large")),
+    originalButtons(item, columns),
     cited && reference(item, columns, passageOf),
     passages,
     fields.length > 0 && [record, unfold(record, fields, entry, FIRST_FIELDS)],
@@ -70,7 +73,7 @@ export function itemSummary(item, columns) {
   const cells = fields
     .slice(0, FIRST_FIELDS)
     .map((column) => `${column.name}: ${cellText(item.data[column.name], column)}`);
-  return cells.join(" · ") || "empty";
+  return cells.join(" · ") || (columns.some(isFile) ? item.id : "empty");
 }
 
 /** @param {Wire<"SessionInfo">} session */
@@ -81,10 +84,14 @@ export const featuresOf = (columns) => columns.filter(({ kind }) => FEATURE_KIND
 
 /** @param {Wire<"Item">} item @param {Wire<"Column">[]} columns */
 function partsOf(item, columns) {
-  const shown = columns.filter(({ name, kind }) => kind !== "id" && Object.hasOwn(item.data, name));
+  // Of a folder's documents, only the messages have a subject and a sender.
+  const inFolder = columns.some(({ kind }) => kind === "file");
+  const has = (/** @type {string} */ name) =>
+    inFolder ? item.data[name] != null : Object.hasOwn(item.data, name);
+  const shown = columns.filter(({ name, kind }) => kind !== "id" && has(name));
   return {
     texts: shown.filter(({ kind }) => kind === "text"),
-    fields: shown.filter(({ kind }) => kind !== "text"),
+    fields: shown.filter((column) => column.kind !== "text" && !isFile(column)),
   };
 }
 
@@ -130,6 +137,7 @@ export function directionOf(text) {
 /** @param {any} cell @param {Wire<"Column">} column */
 export function cellText(cell, column) {
   if (cell == null) return "empty";
+  if (isFile(column)) return `${column.kind === "image" ? "picture" : "file"} ${cell.slice(7, 15)}`;
   if (column.percent && typeof cell === "number") return asPercent(cell);
   if (column.kind !== "vector") return String(cell);
   const numbers = /** @type {number[]} */ (cell.values instanceof Array ? cell.values : cell);

@@ -102,6 +102,8 @@ def _in_use(decision: Decision, sample: PoolSample) -> list[tuple[str, list[int]
             np.add.at(importance, scorer.indices, np.abs(scorer.values) * spread)
     for group in featurizer.groups:
         importance[group.start : group.stop] *= group.kind not in TEXT_KINDS
+    for encoder, span in featurizer.spans:  # nobody could read the entries of a picture's vector
+        importance[span] *= encoder.type != "picture"
     members: dict[str, list[int]] = defaultdict(list)
     for index in np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)].tolist():
         feature = featurizer.feature(index)
