@@ -11,9 +11,11 @@ from sparseband.service.bodies import excess_of, parse
 from sparseband.service.context import Context
 from sparseband.service.models.effects import effects_on_pool
 from sparseband.service.models.records import open_model, require_model, rule_of
+from sparseband.service.pools.files import PoolFiles
 from sparseband.service.storage.sessions import find_session
 from sparseband.tables.batch import Batch
 from sparseband.tables.records import batch_from_records
+from sparseband.wire.access import Role
 from sparseband.wire.models import PredictionRequest
 
 EXPLAINED_FEATURES = 10
@@ -22,7 +24,7 @@ MOST_CONTAINERS = 1_000_000
 PROBABILITIES_PER_PART = 50_000
 
 
-def predict(context: Context, session_id: str, body: bytes) -> Iterator[bytes]:
+def predict(context: Context, session_id: str, body: bytes, role: Role) -> Iterator[bytes]:
     """The JSON of `Predictions`, in parts: with many classes it is far larger than the request."""
     if excess := excess_of(body, MOST_VALUES, MOST_CONTAINERS):
         raise LimitError(f"The rows have {excess}. Send fewer at a time.")
@@ -33,9 +35,11 @@ def predict(context: Context, session_id: str, body: bytes) -> Iterator[bytes]:
     model = open_model(context, session, summary)
     if request.explain:
         model.effects = effects_on_pool(context, session, summary, model).effects
-    batch = model.featurizer.enrich(
-        batch_from_records(request.rows, model.featurizer.columns, model.guess_columns)
-    )
+    batch = batch_from_records(request.rows, model.featurizer.columns, model.guess_columns)
+    if role != "reader":  # a reader must not learn which pictures the pool has
+        files = PoolFiles(context.database, session.pool_key, model.featurizer.pictures)
+        batch = files.with_vectors(batch)
+    batch = model.featurizer.enrich(batch)
     opening = f'{{"model_id":"{summary.id}","predictions":['
     for number, part in enumerate(batch.split(PROBABILITIES_PER_PART // len(model.classes_))):
         listed = orjson.dumps(_predictions(model, part, request), option=orjson.OPT_SERIALIZE_NUMPY)

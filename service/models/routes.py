@@ -154,13 +154,15 @@ def pin_model(session_id: str, body: Pin, _: Admin, context: Service) -> Live:
 
 
 @router.post("/predict", response_model=Predictions, openapi_extra=_ROWS_TO_PREDICT)
-async def predict(session_id: str, request: Request, _: Anyone, dispatch: Dispatch) -> Response:
+async def predict(
+    session_id: str, request: Request, caller: Anyone, dispatch: Dispatch
+) -> Response:
     if "json" not in request.headers.get("content-type", "json"):
         raise NotJsonError
     body = await request.body()
     is_small = len(body) <= SMALL_BODY_BYTES
     return dispatch.stream(
-        predictions.predict, session_id, body, media_type=JSON_TYPE, queue=is_small
+        predictions.predict, session_id, body, caller.role, media_type=JSON_TYPE, queue=is_small
     )
 
 

@@ -1,5 +1,7 @@
 """Folders of pictures and documents, from the first screen to the model."""
 
+from zipfile import ZipFile
+
 from playwright.sync_api import expect
 
 from sparseband.service.pools.backlog import FIRST_PICTURES
@@ -60,7 +62,8 @@ def test_a_folder_of_pictures_is_labeled(visit, api, tmp_path):
 
     session.label({path: tone_of(path) for path in photos(6) if path not in given})
     session.model()
-    visitor.open_tab("Search")
+    visitor.press("g")
+    expect(page.locator(".guess")).to_contain_text("the look of image")
     visitor.open_tab("Model")
     expect(page.get_by_role("group", name="Least sure")).to_have_count(2)
     shown_picture(visitor, ".pictures .picture")
@@ -68,6 +71,9 @@ def test_a_folder_of_pictures_is_labeled(visit, api, tmp_path):
     visitor.button("Predict").click()
     expect(page.locator(".explanation")).to_contain_text("the look of image")
     visitor.check_screen()
+    visitor.open_tab("Review")
+    with ZipFile(visitor.download("Sorted files").path()) as copies:
+        assert {name.split("/")[0] for name in copies.namelist()} == set(TONES)
 
 
 def test_the_desk_shows_how_many_pictures_are_yet_to_be_encoded(visit, api, tmp_path):

@@ -1,5 +1,6 @@
 """Pools of pictures and documents. tests/torch has those that need the real networks."""
 
+import csv
 import io
 from contextlib import closing
 from importlib.util import find_spec
@@ -9,8 +10,11 @@ import httpx
 import pytest
 import sqlalchemy as sa
 from PIL import Image
+from typer import Typer
+from typer.testing import CliRunner
 
 from sparseband import ApiError, Client, InputError, load_model
+from sparseband.cli.predict import predict
 from sparseband.local import local_server
 from sparseband.service.access.tokens import create_token
 from sparseband.service.config import Config
@@ -78,6 +82,20 @@ def test_the_server_the_model_file_and_the_command_agree(trained, client, album,
     trained.save_model(tmp_path / "model")
     scores = load_model(tmp_path / "model").decision_function([folder / path for path in new])
     assert scores.tolist() == pytest.approx([each.score for each in sent], abs=1e-5)
+
+    command = Typer()
+    command.command()(predict)
+    result = CliRunner().invoke(command, [str(tmp_path / "model"), str(folder)])
+    rows = csv.DictReader(io.StringIO(result.stdout))
+    assert {row["id"]: row["sparseband_prediction"] for row in rows} == {p: tone_of(p) for p in new}
+    assert "'torn.png'" in result.stderr
+
+
+def test_a_picture_is_sent_as_a_path_or_named_by_its_digest(trained, client, album, tmp_path):
+    [item] = client.items(album.id, "warm/11.png")
+    path = write_folder(tmp_path, PHOTOS) / item.id
+    stored, sent = trained.predict([item.data, {"image": path}])
+    assert (stored.label, stored.score) == ("warm", pytest.approx(sent.score))
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,15 @@ _SUFFIXES: dict[str, OutputFormat] = {
 @with_read_options
 def predict(
     model: Annotated[Path, Argument(help="A model file.")],
-    file: Annotated[Path, Argument(help="The rows: a file, or a folder of Parquet files.")],
+    file: Annotated[
+        Path,
+        Argument(help="The rows: a file, or a folder of pictures, documents or Parquet files."),
+    ],
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="A file; for a folder, a new folder.", show_default="stdout"),
+        Option(
+            "--output", "-o", help="A file; for Parquet files, a new folder.", show_default="stdout"
+        ),
     ] = None,
     output_format: Annotated[
         OutputFormat | None, Option(show_default="by the output's suffix, else csv")
@@ -53,7 +58,7 @@ def predict(
         float | None, Option(help="Give no prediction where the row's novelty is above this.")
     ] = None,
     embedding_model: Annotated[
-        str | None, Option(help="A folder with the embedding model that was used in training.")
+        str | None, Option(help="A folder with the pretrained network that was used in training.")
     ] = None,
     scheduler: Annotated[
         str | None, Option(help="Score a folder on the Dask cluster at this address.")
@@ -72,7 +77,7 @@ def predict(
         raise InputError(f"The results would overwrite {output}. Name another --output.")
     rule = Rule(threshold, positive, min_confidence, max_novelty)
     predictor = Predictor(load_model(model, embedding_model), rule, explain)
-    if file.is_dir():
+    if file.is_dir() and not _has_items(file, predictor):
         from sparseband.model.partitions import score_data_set
 
         if output is None or output_format not in (None, "parquet"):
@@ -87,6 +92,16 @@ def predict(
         rows = _score_file(predictor, file, read_options, output, output_format)
     if output:
         echo(f"Wrote {rows:,} predictions to {output}", err=True)
+
+
+def _has_items(folder: Path, predictor: "Predictor") -> bool:
+    """Whether it is a folder of pictures or documents, rather than the parts of a data set."""
+    from sparseband.tables.folders.suffixes import is_document, is_picture
+
+    names = [path.name for path in folder.rglob("*")]
+    if predictor.model.featurizer.pictures:
+        return any(map(is_picture, names))
+    return any(map(is_document, names)) and not any(name.endswith(".parquet") for name in names)
 
 
 def _format_of(output: Path | None) -> OutputFormat:
@@ -106,7 +121,9 @@ def _score_file(
     output: Path | None,
     output_format: OutputFormat,
 ) -> int:
+    from sparseband.features.pictures import readable
     from sparseband.model.predictions import is_prediction
+    from sparseband.tables.folders.faults import left_out
     from sparseband.tables.reading import open_table
     from sparseband.tables.writing import write_table
 
@@ -114,9 +131,15 @@ def _score_file(
     for warning in table.warnings:
         echo(f"Warning: {warning}", err=True)
     columns = [column for column in table.columns if not is_prediction(column.name)]
-    batches = map(predictor.extend, table.batches())
+    faults: dict[str, str] = {}
+    batches = table.batches()
+    if table.is_folder:
+        batches = (readable(each, predictor.model.featurizer.pictures, faults) for each in batches)
+    batches = map(predictor.extend, batches)
     _write(write_table(output_format, [*columns, *predictor.columns], batches), output)
-    return table.rows
+    for warning in left_out(faults):
+        echo(f"Warning: {warning}", err=True)
+    return table.rows - len(faults)
 
 
 def _write(chunks: Iterable[bytes], output: Path | None) -> None:

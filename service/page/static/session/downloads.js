@@ -1,5 +1,6 @@
 // Taking the labels and the model away.
 
+import { isFile } from "../files/item.js";
 import { panel } from "../ui/blocks.js";
 import { h } from "../ui/dom.js";
 import { errorLine, reporting } from "../ui/forms.js";
@@ -31,6 +32,14 @@ export function downloads(scope) {
     "Download",
     prose(best ? `${intro} The cleaned labels are in \`sparseband_best_label\`.` : intro),
     h("div", { class: "actions" }, tables(undefined), session.epoch > 0 && modelLink(scope, error)),
+    columns.some(isFile) && [
+      h("p", { class: "muted" }, "Copies of the files, in a folder for each class:"),
+      h(
+        "div",
+        { class: "actions" },
+        downloadLink(scope, error, { text: "Sorted files", path: "/export/files" }),
+      ),
+    ],
     wanted && [
       h("p", { class: "muted" }, `${only}:`),
       h("div", { class: "actions", role: "group", "aria-label": only }, tables(wanted)),

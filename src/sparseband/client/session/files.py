@@ -1,11 +1,23 @@
 """A session's pictures and documents."""
 
+import base64
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from sparseband.client.session.routes import Routes
 from sparseband.client.transport import pool_path
+from sparseband.tables.folders.suffixes import is_picture
+
+
+def with_pictures(row: Any) -> Any:
+    """A `Path` to a picture becomes its content, as a server opens no paths."""
+    if not isinstance(row, Mapping) or not isinstance(path := row.get("image"), Path):
+        return row
+    content = base64.b64encode(path.read_bytes()).decode() if is_picture(path.name) else None
+    return {**row, "image": f"data:;base64,{content}"} if content else row
 
 
 class Files(Routes):

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypedDict, Unpack, overload
 
+from sparseband.client.session.files import with_pictures
 from sparseband.client.session.routes import WAIT, Routes
 from sparseband.client.values import as_name, is_frame, json_batches
 from sparseband.errors import InputError
@@ -176,7 +177,7 @@ class Models(Routes):
     ) -> list[Prediction]:
         predictions: list[Prediction] = []
         body = {"explain": explain, **_fields(rule)}
-        for part in json_batches(rows):
+        for part in json_batches(map(with_pictures, rows)):
             reply = self._call(Predictions, "POST", "/predict", json=body | {"rows": part})
             predictions += reply.predictions
             body["model_id"] = reply.model_id
