@@ -24,6 +24,9 @@ class NewRows(NamedTuple):
     only: bool  # whether the audit leaves the other rows out
     end: int | None = None  # of the pool's stored rows, at the draw
 
+    def covers(self, row: int) -> bool:
+        return self.first_row <= row < (self.end or 0)
+
 
 @dataclass(frozen=True)
 class AuditRecord:

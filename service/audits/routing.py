@@ -6,8 +6,8 @@ import numpy as np
 
 from sparseband.arrays import Vector
 from sparseband.learner.audits.thresholds import HIGH, LOW, VALUE, Tradeoff, trade_off
+from sparseband.learner.novelty.alarm import NOVEL
 from sparseband.model.decision_rule import Judgements, Rule
-from sparseband.model.novelty.detector import NOVEL
 from sparseband.service.audits.evidence import Evidence
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError

@@ -6,7 +6,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from sparseband.learner.contract import Outcome
-from sparseband.learner.epoch import close_epoch
 from sparseband.model.storage import arrays_to_bytes
 from sparseband.service import jobs
 from sparseband.service.context import Context
@@ -15,6 +14,7 @@ from sparseband.service.fits.census import take_census
 from sparseband.service.fits.guesses import doubted_answers, weighing_record
 from sparseband.service.fits.inputs import FitInputs, build_task, read_inputs
 from sparseband.service.fits.leakage import find_giveaway
+from sparseband.service.fits.new_kinds import close_toward_new_kinds
 from sparseband.service.fits.novelty import novelty_record, reference_for, store_reference
 from sparseband.service.fits.renewal import renew_features
 from sparseband.service.fits.report import model_record
@@ -54,7 +54,7 @@ def run_fit(context: Context, claim: Claim) -> None:
         context, ready, session.feature_space, jobs.progress_of(context.database, claim)
     )
     task = build_task(context, inputs, pool)
-    outcome = close_epoch(task)
+    outcome = close_toward_new_kinds(context, session, pool, task)
     model, giveaway, reference = None, None, None
     if outcome.fit:
         census = take_census(context, ready, pool, len(task.labels))

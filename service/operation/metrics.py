@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 
 from sparseband.service.context import Context
 from sparseband.service.storage.counters import FIT_BUCKETS, totals
-from sparseband.service.storage.schema import jobs, sessions
+from sparseband.service.storage.schema import comparisons, jobs, sessions
 
 
 class Metrics(Collector):
@@ -32,11 +32,23 @@ class Metrics(Collector):
         backlog = sa.select(
             sa.func.count(), sa.func.count(jobs.c.error), sa.func.min(jobs.c.waiting_since)
         ).where(jobs.c.kind == "fit")
+        last_alarmed = (
+            sa.select(comparisons.c.alarm)
+            .where(comparisons.c.session_key == sessions.c.key)
+            .order_by(comparisons.c.first_row.desc())
+            .limit(1)
+            .scalar_subquery()
+        )
+        adrift = sa.select(sa.func.count(sessions.c.id)).where(last_alarmed)
         with self._context.database.snapshot() as db:
+            drifting = db.scalar(adrift)
             labeled, counts = db.scalar(in_sessions), totals(db)
             due, failing, oldest = db.execute(backlog).one()
         yield CounterMetricFamily(
             "sparseband_answers", "Labels, corrections, undos and skips stored.", counts["answers"]
+        )
+        yield CounterMetricFamily(
+            "sparseband_drift_alarms", "Additions unlike what a model knew.", counts["alarms"]
         )
         buckets = [(bound, counts[bound]) for bound in (*map(str, FIT_BUCKETS), "+Inf")]
         yield HistogramMetricFamily(
@@ -51,6 +63,7 @@ class Metrics(Collector):
                 now - (oldest or now),
             ),
             ("fits_failing", "Sessions whose due fit has failed.", failing),
+            ("sessions_drifting", "Sessions whose last addition raised an alarm.", drifting),
             ("cache_bytes", "What this process has cached.", self._context.cache.bytes),
         ):
             yield GaugeMetricFamily(f"sparseband_{name}", meaning, value)

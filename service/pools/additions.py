@@ -20,7 +20,8 @@ def additions_of(pool_key: int) -> sa.Select[*tuple[Any, ...]]:
 
 def additions_with_rows(pool_key: int) -> sa.Select[*tuple[Any, ...]]:
     """Those that were published, and that brought rows which the pool had never had."""
-    return additions_of(pool_key).where(additions.c.outcome["added"].as_integer() > 0)
+    added = additions.c.outcome["added"].as_integer()
+    return additions_of(pool_key).where(additions.c.first_row.is_not(None), added > 0)
 
 
 def newest_addition(db: sa.Connection, pool_key: int) -> Addition | None:

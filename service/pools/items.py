@@ -103,6 +103,13 @@ def fetch_batches(database: Database, pool: ReadyPool, rows: Sequence[int]) -> I
     return (to_batch(pool, block) for block in blocks_at(database, pool, rows))
 
 
+def sample_batch(database: Database, pool: ReadyPool, rows: Indices, most: int) -> Batch:
+    """Some of these rows, at random but always the same. Of wide rows, a block at most."""
+    count = min(most, len(rows), block_rows(pool))
+    chosen = np.random.default_rng(0).choice(rows, count, replace=False)
+    return next(fetch_batches(database, pool, chosen.tolist()))
+
+
 def scan_items(
     database: Database,
     pool: ReadyPool,

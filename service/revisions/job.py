@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.service import jobs
 from sparseband.service.context import Context
+from sparseband.service.drift.comparison import compare_addition
 from sparseband.service.errors import MisleadingIdsError
 from sparseband.service.jobs import Claim
 from sparseband.service.labeling.answers.imports import import_later_labels
@@ -52,6 +53,10 @@ def run_revision(context: Context, claim: Claim) -> None:
         outcome = {"error": str(error), "misleading_ids": isinstance(error, MisleadingIdsError)}
         _conclude(context, claim, addition, "failed", outcome)
     else:
+        with context.database.read() as db:
+            keys = sessions_on(db, pool.key)
+        for key in keys if addition.outcome.get("added") else ():
+            compare_addition(context, key, pool, addition)
         _conclude(context, claim, addition, "ready", _take_in_labels(context, pool, addition))
 
 

@@ -28,6 +28,8 @@ from sparseband.service.storage.sessions import (
 from sparseband.wire.common import look_of
 from sparseband.wire.sessions import MOST_CLASSES, ClassMerger, ClassRenaming, NewClass
 
+Sequel = Callable[[sa.Connection, SessionRecord], None]  # the rest of a change's transaction
+
 
 class _Change(NamedTuple):
     kind: str
@@ -35,7 +37,9 @@ class _Change(NamedTuple):
     to: str | None
 
 
-def add_class(context: Context, session_id: str, new: NewClass, key: str | None) -> None:
+def add_class(
+    context: Context, session_id: str, new: NewClass, key: str | None, then: Sequel | None = None
+) -> None:
     def add(db: sa.Connection, session: SessionRecord) -> dict[str, Any]:
         _require_free(session, new.name)
         if len(session.classes) >= MOST_CLASSES:
@@ -49,7 +53,7 @@ def add_class(context: Context, session_id: str, new: NewClass, key: str | None)
             "descriptions": session.descriptions | described,
         }
 
-    _apply(context, session_id, key, _Change("add", new.name, None), add)
+    _apply(context, session_id, key, _Change("add", new.name, None), add, then)
 
 
 def rename_class(context: Context, session_id: str, wish: ClassRenaming, key: str | None) -> None:
@@ -93,6 +97,7 @@ def _apply(
     key: str | None,
     change: _Change,
     new_fields: Callable[[sa.Connection, SessionRecord], dict[str, Any]],
+    then: Sequel | None = None,
 ) -> None:
     with context.database.write() as db:
         session = lock_session(db, session_id)
@@ -110,7 +115,10 @@ def _apply(
             db.execute(learner_states.delete().where(learner_states.c.session_key == session.key))
         entry = change._asdict() | {"after_event": session.last_event, "at": time.time()}
         changes = [*session.class_changes, entry | {"key": key}]
-        schedule_refit(db, update_session(db, session, class_changes=changes, **fields))
+        session = update_session(db, session, class_changes=changes, **fields)
+        schedule_refit(db, session)
+        if then:
+            then(db, session)
 
 
 def _require_present(session: SessionRecord, name: str) -> None:

@@ -1,7 +1,7 @@
 from anyio.to_thread import run_sync
 from fastapi import APIRouter
 
-from sparseband.service.sessions import classes, creation, management
+from sparseband.service.sessions import classes, creation, management, splits
 from sparseband.service.web.dependencies import (
     Admin,
     Anyone,
@@ -13,6 +13,7 @@ from sparseband.service.web.dependencies import (
 from sparseband.wire.sessions import (
     ClassMerger,
     ClassRenaming,
+    ClassSplit,
     NewClass,
     NewSession,
     SessionChange,
@@ -74,6 +75,19 @@ def add_class(
     idempotency_key: IdempotencyKey = None,
 ) -> SessionInfo:
     classes.add_class(context, session_id, body, idempotency_key)
+    return management.show_session(context, session_id)
+
+
+@router.post("/{session_id}/classes/split")
+def split_class(
+    session_id: str,
+    body: ClassSplit,
+    caller: Admin,
+    context: Service,
+    idempotency_key: IdempotencyKey = None,
+) -> SessionInfo:
+    """Add a class and give it these items, which are labeled `none of these`. All or nothing."""
+    splits.split_class(context, session_id, body, idempotency_key, caller)
     return management.show_session(context, session_id)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from sparseband.service.storage.schema import models, retired_counts, sessions
+from sparseband.service.storage.schema import comparisons, models, retired_counts, sessions
 from sparseband.service.storage.statements import upsert
 
 FIT_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60)
@@ -30,7 +30,9 @@ def _count(db: sa.Connection, which: sa.ColumnElement[bool]) -> Counter[str]:
     within = (sa.func.count().filter(seconds <= bound).label(str(bound)) for bound in FIT_BUCKETS)
     fits = sa.select(sa.func.sum(seconds).label("seconds"), sa.func.count().label("+Inf"), *within)
     answers = sa.select(sa.func.sum(sessions.c.last_event).label("answers"))
+    alarms = sa.select(sa.func.count().label("alarms")).where(comparisons.c.alarm)
     found = {
+        **db.execute(alarms.join_from(comparisons, sessions).where(which)).one()._asdict(),
         **db.execute(fits.join_from(models, sessions).where(which)).one()._asdict(),
         **db.execute(answers.where(which)).one()._asdict(),
     }

@@ -227,9 +227,13 @@ def letter_encoder(column: str, prefix: str) -> TextEncoder:
 
 def common_words(cells: Sequence[Cell]) -> list[str]:
     """Those that a fit on these cells could keep."""
+    return [word for word, texts in word_frequencies(cells).items() if texts >= FEWEST_ROWS]
+
+
+def word_frequencies(cells: Sequence[Cell]) -> dict[str, int]:
+    """How many distinct texts have each word, but for addresses and long numbers."""
     seen, counts = _count_words(_distinct_texts(cells))
-    frequencies = np.bincount(counts.indices, minlength=len(seen))
-    return [seen[place] for place in np.flatnonzero(frequencies >= FEWEST_ROWS)]
+    return dict(zip(seen, np.bincount(counts.indices, minlength=len(seen)).tolist(), strict=True))
 
 
 def matched_text(feature: Feature, batch: Batch, row: int) -> str | None:

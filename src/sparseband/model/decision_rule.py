@@ -111,18 +111,18 @@ def _shown(scores: Scores, classes: Sequence[str]) -> Vector:
     """One answer of "none of these" must not take the sign off a two-class session's scores."""
     if scores.ndim == 1:
         return scores
-    if not _has_two(classes):
+    if not has_two_classes(classes):
         return margins(scores)
     lowest = scores.min(axis=1, where=np.isfinite(scores), initial=np.inf)
     return np.asarray(np.maximum(scores[:, 1], lowest - 1) - np.maximum(scores[:, 0], lowest - 1))
 
 
-def _has_two(classes: Sequence[str]) -> bool:
+def has_two_classes(classes: Sequence[str]) -> bool:
     return list(classes[2:]) in ([], [NONE_OF_THESE])
 
 
 def positive_class(classes: Sequence[str], named: str | None) -> str:
-    if named is None and not _has_two(classes):
+    if named is None and not has_two_classes(classes):
         raise InputError(f"Name the class to find, as `positive`: one of {listed(classes)}.")
     if named is not None and named not in classes:
         raise InputError(f"The model has no class {named!r}. It has {listed(classes)}.")

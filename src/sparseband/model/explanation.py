@@ -20,6 +20,7 @@ from sparseband.learner.decision import (
     scorers_of,
 )
 from sparseband.model.attribution import feature_shares
+from sparseband.model.decision_rule import has_two_classes
 from sparseband.model.effects import Effect
 from sparseband.model.reasons import list_reasons
 from sparseband.tables.batch import Batch
@@ -64,6 +65,8 @@ def explain_rows(
     features = featurizer.transform(batch)
     scores = decision.scores(features)
     best, many = classify(scores), isinstance(decision, Multiclass)
+    if many and has_two_classes(classes) and {0, 1} <= scorers_of(decision).keys():
+        many, scores = False, scores[:, 1] - scores[:, 0]  # "none of these" is no rival
     toward, against = (best, runners_up(scores)) if many else (0 * best + 1, 0 * best)
     shares, intercepts, baselines = _lead(decision, features, toward, against)
     describe = cache(featurizer.feature)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, StringConstraints, computed_field, model_
 
 from sparseband.learner.settings import Options, Sparsity
 from sparseband.learner.strategies import DEFAULT_RECALL
-from sparseband.wire.common import Id, Name, Page, Request, composed, look_of
+from sparseband.wire.common import MOST_ITEMS, Id, Name, Page, Request, composed, look_of
 
 MOST_CLASSES = 1000
 MOST_GUESS_COLUMNS = 50
@@ -98,6 +98,11 @@ class SessionChange(Request):
 class NewClass(Request):
     name: Name
     description: Description | None = None
+
+
+class ClassSplit(NewClass):
+    item_ids: list[Id] = Field(min_length=1, max_length=MOST_ITEMS)
+    annotator: Name | None = Field(None, description="Who rules. With a token, its holder does.")
 
 
 class ClassRenaming(Request):

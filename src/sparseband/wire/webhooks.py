@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, HttpUrl
 
 from sparseband.wire.common import Page, Request
 
-EventType = Literal["model.published", "audit.completed", "session.finished"]
+EventType = Literal["model.published", "audit.completed", "session.finished", "drift.detected"]
 
 
 class NewWebhook(Request):

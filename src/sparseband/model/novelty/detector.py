@@ -17,7 +17,6 @@ from sparseband.features.encoder import Floats, Stored, require
 from sparseband.learner.novelty.confidence import confidences
 from sparseband.model.novelty.views import View, Words, fit_views
 
-NOVEL = 0.95  # a row above this is called novel
 _FORMAT = Format("sparseband novelty", 1)
 KNOTS = 1 - np.linspace(1, 0, 150) ** 2  # shares of the held-out rows, closest near the top
 KNOT_BITS = 10  # knots are no closer than this precision, so rounding errors move no rank far

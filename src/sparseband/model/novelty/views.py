@@ -18,7 +18,12 @@ from sparseband.features.encoded import Encoded
 from sparseband.features.encoder import Floats, Stored, require
 from sparseband.features.numbers import SPREAD, NumberEncoder
 from sparseband.features.privacy import FEWEST_ROWS
-from sparseband.learner.novelty.prototypes import distances, fit_prototypes, squared_lengths
+from sparseband.learner.novelty.prototypes import (
+    FEWEST_MEMBERS,
+    distances,
+    fit_prototypes,
+    squared_lengths,
+)
 
 MOST_TEXTS = 4  # columns, those with the most words
 TEXT_PROTOTYPES, OTHER_PROTOTYPES = 200, 48
@@ -122,6 +127,7 @@ def _fit_points(column: str, vectors: Matrix) -> Points:
     origin, unit = np.empty(0, np.float32), 1.0
     if not isinstance(vectors, csr_array):
         origin = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+        origin *= len(vectors) >= FEWEST_MEMBERS
         unit = float(np.sqrt(np.mean(np.square(vectors - origin, dtype=np.float64)))) or 1.0
     prototypes = fit_prototypes(_placed(vectors, origin, unit), _affordable(len(origin)))
     return Points(column=column, origin=origin, unit=unit, prototypes=prototypes)

@@ -1,0 +1,1 @@
+"""Comparing added rows with those that the live model knew, and finding new classes."""

@@ -1,0 +1,50 @@
+"""Sending the questions to the new kinds of row, after an addition has raised an alarm."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from sparseband.learner.contract import Outcome, Task
+from sparseband.learner.epoch import close_epoch
+from sparseband.learner.novelty.questions import narrowed
+from sparseband.service.context import Context
+from sparseband.service.labeling.schedules import continuous, schedule_of, schedule_refit
+from sparseband.service.labeling.state.queue import replace_queue
+from sparseband.service.pools.features import StoredPool
+from sparseband.service.storage.schema import comparisons
+from sparseband.service.storage.sessions import SessionRecord
+
+NEW_KINDS = "Rows were added that differ from the earlier ones. Those are asked about first."
+ALARMS_HEEDED = 5  # the newest
+FIRST_QUEUE = 300
+
+
+def ask_first(db: sa.Connection, session: SessionRecord, rows: Sequence[int]) -> None:
+    """In this order, until the fit that chooses among them. The caller holds the session's lock."""
+    if _is_steered(session):
+        replace_queue(db, session, rows[:FIRST_QUEUE], inside=0)
+        schedule_refit(db, session)
+
+
+def close_toward_new_kinds(
+    context: Context, session: SessionRecord, pool: StoredPool, task: Task
+) -> Outcome:
+    groups = []
+    if session.pool_revision and _is_steered(session):
+        alarms = sa.select(comparisons.c.strangest).filter_by(session_key=session.key, alarm=True)
+        with context.database.read() as db:
+            newest = db.scalars(
+                alarms.order_by(comparisons.c.first_row.desc()).limit(ALARMS_HEEDED)
+            )
+            groups = [pool.numbers_among(rows) for rows in newest]
+    focused = narrowed(task, groups)
+    outcome = close_epoch(focused or task)
+    if focused and outcome.band and not outcome.band.reason:
+        return replace(outcome, band=replace(outcome.band, reason=NEW_KINDS))
+    return outcome
+
+
+def _is_steered(session: SessionRecord) -> bool:
+    """The others' guarantees rest on their own way of drawing rows."""
+    return schedule_of(session) is continuous and session.settings["strategy"] != "random"
