@@ -8,6 +8,7 @@ from sparseband.service.access import routes as access
 from sparseband.service.audits import routes as audits
 from sparseband.service.cleaning import routes as cleaning
 from sparseband.service.context import Context
+from sparseband.service.drift import routes as drift
 from sparseband.service.files import routes as files
 from sparseband.service.finding import routes as finding
 from sparseband.service.labeling import routes as labeling
@@ -49,6 +50,7 @@ def create_app(context: Context, processes: Processes) -> FastAPI:
         revisions,
         sessions,
         audits,
+        drift,
         finding,
         cleaning,
         access,

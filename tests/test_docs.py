@@ -74,10 +74,15 @@ def test_the_examples_for_python_work(tmp_path):
     assert float(said.splitlines()[-1]) > 0.85
 
 
-def test_a_week_in_production_learns_the_new_kind_of_spam():
+def test_a_week_in_production_notices_and_learns_a_new_kind_of_message():
     example = ROOT / "examples/a_week_in_production.py"
     said = subprocess.check_output([sys.executable, example], text=True)
     assert said.count("150 new rows") == 6
-    assert "goes live" in said
-    assert "A signed webhook announced" in said
-    assert [line.split()[-1] for line in said.splitlines()[-2:]] == ["ham", "spam"]
+    assert re.findall(r"(\w+): 150 new rows. The added rows differ", said) == ["Thursday"]
+    assert re.search("A signed webhook names.*insurance", said)
+    assert said.count("Live: at least") == 2
+    assert [line.split()[-1] for line in said.splitlines()[-3:]] == [
+        "cards",
+        "insurance",
+        "person)",
+    ]

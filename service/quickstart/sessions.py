@@ -104,6 +104,7 @@ def _resume(source: LocalFile, session_id: str, given: dict[str, Any]) -> Opened
         addition = source.update(info.pool_id)
         info = show_session(context, session_id)
         notes += [*addition.warnings, *_news(addition, info)]
+        notes += [d.message for d in addition.drift if d.alarm and d.session_id == session_id]
         with context.database.read() as db:
             if (
                 before.finds

@@ -5,10 +5,12 @@ import io
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
+import sqlalchemy as sa
 from pydantic import BaseModel
 
 from sparseband.service import jobs, staging
 from sparseband.service.context import Context
+from sparseband.service.drift.views import drift_of
 from sparseband.service.paging import Paging
 from sparseband.service.pools.additions import find_addition, page_of_additions
 from sparseband.service.pools.records import PoolRow, find_pool, find_ready_pool
@@ -67,12 +69,19 @@ def _ask(
 
 def show_addition(context: Context, pool_id: str, addition_id: str) -> Addition:
     with context.database.read() as db:
-        return find_addition(db, find_pool(db, pool_id).key, addition_id)
+        return _with_drift(db, find_addition(db, find_pool(db, pool_id).key, addition_id))
 
 
 def list_additions(context: Context, pool_id: str, paging: Paging) -> AdditionPage:
     with context.database.read() as db:
-        return page_of_additions(db, find_pool(db, pool_id).key, paging)
+        page = page_of_additions(db, find_pool(db, pool_id).key, paging)
+        page.additions = [_with_drift(db, addition) for addition in page.additions]
+    return page
+
+
+def _with_drift(db: sa.Connection, addition: Addition) -> Addition:
+    addition.drift = drift_of(db, addition.id) if addition.added else []
+    return addition
 
 
 def options_for(pool: PoolRow, name: str, given: ReadOptions) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from sparseband.tables.schema import Column
 from sparseband.wire.common import MOST_BATCH, Id, Page, Request
+from sparseband.wire.drift import Drift
 
 IdMeaning = Literal["auto", "edit", "new"]
 # `file` is a new state of the pool's own files, as `sparseband label` found them.
@@ -45,6 +46,9 @@ class Addition(BaseModel):
         False, description="Whether new words or categories became features."
     )
     warnings: list[str] = []
+    drift: list[Drift] = Field(
+        [], description="For each session that had a model. `GET /v1/pools/…` leaves it out."
+    )
     created_at: datetime
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 PEOPLE = ["ada", "bob", "cy"]
 PROGRAMS = ["keywords", "llm"]
 ANNOTATORS = PEOPLE + PROGRAMS
+NONE = "none of these"
 
 
 def source_of(annotator):

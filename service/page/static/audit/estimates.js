@@ -25,6 +25,7 @@ export function estimatesChart({ session: { classes }, nameOf }, estimates) {
       "ul",
       { class: "estimates" },
       estimate("Accuracy", "Rows that it gets right", accuracy, ""),
+      parts(estimates),
       !many && secondClass(estimates),
     ),
     skipped > 0 &&
@@ -40,6 +41,22 @@ export function estimatesChart({ session: { classes }, nameOf }, estimates) {
     calibration && calibrationNote(calibration),
     many && [byClass(estimates.classes, classes), confusions(estimates.confusions, classes)],
     h("small", {}, `Answered by ${answered_by.map((each) => answerer(each, nameOf)).join(", ")}.`),
+  );
+}
+
+/** @param {Wire<"Estimates">} estimates */
+function parts({ new_rows, earlier_rows, routed, routed_new_rows }) {
+  /** @type {[string, Wire<"Part"> | null, string][]} */
+  const named = [
+    ["On new rows", earlier_rows && new_rows, "added lately"],
+    ["On earlier rows", earlier_rows, "from before"],
+    ["On routed rows", routed, "not left to a person"],
+    ["On routed new rows", earlier_rows && routed_new_rows, "added lately, and routed"],
+  ];
+  return named.map(
+    ([name, part, which]) =>
+      part &&
+      estimate(name, `${count(part.rows, "row")} ${which}`, part.accuracy, "None is answered yet."),
   );
 }
 
@@ -131,7 +148,7 @@ function confusions(pairs, classes) {
 export const bar = ({ value, low, high }) =>
   h("div", { class: "interval", style: { "--from": low, "--to": high, "--at": value } });
 
-/** @param {string} name @param {string} meaning @param {Wire<"Interval"> | null} interval @param {string} whyNone */
+/** @param {string} name @param {string} meaning @param {Wire<"Range"> | null} interval @param {string} whyNone */
 function estimate(name, meaning, interval, whyNone) {
   const title = h("div", {}, h("b", {}, name), h("small", {}, meaning));
   if (!interval) return h("li", {}, title, h("p", { class: "muted" }, whyNone));

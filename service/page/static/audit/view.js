@@ -1,5 +1,6 @@
 // How good the model is, by an audit alone, and whether to stop labeling.
 
+import { cutOffs, routingTargetPanel } from "../drift/routing.js";
 import { PAGE_ROWS, pagedList, recordRow } from "../lists/rows.js";
 import { targetPanel } from "../model/threshold.js";
 import { onRowsChanged } from "../session/changes.js";
@@ -70,6 +71,7 @@ export async function auditView(scope) {
       ? [
           results(scope, audit, live),
           (audit.precision || audit.recall) && audit.estimates ? targetPanel(scope, audit) : null,
+          routingTargetPanel(scope, audit),
           shares && panel(SHARES, SHARES_INTRO, shares),
           wrong && panel("Its mistakes", "The audited rows that the model gets wrong.", wrong),
           forecasts(scope, audit),
@@ -108,8 +110,10 @@ function firstAudit(scope, live, size) {
 
 /** @param {Scope} scope @param {Wire<"Live">} live @param {number} suggested @param {string} style */
 function startForm(scope, live, suggested, style) {
-  const start = (/** @type {Record<string, string>} */ { size, model_id = "newest" }) =>
-    startAudit(scope, { size: Number(size), model_id });
+  const start = (/** @type {Record<string, string>} */ { size, model_id = "newest", day }) => {
+    const since = day ? new Date(`${day}T00:00`).toISOString() : null; // where the admin is
+    return startAudit(scope, { size: Number(size), model_id, since });
+  };
   const models = {
     [live.model_id ?? ""]: `The pinned model, of ${count(live.labels_used, "label")}`,
     ...(live.model_id !== live.newest_id && {
@@ -121,15 +125,17 @@ function startForm(scope, live, suggested, style) {
     start,
     live.pinned && field("Model to measure", select({ name: "model_id" }, models)),
     field("Rows to draw", countInput({ name: "size", required: true, ...SIZE, value: suggested })),
+    scope.session.pool_revision > 0 &&
+      field("Only rows added since", h("input", { name: "day", type: "date" })),
     submit("Start an audit", style),
   );
 }
 
 /** @param {Wire<"Audit">} audit */
-function subjectOf({ labels_used, threshold, positive }) {
+function subjectOf({ labels_used, threshold, positive, only_new }) {
   const rule =
     threshold === null ? "" : `, with a threshold of ${brief(threshold)} for “${positive}”`;
-  return `the model that learned from ${count(labels_used, "label")}${rule}`;
+  return `the model that learned from ${count(labels_used, "label")}${rule}${only_new ? ", on added rows only" : ""}`;
 }
 
 /** @param {Scope} scope @param {Wire<"Audit">} audit @param {Wire<"Live">} live */
@@ -157,6 +163,7 @@ function results(scope, audit, live) {
         `The sample cannot be drawn yet, and the server keeps trying. ${audit.error}`,
       ),
     estimates && estimatesChart(scope, estimates),
+    cutOffs(audit),
     coverage(audit),
     !audit.current &&
       live.newest_labels_used !== audit.labels_used &&
@@ -188,9 +195,9 @@ function results(scope, audit, live) {
 }
 
 /** @param {Wire<"Audit">} audit */
-function coverage({ rows, rows_added, rows_changed }) {
+function coverage({ rows, rows_added, rows_changed, only_new }) {
   const sentences = [
-    `It speaks for the ${count(rows, "row")} that the pool had at the draw, as they were then.`,
+    `It speaks for the ${count(rows, only_new ? "added row" : "row")} that the pool had at the draw, as they were then.`,
     rows_changed > 0 && `Edited or removed since: ${whole(rows_changed)}.`,
     rows_added > 0 && `It knows nothing of the ${whole(rows_added)} added since.`,
   ];

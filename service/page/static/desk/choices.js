@@ -1,6 +1,6 @@
 // The desk's answers: a button and a number key for each class or, with many, a picker.
 
-import { MOST_KEYED, descriptionOf, toneOf } from "../ui/classes.js";
+import { MOST_KEYED, descriptionOf, ownClasses, toneOf } from "../ui/classes.js";
 import { h } from "../ui/dom.js";
 import { bindKeys, keyButton } from "../ui/keys.js";
 import { classPicker } from "../ui/picker.js";
@@ -15,7 +15,7 @@ const MOST_IN_A_LINE = 4;
  * @returns {{element: HTMLElement, buttons: HTMLElement[], picker?: ReturnType<typeof classPicker>}}
  */
 export function choices({ session, signal }, answer) {
-  const { classes } = session;
+  const classes = ownClasses(session);
   if (classes.length > MOST_KEYED) {
     const picker = classPicker(session, answer);
     return { element: picker.element, buttons: [], picker };
@@ -23,7 +23,7 @@ export function choices({ session, signal }, answer) {
   const buttons = classes.map((name, index) => {
     const [key, action] = [`${index + 1}`, () => answer(name)];
     bindKeys(document, { [key]: action }, signal);
-    const button = keyButton(key, name, `choice ${toneOf(classes, name)}`, action);
+    const button = keyButton(key, name, `choice ${toneOf(session.classes, name)}`, action);
     button.title = descriptionOf(session, name);
     return button;
   });

@@ -2,6 +2,7 @@
 
 import { isBlind } from "../api/identity.js";
 import { backlogBar } from "../files/backlog.js";
+import { driftNote } from "../drift/note.js";
 import { findingProgress } from "../finding/progress.js";
 import { doubtfulNote } from "../lists/doubtful.js";
 import { chip } from "../ui/classes.js";
@@ -13,6 +14,7 @@ import { choices } from "./choices.js";
 import { editedNote } from "./edited.js";
 import { Feed } from "./feed.js";
 import { instructions } from "./instructions.js";
+import { noneButton } from "./none.js";
 import { deskNotes } from "./notes.js";
 import { auditProgress, reviewProgress, sessionProgress } from "./progress.js";
 import { seedingNote } from "./seeding.js";
@@ -46,6 +48,7 @@ export function deskView(scope, queue) {
     bindKeys(document, { [key.toLowerCase()]: action }, scope.signal);
     return keyButton(picker ? `Alt+${key}` : key, text, "quiet", action);
   };
+  const none = noneButton(scope, (name) => feed.answer(name), picker?.input);
   const skip = control("S", "Skip", () => feed.answer(null));
   const undo = control("U", "Undo", () => feed.undo());
   const guess =
@@ -68,7 +71,7 @@ export function deskView(scope, queue) {
     // Letters that were typed while no item was there are meant for the one that comes.
     if (left !== undefined && left !== card.element.dataset.item) picker?.clear();
     // Not `disabled`, which would take the focus away.
-    for (const button of [...answers.buttons, skip, note, guess])
+    for (const button of [...answers.buttons, none, skip, note, guess])
       button?.setAttribute("aria-disabled", `${!feed.items.length}`);
     undo.setAttribute("aria-disabled", `${!feed.trail.steps.length}`);
     const steps = feed.trail.steps.slice(-TRAIL_SHOWN).reverse();
@@ -99,12 +102,12 @@ export function deskView(scope, queue) {
     "div",
     { class: "desk" },
     progress(scope, feed),
-    !audit && [seedingNote(scope), editedNote(scope), doubtfulNote(scope)],
     backlogBar(scope),
+    !audit && [driftNote(scope), seedingNote(scope), editedNote(scope), doubtfulNote(scope)],
     instructions(scope),
     card.element,
     h("div", { onclick: returnFocus }, answers.element),
-    h("div", { class: "tools", onclick: returnFocus }, skip, undo, note, guess, allKeys),
+    h("div", { class: "tools", onclick: returnFocus }, none, skip, undo, note, guess, allKeys),
     trail,
   );
 }

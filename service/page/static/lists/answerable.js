@@ -3,7 +3,7 @@
 import { outbox } from "../api/outbox.js";
 import { editNote, noteLine } from "../session/notes.js";
 import { credit } from "../team/credit.js";
-import { MOST_KEYED, chip } from "../ui/classes.js";
+import { MOST_KEYED, NONE_OF_THESE, chip, ownClasses, takesNone } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { bindKeys, keyButton } from "../ui/keys.js";
 import { changesOf } from "./changed.js";
@@ -122,7 +122,7 @@ export function answerableRow(scope, item, options) {
     status.before(editButton(scope, item) || "", removeButton(scope, row, item.id));
   show();
 
-  const keyed = session.classes.length > MOST_KEYED ? [] : session.classes;
+  const keyed = ownClasses(session).length > MOST_KEYED ? [] : ownClasses(session);
   const answer = (/** @type {string} */ name) => () => {
     const [undoEarlier, next] = [undoOnArrival.get(row), row.nextElementSibling];
     choose(name);
@@ -140,6 +140,7 @@ export function answerableRow(scope, item, options) {
   });
   const keys = [
     ...keyed.map((name, index) => [index + 1, answer(name)]),
+    ...(takesNone(session) ? [[0, answer(NONE_OF_THESE)]] : []),
     ...shortcuts.map(({ key, label }) => [key.toLowerCase(), answer(label)]),
   ];
   const buttons = shortcuts.map(({ key, text, label }) =>

@@ -3,7 +3,7 @@
 import { outbox } from "../api/outbox.js";
 import { onRowsChanged } from "../session/changes.js";
 import { state } from "../ui/blocks.js";
-import { MOST_KEYED } from "../ui/classes.js";
+import { MOST_KEYED, ownClasses } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { unoccupied } from "../ui/drafts.js";
 import { errorLine, reporting } from "../ui/forms.js";
@@ -68,7 +68,7 @@ export async function searchView(scope) {
   });
   await search();
 
-  const { classes } = scope.session;
+  const classes = ownClasses(scope.session);
   const key = (/** @type {string} */ name) => h("kbd", {}, name);
   const keys = h(
     "p",

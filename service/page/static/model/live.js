@@ -1,5 +1,6 @@
 // Which model programs get: the newest, or one that an admin has pinned.
 
+import { cutOffs } from "../drift/routing.js";
 import { note, panel } from "../ui/blocks.js";
 import { h } from "../ui/dom.js";
 import { count, percent, signed } from "../ui/format.js";
@@ -40,13 +41,17 @@ export function livePanel({ api, me }, live, shown) {
   /** @param {string | null} id @param {string} text @param {Partial<Wire<"Pin">>} [rule] */
   const pin = (id, text, rule) => form("", () => api.pin(id, rule).then(refresh), submit(text, ""));
   const of = (/** @type {number} */ labels) => `of ${count(labels, "label")}`;
+  const { threshold, positive, min_confidence, max_novelty } = live;
+  const routes = cutOffs(live);
   const isPromoted = live.behind && shown.id === live.newest_id;
   const actions = [
     !isPromoted && !(live.pinned && shown.id === live.model_id) && pin(shown.id, "Pin this model"),
     live.behind && pin(live.newest_id, `Promote the newest model, ${of(live.newest_labels_used)}`),
     live.previous_id &&
       pin(live.previous_id, `Roll back to the model ${of(live.previous_labels_used)}`),
-    live.threshold !== null && pin(live.model_id, "Remove the threshold", { threshold: null }),
+    live.threshold !== null &&
+      pin(live.model_id, "Remove the threshold", { min_confidence, max_novelty }),
+    routes && pin(live.model_id, "Label every row", { threshold, positive }),
     live.pinned && pin(null, "Always serve the newest"),
   ];
   return panel(
@@ -62,6 +67,7 @@ export function livePanel({ api, me }, live, shown) {
         h("code", {}, String(live.threshold)),
         ".",
       ),
+    routes,
     live.behind && me.role === "admin" && comparison(live),
     me.role === "admin" && h("div", { class: "actions" }, actions),
   );

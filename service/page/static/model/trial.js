@@ -11,6 +11,7 @@ import { field, form, submit } from "../ui/forms.js";
 /** @import { Scope } from "../session/screen.js" */
 
 const FIRST_FIELDS = 24;
+const NOVEL = 0.95;
 
 /** @param {Scope} scope @param {() => Wire<"ModelInfo">} shown The model on screen. */
 export async function trial({ api, columns, me, session, signal }, shown) {
@@ -61,6 +62,7 @@ export async function trial({ api, columns, me, session, signal }, shown) {
     fill(
       result,
       explanation(prediction, session.classes),
+      noveltyNote(prediction),
       shown().columns.map((column) => cells.get(column.name)?.warning(column)),
     );
   };
@@ -72,6 +74,15 @@ export async function trial({ api, columns, me, session, signal }, shown) {
     if (tried) box.requestSubmit();
   };
   return { element: panel("Try a row", null, box, result), followModel };
+}
+
+/** @param {Wire<"Prediction">} prediction */
+function noveltyNote({ novelty }) {
+  if (novelty === null) return null;
+  const text = `Its novelty is ${novelty.toFixed(2)}`;
+  return novelty > NOVEL
+    ? note("warning", `${text}: it is unlike the rows that the model knows.`)
+    : h("small", {}, `${text}, of at most 1.`);
 }
 
 /** A text starts empty, and any other cell as in the example. @param {Wire<"InputColumn">} column @param {unknown} example @param {string} written @param {number} number */

@@ -1,6 +1,8 @@
 // The model: what it weighs, how it scores the pool, and how it came to be.
 
 import { persist } from "../api/http.js";
+import { driftNote } from "../drift/note.js";
+import { routingPanel } from "../drift/routing.js";
 import { modelLink } from "../session/downloads.js";
 import { newsNote } from "../session/news.js";
 import { renewSession } from "../session/watch.js";
@@ -30,7 +32,7 @@ export async function modelView(scope) {
   const { api, session } = scope;
   const served = await api.live();
   let model = await api.model({ model_id: served.model_id });
-  const troubles = h("div", { class: "stack" }, sessionNotes(scope));
+  const troubles = h("div", { class: "stack" }, sessionNotes(scope), driftNote(scope));
   const newest = served.newest_id ?? model.id;
   const news = newsNote(
     scope,
@@ -62,6 +64,7 @@ export async function modelView(scope) {
       serving,
       livePanel(scope, live, model),
       thresholdPanel(scope, model),
+      routingPanel(scope, model),
       sqlPanel(scope, live, model),
     );
     fill(

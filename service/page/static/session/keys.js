@@ -1,7 +1,7 @@
 // The number keys follow the classes. When that changes their meaning, they stop until it is seen.
 
 import { read, write } from "../api/storage.js";
-import { MOST_KEYED } from "../ui/classes.js";
+import { MOST_KEYED, ownClasses } from "../ui/classes.js";
 import { h } from "../ui/dom.js";
 import { isTyping, keyButton } from "../ui/keys.js";
 
@@ -14,7 +14,8 @@ import { isTyping, keyButton } from "../ui/keys.js";
 const seenHere = new Map();
 
 /** @param {Scope} scope */
-export function newKeysNotice({ session: { id, classes, class_changes }, signal }) {
+export function newKeysNotice({ session, signal }) {
+  const [{ id, class_changes }, classes] = [session, ownClasses(session)];
   const key = `keys-seen:${id}`;
   const now = { changes: class_changes.length, keyed: classes.length <= MOST_KEYED };
   /** @type {Layout} */

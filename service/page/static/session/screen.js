@@ -7,6 +7,7 @@ import { outbox } from "../api/outbox.js";
 import { RowsApi } from "../api/rows.js";
 import { SessionApi } from "../api/session.js";
 import { deskView } from "../desk/view.js";
+import { driftView } from "../drift/view.js";
 import { findingView } from "../finding/view.js";
 import { auditWithGuesses } from "../guesses/audit.js";
 import { reviewView } from "../lists/review.js";
@@ -15,7 +16,7 @@ import { modelView } from "../model/view.js";
 import { settingsView } from "../settings/view.js";
 import { teamView } from "../team/view.js";
 import { openDialog, table } from "../ui/blocks.js";
-import { MOST_KEYED } from "../ui/classes.js";
+import { MOST_KEYED, ownClasses, takesNone } from "../ui/classes.js";
 import { h } from "../ui/dom.js";
 import { bindKeys } from "../ui/keys.js";
 import { sessionLink } from "../ui/navigation.js";
@@ -98,6 +99,7 @@ const TABS = [
     view: reviewView,
   },
   { name: "Audit", path: "audit", key: "a", goal: "classify", view: auditWithGuesses },
+  { name: "Drift", path: "drift", roles: ["admin"], view: driftView },
   { name: "Team", path: "team", roles: ["admin"], ground: [], view: teamView },
   { name: "Settings", path: "settings", roles: ["admin"], ground: [], view: settingsView },
 ];
@@ -152,7 +154,7 @@ async function loadScope(id, signal) {
   /** @type {Scope["save"]} */
   const save = (answer) => outbox.add({ ...answer, sessionId: id, annotator, holder: me.name });
   takeFilesFrom(session.pool_id, api.token);
-  const showKeys = () => openKeyList(tabsFor(me, session), session.classes);
+  const showKeys = () => openKeyList(tabsFor(me, session), session);
   return {
     api,
     rows: new RowsApi(session.pool_id, api.token, signal),
@@ -178,8 +180,9 @@ function tabsFor(me, session) {
   );
 }
 
-/** @param {Tab[]} tabs @param {string[]} classes */
-function openKeyList(tabs, classes) {
+/** @param {Tab[]} tabs @param {Wire<"SessionInfo">} session */
+function openKeyList(tabs, session) {
+  const classes = ownClasses(session);
   const keys = [
     ...(classes.length > MOST_KEYED
       ? [
@@ -187,6 +190,7 @@ function openKeyList(tabs, classes) {
           ["Alt", "Hold it for the keys below while you type a class"],
         ]
       : classes.map((name, index) => [`${index + 1}`, `Label as ${name}`])),
+    ...(takesNone(session) ? [["0", "None of these"]] : []),
     ["S", "Skip"],
     ["U", "Undo"],
     ["I", "Show or hide the instructions"],

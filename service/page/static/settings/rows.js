@@ -4,6 +4,7 @@ import { ApiError } from "../api/http.js";
 import { addRows } from "../api/pools.js";
 import { chosenFiles } from "../files/folders.js";
 import { isFile } from "../files/item.js";
+import { driftNote } from "../drift/note.js";
 import { doubtfulNote } from "../lists/doubtful.js";
 import { duplicatesButton } from "../lists/duplicates.js";
 import { removedRowsButton } from "../lists/removal.js";
@@ -94,6 +95,7 @@ export function rowsPanel(scope, pool) {
       status,
     ),
     outcome,
+    driftNote(scope),
   );
 }
 

@@ -13,6 +13,7 @@ const EVENTS = {
   "model.published": "A new model",
   "audit.completed": "A finished audit",
   "session.finished": "The end of labeling",
+  "drift.detected": "Added rows that differ",
 };
 
 const DELIVERIES_SHOWN = 5;

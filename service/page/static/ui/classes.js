@@ -7,6 +7,16 @@ import { h } from "./dom.js";
 /** Up to this many classes each have a number key, and a colour of their own. */
 export const MOST_KEYED = 9;
 
+/** An answer with a key of its own. The session gains it as a class when it is first given. */
+export const NONE_OF_THESE = "none of these";
+
+/** @param {Wire<"SessionInfo">} session */
+export const takesNone = ({ goal, plan }) => goal !== "find" && !plan;
+
+/** The classes that number keys or the picker stand for. @param {Wire<"SessionInfo">} session */
+export const ownClasses = (session) =>
+  session.classes.filter((name) => name !== NONE_OF_THESE || !takesNone(session));
+
 /** The style that gives a class its colour. @param {string[]} classes @param {string | null} [label] */
 export function toneOf(classes, label) {
   const place = classes.indexOf(label ?? "");

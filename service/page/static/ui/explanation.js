@@ -46,8 +46,9 @@ export function explanation(prediction, classes) {
     h(
       "p",
       {},
-      "The model says ",
-      chip(classes, label),
+      label === null
+        ? "The model leaves it to a person"
+        : ["The model says ", chip(classes, label)],
       probabilities && label !== null && ` ${chance(probabilities[label])} likely`,
       rivals.map(([name, share]) =>
         h("span", { class: "muted" }, " · ", h("bdi", {}, name), ` ${chance(share)}`),

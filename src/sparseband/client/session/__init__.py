@@ -5,6 +5,7 @@ from typing import Any
 
 from sparseband.client.oracle import Briefing, consult, needs_briefing
 from sparseband.client.session.audits import Audits
+from sparseband.client.session.drift import DriftRoutes
 from sparseband.client.session.files import Files
 from sparseband.client.session.finding import FindingRoutes
 from sparseband.client.session.guesses import Guesses
@@ -18,7 +19,7 @@ from sparseband.wire.pools import Pool
 from sparseband.wire.sessions import SessionInfo
 
 
-class Session(Labeling, Models, Audits, FindingRoutes, Guesses, Files, Webhooks):
+class Session(Labeling, Models, Audits, DriftRoutes, FindingRoutes, Guesses, Files, Webhooks):
     """Get one from `Client.create_session` or `Client.session`.
 
     On a server with tokens a person is the token's holder, and `annotator` names only a program.

@@ -1,7 +1,7 @@
 """Classes that are added, renamed and merged."""
 
 from tests.service.stateful.rules.answers import any_item, send
-from tests.service.stateful.votes import ANNOTATORS
+from tests.service.stateful.votes import ANNOTATORS, NONE
 from tests.service.stateful.walk import invariant, require, rule
 
 
@@ -18,7 +18,7 @@ def follow(ref, kind, old, new):
         vote.label = new if vote.label == old else vote.label
     for audit in ref.audits:
         audit.kept = {item: new if was == old else was for item, was in audit.kept.items()}
-    former = ref.former_names | {old: old}
+    former = ref.former_names | ({} if old == NONE else {old: old})  # that name is reserved
     ref.former_names = {name: new if now == old else now for name, now in former.items()}
 
 
