@@ -13,9 +13,10 @@ from typing import BinaryIO
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
+from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.pools.additions import additions_of
-from sparseband.service.pools.records import ReadyPool, delete_pool, show_pool
+from sparseband.service.pools.records import ReadyPool, delete_pool, find_pool, show_pool
 from sparseband.service.pools.uploads import ImportOptions, as_one_file, digest_of, receive_upload
 from sparseband.service.revisions.layout import Layout
 from sparseband.service.revisions.mirror import Mirror, mirror_files
@@ -42,8 +43,15 @@ class LocalFile:
     on_progress: Callable[[float], object] = lambda _: None
 
     def import_anew(self) -> Pool:
+        interrupted = sa.select(pools.c.id).where(
+            pools.c.digest == self._digest, pools.c.status == "processing", pools.c.id.is_not(None)
+        )
+        with self.context.database.read() as db:
+            pool_id = db.scalar(interrupted)
         with self.path.open("rb") as file:  # a key makes the pool keep the file's digest
-            pool_id = receive_upload(self.context, self.name, file, self.options, new_id())
+            pool_id = pool_id or receive_upload(
+                self.context, self.name, file, self.options, new_id()
+            )
         while (pool := show_pool(self.context, pool_id)).status == "processing":
             self.on_progress(pool.progress)
             time.sleep(POLL_SECONDS)
@@ -59,6 +67,9 @@ class LocalFile:
                 self.context, pool_id, self.name, file, self.options, self.ids, kind="file"
             )
         while (addition := show_addition(self.context, pool_id, new)).status == "processing":
+            with self.context.database.read() as db:
+                job = jobs.pending(db, "grow", find_pool(db, pool_id).key)
+            self.on_progress((job and job.progress) or 0)
             time.sleep(POLL_SECONDS)
         if addition.status == "failed":
             raise InputError(str(addition.error).replace("set `ids` to `new`", "add `--ids new`"))

@@ -15,12 +15,17 @@ from typer.testing import CliRunner
 
 from sparseband import ApiError, Client, InputError, load_model
 from sparseband.cli.predict import predict
+from sparseband.features.picture_model import Pixels
+from sparseband.features.pictures import PICTURES_PER_RUN
 from sparseband.local import local_server
+from sparseband.service import jobs
 from sparseband.service.access.tokens import create_token
 from sparseband.service.config import Config
 from sparseband.service.context import Context
 from sparseband.service.pools.backlog import FIRST_PICTURES
-from sparseband.service.pools.uploads import ImportOptions
+from sparseband.service.pools.job import run_import
+from sparseband.service.pools.records import show_pool
+from sparseband.service.pools.uploads import ImportOptions, receive_upload
 from sparseband.service.quickstart.local_file import LocalFile, copy_of
 from sparseband.service.quickstart.sessions import open_session
 from sparseband.service.storage import schema
@@ -28,7 +33,8 @@ from sparseband.service.storage.backends import connect
 from sparseband.service.storage.migrations import open_database
 from sparseband.tables.folders.bundles import opened_files
 from tests.support import documents
-from tests.support.pictures import TONES, data_uri, photos, tone_of, write_folder, zipped
+from tests.support.databases import one_database
+from tests.support.pictures import TONES, data_uri, photos, saved, tone_of, write_folder, zipped
 from tests.support.samples import CLASSES, eventually, message_label, messages
 
 PHOTOS = photos(40)
@@ -73,6 +79,7 @@ def test_each_picture_is_an_item_and_copies_are_one(client, album):
     assert items["copy/0.png"].keys() == {"image"}  # its folder is kept from labelers
 
 
+@one_database
 def test_the_server_the_model_file_and_the_command_agree(trained, client, album, tmp_path):
     new = photos(4, first=100)
     truth = list(map(tone_of, new))
@@ -91,6 +98,7 @@ def test_the_server_the_model_file_and_the_command_agree(trained, client, album,
     assert "'torn.png'" in result.stderr
 
 
+@one_database
 def test_a_picture_is_sent_as_a_path_or_named_by_its_digest(trained, client, album, tmp_path):
     [item] = client.items(album.id, "warm/11.png")
     path = write_folder(tmp_path, PHOTOS) / item.id
@@ -98,6 +106,7 @@ def test_a_picture_is_sent_as_a_path_or_named_by_its_digest(trained, client, alb
     assert (stored.label, stored.score) == ("warm", pytest.approx(sent.score))
 
 
+@one_database
 @pytest.mark.parametrize(
     "cell",
     [__file__, "http://127.0.0.1:9/a.png", "data:image/png;base64,AAAA", f"sha256:{64 * '0'}"],
@@ -109,6 +118,7 @@ def test_only_a_picture_itself_is_scored_or_added(trained, client, album, cell):
         client.add_rows(album.id, [{"id": "new", "image": cell}])
 
 
+@one_database
 def test_the_model_shows_pictures_of_each_class(trained, http):
     shown = http.get(f"/v1/sessions/{trained.id}/model/pictures").json()["classes"]
     assert [each["label"] for each in shown] == TONES
@@ -120,6 +130,7 @@ def test_the_model_shows_pictures_of_each_class(trained, http):
         assert min(margins[: len(typical)]) > max(margins[len(typical) :])
 
 
+@one_database
 def test_copies_are_sorted_into_a_folder_for_each_class(client, album, session, tmp_path):
     sorting = client.create_session(album.id, ["../cold", "warm"])
     sorting.label({"cold/0.png": "../cold", "cold/2.png": "../cold", "warm/1.png": "warm"})
@@ -140,6 +151,65 @@ def test_copies_are_sorted_into_a_folder_for_each_class(client, album, session, 
         sorted_files(session)
 
 
+@one_database
+def test_teams_audits_and_novelty_work_on_pictures(client, upload):
+    files = photos(120, first=2000)
+    session = client.create_session(upload(zipped(files), "a.zip", pixels=True).id, TONES, votes=2)
+
+    def answer(count, **queue):
+        for annotator in ("ada", "bo"):
+            items = session.next(count, annotator=annotator, **queue).items
+            session.label({item.id: tone_of(item.id) for item in items}, annotator=annotator)
+
+    answer(12)
+    session.model()
+    audit = session.start_audit(20)
+    answer(20, audit=True, wait=30)
+    assert session.audit(audit.id).accuracy.value == 1
+    green = saved(Image.new("RGB", (32, 24), "green"))
+    usual, odd = session.predict(
+        [{"image": data_uri(each)} for each in (ALBUM["cold/0.png"], green)]
+    )
+    assert usual.novelty < odd.novelty > 0.95
+
+
+@one_database
+@pytest.mark.parametrize("settings", [{"goal": "find"}, {"strategy": "svm"}, {"plain": True}])
+def test_other_ways_of_learning_work_on_pictures(client, album, settings):
+    session = client.create_session(album.id, TONES, descriptions={"warm": "Red"}, **settings)
+    session.label({path: tone_of(path) for path in list(PHOTOS)[:20]})
+    assert session.model().effects == []
+    [scored] = session.predict([{"image": data_uri(PHOTOS["warm/39.png"])}], explain=True)
+    assert scored.label == "warm"
+
+
+def test_a_restart_encodes_nothing_twice(tmp_path, monkeypatch):
+    context = Context.create(Config(), open_database(f"sqlite:///{tmp_path}/test.db"))
+    archive, options = io.BytesIO(zipped(PHOTOS)), ImportOptions(pixels=True)
+    pool_id = receive_upload(context, "photos.zip", archive, options, None)
+    encoded, embed = [], Pixels.embed
+
+    def embed_until_stopped(model, pictures):
+        if len(encoded) == PICTURES_PER_RUN and not restarted:
+            raise KeyboardInterrupt
+        encoded.extend(picture for picture in pictures if picture.width == 32)
+        return embed(model, pictures)
+
+    monkeypatch.setattr(Pixels, "embed", embed_until_stopped)
+    claim, restarted = jobs.claim_next(context.database, ["import"]), False
+    with pytest.raises(KeyboardInterrupt):
+        run_import(context, claim)
+    restarted = True
+    run_import(context, claim)
+    assert show_pool(context, pool_id).rows == len(encoded) == len(PHOTOS)
+
+    receive_upload(context, "again.zip", io.BytesIO(zipped(ALBUM)), options, None)
+    run_import(context, jobs.claim_next(context.database, ["import"]))
+    assert len(encoded) == len(PHOTOS)
+    context.database.close()
+
+
+@one_database
 def test_subfolders_give_labels_or_guesses(client, album):
     assert client.create_session(album.id, TONES, labels_column="folder").info().labeled == 40
     guessed = client.create_session(album.id, TONES, guess_columns=["folder"])
@@ -147,6 +217,7 @@ def test_subfolders_give_labels_or_guesses(client, album):
     assert guessed.predict([{"image": data_uri(PHOTOS["warm/1.png"])}])[0].label == "warm"
 
 
+@one_database
 def test_files_are_added_from_a_folder_or_singly(client, tmp_path):
     pool = client.upload(write_folder(tmp_path / "first", photos(4)), pixels=True)
     more = write_folder(tmp_path / "more", photos(4, first=2))
@@ -156,6 +227,7 @@ def test_files_are_added_from_a_folder_or_singly(client, tmp_path):
     assert (client.pool(pool.id).rows, client.pool(pool.id).duplicates) == (7, 1)
 
 
+@one_database
 def test_a_table_beside_the_folder_joins_it(client, tmp_path):
     lines = [f"photos/{path},{n},{tone_of(path)}" for n, path in enumerate(PHOTOS)]
     write_folder(tmp_path, {"a.csv": "\n".join(["file,price,label", *lines])})
@@ -280,6 +352,7 @@ def test_files_are_only_for_those_who_may_read_their_rows(tmp_path):
         assert [get(each).status_code for each in (labeler, token)] == [404, 200]
 
 
+@one_database
 @pytest.mark.skipif(bool(find_spec("torch")), reason="PyTorch is installed")
 def test_without_the_extra_the_message_says_how_to_install_it(upload):
     with pytest.raises(InputError, match=r"whl/cpu && pip install \"sparseband\[torch\]\""):

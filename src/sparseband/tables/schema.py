@@ -37,6 +37,7 @@ class Column(BaseModel):
     percent: bool = Field(False, description="Whether the file wrote these numbers as percentages.")
     role: Role | None = Field(None, description="The part of a reference that the column holds.")
     locates: bool = Field(False, description="Whether it is a reference's volume, issue or pages.")
+    whole_files: bool = Field(False, description="Whether each text is all of one document.")
     decimal: DecimalMark | None = Field(
         None, description="The decimal mark, if the file showed it."
     )

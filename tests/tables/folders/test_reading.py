@@ -109,6 +109,14 @@ def test_a_table_of_paths_gives_the_files_its_columns(archive, start):
     assert "Left out 1 file (in a.csv, but not found): 'no.png'." in table.warnings
 
 
+def test_a_table_of_several_folders_is_joined_only_to_the_one_given(tmp_path):
+    lines = [f"{part}/{path},{part}" for part in ("test", "train") for path in PHOTOS]
+    files = {"a.csv": "\n".join(["path,label", *lines])}
+    table = open_table(write_folder(tmp_path / "train", PHOTOS | files))
+    assert [row["label"] for row in rows_of(table).values()] == ["train"] * 4
+    assert "together with their folder" in open_table(tmp_path / "train/a.csv").warnings[0]
+
+
 def test_a_table_never_names_a_file_on_the_disk(tmp_path, archive):
     secret = write_folder(tmp_path, {"secret.png": PHOTOS["cold/0.png"]}) / "secret.png"
     with pytest.raises(InputError, match=r"line 3: the path .* leaves the folder"):
@@ -166,7 +174,11 @@ def test_text_files_are_documents_unless_they_hold_rows(tmp_path, archive):
     assert open_table(tables).rows == 4
 
 
-def test_documents_take_the_columns_of_the_model_that_reads_them(archive):
+def test_documents_take_the_columns_of_the_model_that_reads_them(archive, tmp_path):
     expected = [Column(name="subject", kind="text"), Column(name="body", kind="text")]
     [row] = rows_of(archive({"a.md": "Hello"}, expected)).values()
     assert (row["subject"], row["body"]) == (None, "Hello")
+    learned = archive({"a.txt": "x"}, format="documents").columns
+    letter = write_folder(tmp_path, {"letter.txt": "Dear you\nGoodbye"}) / "letter.txt"
+    assert open_table(letter, expected=[c for c in learned if c.kind == "text"]).rows == 1
+    assert open_table(letter, expected=[Column(name="text", kind="text")]).rows == 2

@@ -43,8 +43,8 @@ def as_file(value: object) -> str | None:
             raise ValueError("the data URI is not valid base64") from None
     if not isinstance(value, bytes):
         raise ValueError(
-            f"{shown(value)} is no file. Paths and addresses are never opened: give the table"
-            " together with its folder, or give the content as data:image/jpeg;base64,…"
+            f"{shown(value)} is no file. Paths and addresses are never opened. Give the table"
+            " with its folder, a pathlib.Path in Python, or a data URI of the content"
         )
     check_size(len(value))
     return FileCell.of(value)

@@ -8,6 +8,7 @@ from sparseband.tables.columns.inference import kind_by_name, recognise
 from sparseband.tables.columns.notation import date_orders, decimal_marks
 from sparseband.tables.columns.profile import CitedCell, Notations, Profile
 from sparseband.tables.columns.survey import Survey
+from sparseband.tables.folders.suffixes import is_item
 from sparseband.tables.formats.source import Notes, Source
 from sparseband.tables.limits import check_width
 from sparseband.tables.names import NameIndex, is_own, is_positional, listed
@@ -36,11 +37,18 @@ def plan_readings(
         if name not in source.unnamed or name in given or profile.is_filled
     }
     if expected is None:
+        _note_paths({n: p for n, p in profiles.items() if n not in given}, source)
         kinds = recognise(profiles, given, source.notes)
         roles = reference_roles(kinds)
         parts = named_parts(kinds) if roles else {}
         columns = {
-            n: Column(name=n, kind=kind, role=roles.get(n), locates=parts.get(n) in LOCATORS)
+            n: Column(
+                name=n,
+                kind=kind,
+                role=roles.get(n),
+                locates=parts.get(n) in LOCATORS,
+                whole_files=n == "text" and "file" in source.kinds,
+            )
             for n, kind in kinds.items()
         }
     else:
@@ -57,6 +65,15 @@ def plan_readings(
         remedy = "Add one, or set a column's kind in `columns`."
         raise InputError(source.notes.with_first(f"{cause} {remedy}"))
     return _readings(columns, profiles, source, are_added=expected is not None)
+
+
+def _note_paths(profiles: Mapping[str, Profile], source: Source) -> None:
+    for name, profile in profiles.items():
+        if profile.sample and all(map(is_item, profile.sample)) and not source.kinds:
+            source.notes.add(
+                f"Column {name!r} names files, which were not given. To learn from them too, give"
+                " this table together with their folder."
+            )
 
 
 def _as_expected(

@@ -9,7 +9,7 @@ from zipfile import ZipFile, ZipInfo
 
 from sparseband.errors import InputError
 from sparseband.tables.folders.members import Member, Members, folder_members, plain_path
-from sparseband.tables.folders.suffixes import is_item, is_table
+from sparseband.tables.folders.suffixes import is_item, is_plain_text, is_table
 from sparseband.tables.limits import FILE_BYTES, UPLOAD_BYTES, check_limit
 
 
@@ -46,7 +46,7 @@ def _members(folders: Sequence[Path], files: Sequence[Path]) -> Members:
 
 def _pack(members: Members, bundle: BinaryIO) -> None:
     """A file that would be passed over goes in empty, so that it is still counted and named."""
-    has_items = any(map(is_item, members))
+    has_items = any(is_item(path) and not is_plain_text(path) for path in members)
     wanted = {
         path
         for path, member in members.items()

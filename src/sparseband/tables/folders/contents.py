@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from sparseband.errors import InputError
@@ -11,7 +11,13 @@ from sparseband.tables.folders import members as listing
 from sparseband.tables.folders.members import Entry, Member, Members, plain_path
 from sparseband.tables.folders.path_tables import PathTable, as_path_table
 from sparseband.tables.folders.rows import Folder
-from sparseband.tables.folders.suffixes import is_document, is_item, is_picture, is_table
+from sparseband.tables.folders.suffixes import (
+    is_document,
+    is_item,
+    is_picture,
+    is_plain_text,
+    is_table,
+)
 from sparseband.tables.formats import archives
 from sparseband.tables.formats.detection import holds_records, is_compressed, open_source
 from sparseband.tables.formats.header import IsName
@@ -62,6 +68,10 @@ class Contents:
             return self._refuse_compressed(archives.expand(self.path, self.name, self._scratch()))
         return self._unpacked(self._members(entries))
 
+    @property
+    def _expects_files(self) -> bool:
+        return any(column.kind == "image" or column.whole_files for column in self.expected)
+
     def _is_zip(self) -> bool:
         return self.path.is_file() and archives.is_zip(self.path)
 
@@ -88,17 +98,19 @@ class Contents:
         pictures, documents = sum(map(is_picture, paths)), sum(map(is_document, paths))
         if self.options.format or (is_lone and not self.expected):
             return None
+        if is_lone and self.name.lower().endswith(".md") and not self._expects_files:
+            return None  # it has a row on each line
         if pictures and ("image" in kinds or (pictures >= documents and not self.expected)):
             return "pictures"
         return "documents" if documents else "pictures" if pictures else None
 
     def _are_items(self, members: Members, format: FolderFormat) -> bool:
         items = list(filter(is_picture if format == "pictures" else is_document, members))
-        if self.options.format or any(c.kind in ("image", "file") for c in self.expected):
+        if self.options.format or self._expects_files:
             return bool(self.options.format) or len(items) > sum(map(is_table, members))
         if (tables := sum(map(is_table, members))) and len(items) < max(FEWEST_DOCUMENTS, tables):
             return False
-        texts = [path for path in items if path.lower().endswith(".txt")]
+        texts = list(filter(is_plain_text, items))
         if len(texts) < len(items):
             return True
         was_folder = self.path.is_dir() or self.name.endswith("/")
@@ -123,7 +135,9 @@ class Contents:
             try:
                 with naming(name):
                     source = open_source(path, name, options, self.is_name, None, self._stored)
-                    found.append(as_path_table(name, source, members))
+                    found.append(
+                        as_path_table(name, source, members, PurePosixPath(self.name).stem)
+                    )
             except InputError:
                 # Labels must not go missing unnoticed because their table has a fault.
                 if len(names) == 1 and any(map(is_item, _words(path))):

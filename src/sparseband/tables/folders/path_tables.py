@@ -1,7 +1,7 @@
 """A table whose rows name a folder's files, and give them more columns."""
 
 import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -14,24 +14,23 @@ from sparseband.tables.formats.source import Source
 class PathIndex:
     """Finds the file that a cell means. It looks among the folder's paths, never on a disk."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Collection[str], table: str) -> None:
+        self._paths, self._beside = paths, posixpath.dirname(table)
         self._by_name = defaultdict(list)
         for path in paths:
             self._by_name[posixpath.basename(path)].append(path)
-        self._paths = {path for alike in self._by_name.values() for path in alike}
 
-    def find(self, cell: object, table: str) -> str | None:
-        """Tables start their paths at themselves, above the folder, or below it."""
-        if not isinstance(cell, str):
-            return None
-        path = plain_path(cell.strip())
+    def matches(self, cell: object) -> dict[str, str]:
+        """The files that it may mean, each by how much of the cell lies above the folder."""
+        if not isinstance(cell, str) or not is_item(path := plain_path(cell.strip())):
+            return {}
         parts = path.split("/")
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(table), path))
-        ends = ("/".join(parts[start:]) for start in range(len(parts)))
-        if found := next((each for each in (beside, *ends) if each in self._paths), None):
-            return found
+        splits = {"/".join([*parts[:n], ""]): "/".join(parts[n:]) for n in range(len(parts))}
         longer = [each for each in self._by_name.get(parts[-1], ()) if each.endswith(f"/{path}")]
-        return longer[0] if len(longer) == 1 else None
+        beside = posixpath.normpath(posixpath.join(self._beside, path))
+        if beside in self._paths or (path not in self._paths and len(longer) == 1):
+            splits[""] = beside if beside in self._paths else longer[0]
+        return {above: below for above, below in splits.items() if below in self._paths}
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,10 @@ class PathTable:
     source: Source
     column: str
     index: PathIndex
+    above: str  # the same in every row, or test/1.jpg would be taken for train/1.jpg
 
     def paths(self, cells: Iterable[object]) -> list[str | None]:
-        return [self.index.find(cell, self.name) for cell in cells]
+        return [self.index.matches(cell).get(self.above) for cell in cells]
 
     def missing(self) -> list[str]:
         """The cells that name no file. One that points out of the folder is refused."""
@@ -59,16 +59,18 @@ class PathTable:
         return missing
 
 
-def as_path_table(name: str, source: Source, paths: Collection[str]) -> PathTable | None:
-    """By the column that names the most files in its first rows, if any does."""
-    index, chunk = PathIndex(paths), next(source.chunks(), None)
-    found = {
-        column: sum(
-            isinstance(cell, str) and is_item(cell.strip()) and bool(index.find(cell, name))
-            for cell in cells
-        )
-        for column, cells in (chunk.columns if chunk else {}).items()
-        if isinstance(cells, list | tuple)
-    }
-    best = max(found, key=found.__getitem__, default=None)
-    return PathTable(name, source, best, index) if best is not None and found[best] else None
+def as_path_table(
+    name: str, source: Source, paths: Collection[str], folder: str
+) -> PathTable | None:
+    """By the column that names the most files, if any does. `folder` is the name of the whole."""
+    index, found = PathIndex(paths, name), Counter[tuple[str, str]]()
+    for chunk in source.chunks():
+        for column, cells in chunk.columns.items():
+            if isinstance(cells, list | tuple):
+                found.update((column, above) for cell in cells for above in index.matches(cell))
+    if not found:
+        return None
+    column = found.most_common(1)[0][0][0]
+    starts = [above for (each, above), _ in found.most_common() if each == column]
+    named = (above for above in starts if f"/{above}".endswith(f"/{folder}/"))
+    return PathTable(name, source, column, index, next(named, starts[0]))

@@ -17,7 +17,7 @@ from sparseband.tables.folders.documents import read_document
 from sparseband.tables.folders.faults import UnreadableError, left_out, unreadable
 from sparseband.tables.folders.members import Member, Members
 from sparseband.tables.folders.path_tables import PathTable
-from sparseband.tables.folders.suffixes import is_document, is_picture
+from sparseband.tables.folders.suffixes import is_document, is_picture, is_table
 from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.limits import FILE_BYTES, ID_CHARACTERS
 from sparseband.tables.names import is_own, name_key
@@ -55,6 +55,8 @@ class Folder:
 
     def _take(self, path: str, member: Member) -> None:
         is_wanted = is_picture if self._format == "pictures" else is_document
+        if is_table(path):
+            raise UnreadableError("a table, but no column of it has the files' paths")
         if not is_wanted(path):
             raise UnreadableError(f"not among the {self._format} that are read")
         if not 0 < member.size <= FILE_BYTES:

@@ -17,6 +17,11 @@ def is_document(path: str) -> bool:
     return path.lower().endswith(DOCUMENTS)
 
 
+def is_plain_text(path: str) -> bool:
+    """Such a file may just as well hold a table, references, or a row on each line."""
+    return path.lower().endswith((".txt", ".text"))
+
+
 def is_item(path: str) -> bool:
     return is_picture(path) or is_document(path)
 
