@@ -8,6 +8,8 @@ COPY migrations migrations
 COPY service service
 COPY src src
 RUN python -m venv /opt/sparseband \
+    && case "$EXTRAS" in *torch*) /opt/sparseband/bin/pip install --no-cache-dir torch \
+        --index-url https://download.pytorch.org/whl/cpu;; esac \
     && /opt/sparseband/bin/pip install --no-cache-dir ".${EXTRAS}"
 
 FROM python:3.12-slim

@@ -163,9 +163,9 @@ def test_teams_audits_and_novelty_work_on_pictures(client, upload):
 
     answer(12)
     session.model()
-    audit = session.start_audit(20)
-    answer(20, audit=True, wait=30)
-    assert session.audit(audit.id).accuracy.value == 1
+    audit = session.audit(session.start_audit(20).id)
+    answer(20, audit=True)
+    assert session.audit(audit.id).estimates.accuracy.value == 1
     green = saved(Image.new("RGB", (32, 24), "green"))
     usual, odd = session.predict(
         [{"image": data_uri(each)} for each in (ALBUM["cold/0.png"], green)]
