@@ -6,18 +6,17 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
-from pydantic import PositiveInt
 
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
-from sparseband.features.encoder import Encoder, Feature, Floats
+from sparseband.features.encoder import Feature, Floats
 from sparseband.features.model_recipe import Instructions, Recipe, read_instructions
+from sparseband.features.pretrained import PretrainedEncoder
 from sparseband.features.sample import thin
 from sparseband.features.sentence_model import SentenceModel, open_sentence_model
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.names import listed
-from sparseband.tables.schema import Column
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"  # the ONNX export of sentence-transformers' model
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -28,22 +27,10 @@ _LANGUAGE_ROWS = 200
 _LETTERS_TO_TELL_A_LANGUAGE = 200
 
 
-class EmbeddingEncoder(Encoder):
+class EmbeddingEncoder(PretrainedEncoder):
     type: Literal["embedding"] = "embedding"
-    column: str
-    model: str  # `owner/name@commit` on the model hub, or a folder
-    digest: str  # of the model's files, and of the recipe
-    width: PositiveInt
     length: float
     recipe: Recipe = Recipe()
-
-    @property
-    def derived(self) -> Column:
-        """The column that keeps the embeddings, so that they are computed once."""
-        return Column(name=f"sparseband_embedding_{self.column}", kind="vector", width=self.width)
-
-    def reads(self) -> list[str]:
-        return [self.column]
 
     def layout(self) -> list[tuple[GroupKind, int]]:
         return [("embedding", self.width)]

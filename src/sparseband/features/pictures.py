@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PositiveInt
 
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
-from sparseband.features.encoder import Encoder, Feature
+from sparseband.features.encoder import Feature
 from sparseband.features.picture_model import PictureModel, open_picture_model
+from sparseband.features.pretrained import PretrainedEncoder
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.files import FileCell
 from sparseband.tables.folders.faults import UnreadableError
-from sparseband.tables.schema import Column
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -31,20 +30,8 @@ class Encoded(NamedTuple):
     vector: Vector
 
 
-class PictureEncoder(Encoder):
+class PictureEncoder(PretrainedEncoder):
     type: Literal["picture"] = "picture"
-    column: str
-    model: str  # `owner/name@commit` on the model hub, or a folder
-    digest: str  # of the model's files
-    width: PositiveInt
-
-    @property
-    def derived(self) -> Column:
-        """The column that keeps the vectors, so that they are computed once."""
-        return Column(name=f"sparseband_embedding_{self.column}", kind="vector", width=self.width)
-
-    def reads(self) -> list[str]:
-        return [self.column]
 
     def layout(self) -> list[tuple[GroupKind, int]]:
         return [("vector", self.width)]  # the learner's embeddings are those of words

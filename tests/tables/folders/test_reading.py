@@ -117,6 +117,22 @@ def test_a_table_of_several_folders_is_joined_only_to_the_one_given(tmp_path):
     assert "together with their folder" in open_table(tmp_path / "train/a.csv").warnings[0]
 
 
+def test_what_other_tools_leave_beside_pictures_is_passed_over(archive):
+    sidecars = {f"{path}.json": f'[{{"title": "{path}"}}]' for path in photos(12)}
+    boxes = {path.replace(".png", ".txt"): "0 .5 .5 .1 .1" for path in PHOTOS} | {
+        "classes.txt": "a"
+    }
+    for files, reason in (
+        (photos(12) | sidecars, "only one table"),
+        (PHOTOS | boxes, "not among the pictures"),
+        (PHOTOS | {"a.json": '{"images": [{"file_name": "cold/0.png"'}, "a table with a fault"),
+        (PHOTOS | {"a.csv": "a,b\n1,2"}, "no column of it"),
+    ):
+        table = archive(files)
+        assert list(kinds_of(table)) == ["id", "image", "folder"]
+        assert reason in table.warnings[0]
+
+
 def test_a_table_never_names_a_file_on_the_disk(tmp_path, archive):
     secret = write_folder(tmp_path, {"secret.png": PHOTOS["cold/0.png"]}) / "secret.png"
     with pytest.raises(InputError, match=r"line 3: the path .* leaves the folder"):

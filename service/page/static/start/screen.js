@@ -114,7 +114,8 @@ function dropZone(open, signal) {
   };
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"]))
     addEventListener(type, onDrag, { signal });
-  return h("div", {}, zone, h("label", { class: "button quiet folder" }, folder, "Open a folder…"));
+  const choice = h("label", { class: "button" }, folder, "Open a folder…");
+  return h("div", {}, zone, h("div", { class: "folder-choice" }, choice));
 }
 
 /** @param {Wire<"SessionInfo">[]} sessions @param {number} unfolded */

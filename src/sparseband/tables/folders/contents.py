@@ -24,7 +24,6 @@ from sparseband.tables.formats.header import IsName
 from sparseband.tables.formats.multifile import naming
 from sparseband.tables.formats.source import Source, unreadable_as
 from sparseband.tables.limits import FILE_BYTES, FILES, check_limit
-from sparseband.tables.names import listed
 from sparseband.tables.schema import Column, FolderFormat, ReadOptions
 
 FEWEST_DOCUMENTS = 10  # fewer may be a table's notes, or hold a text on each line
@@ -56,11 +55,11 @@ class Contents:
         paths = [p for p in map(plain_path, (e.name for e in entries)) if not listing.is_hidden(p)]
         if format := self._format(paths, is_lone):
             members = self._members(entries)
-            table = self._path_table(members)
+            table, unjoined = self._path_table(members)
             if table or self._are_items(members, format):
                 folder = Folder(format, self.options.encoding, self.opened)
                 others = {p: each for p, each in members.items() if not table or p != table.name}
-                folder.read(others, watch)
+                folder.read(others, unjoined, watch)
                 return folder.as_source(table, self.expected)
         if is_lone:
             return {self.name: self.path}
@@ -95,21 +94,26 @@ class Contents:
         if self.options.format in ("pictures", "documents"):
             return self.options.format
         kinds = {column.kind for column in self.expected}
-        pictures, documents = sum(map(is_picture, paths)), sum(map(is_document, paths))
+        pictures = {PurePosixPath(path).stem for path in paths if is_picture(path)}
+        # A text with a picture's name is its caption, or the boxes that were drawn on it.
+        documents = [p for p in paths if is_document(p) and PurePosixPath(p).stem not in pictures]
         if self.options.format or (is_lone and not self.expected):
             return None
         if is_lone and self.name.lower().endswith(".md") and not self._expects_files:
             return None  # it has a row on each line
-        if pictures and ("image" in kinds or (pictures >= documents and not self.expected)):
+        if pictures and (
+            "image" in kinds
+            or (sum(map(is_picture, paths)) >= len(documents) and not self.expected)
+        ):
             return "pictures"
         return "documents" if documents else "pictures" if pictures else None
 
     def _are_items(self, members: Members, format: FolderFormat) -> bool:
         items = list(filter(is_picture if format == "pictures" else is_document, members))
         if self.options.format or self._expects_files:
-            return bool(self.options.format) or len(items) > sum(map(is_table, members))
-        if (tables := sum(map(is_table, members))) and len(items) < max(FEWEST_DOCUMENTS, tables):
-            return False
+            return bool(self.options.format) or bool(items)
+        if (tables := sum(map(is_table, members))) and len(items) < FEWEST_DOCUMENTS:
+            return format == "pictures" and len(items) > tables
         texts = list(filter(is_plain_text, items))
         if len(texts) < len(items):
             return True
@@ -126,27 +130,24 @@ class Contents:
             return holds_records(path, self.options, self.is_name)
         return False
 
-    def _path_table(self, members: Members) -> PathTable | None:
+    def _path_table(self, members: Members) -> tuple[PathTable | None, dict[str, str]]:
+        """The one table that names the files, if there is one, and why each other is left out."""
         options = self.options.model_copy(update={"format": None})
-        names = sorted(filter(is_table, members), key=lambda name: name.count("/"))
-        found = []
-        for name in names[:_MOST_TABLES_EXAMINED]:
-            [path] = self._unpacked({name: members[name]}).values()
+        names = list(filter(is_table, members))
+        if len(names) > _MOST_TABLES_EXAMINED:
+            return None, dict.fromkeys(names, "only one table can be joined to the files")
+        faults = dict.fromkeys(names, "a table, but no column of it has the files' paths")
+        tables = []
+        for name in names:
             try:
-                with naming(name):
-                    source = open_source(path, name, options, self.is_name, None, self._stored)
-                    found.append(
-                        as_path_table(name, source, members, PurePosixPath(self.name).stem)
-                    )
-            except InputError:
-                # Labels must not go missing unnoticed because their table has a fault.
-                if len(names) == 1 and any(map(is_item, _words(path))):
-                    raise
-        tables = list(filter(None, found))
-        if len(tables) > 1:
-            named = listed(table.name for table in tables)
-            raise InputError(f"Several tables name the files: {named}. Keep one, or join them.")
-        return tables[0] if tables else None
+                [path] = self._unpacked({name: members[name]}).values()
+                source = open_source(path, name, options, self.is_name, None, self._stored)
+                table = as_path_table(name, source, members, PurePosixPath(self.name).stem)
+                tables += [table] if table else []
+            except InputError as error:
+                faults[name] = f"a table with a fault. {str(error).rstrip('.')}"
+        faults |= {each.name: "only one table can be joined to the files" for each in tables}
+        return (tables[0] if len(tables) == 1 else None), faults
 
     def _unpacked(self, members: Members) -> dict[str, Path]:
         if not members:
@@ -169,8 +170,3 @@ class Contents:
                 if is_compressed(path):
                     raise InputError("The file is compressed twice over. Unpack it first.")
         return files
-
-
-def _words(table: Path) -> list[str]:
-    with table.open("rb") as file:
-        return file.read(4096).decode("latin-1").translate(str.maketrans(',;"', "   ")).split()

@@ -112,7 +112,7 @@ def _message(content: bytes) -> Cells:
         text = _html(text) if body.get_content_subtype() == "html" else text
     sent = message["date"] and message["date"].datetime
     return {
-        "subject": str(message["subject"] or "") or None,
+        "subject": str(message["subject"] or "").strip() or None,
         "text": text,
         "sender": str(message["from"] or "") or None,
         "date": sent.isoformat() if sent else None,

@@ -3,7 +3,7 @@
 import posixpath
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -17,7 +17,7 @@ from sparseband.tables.folders.documents import read_document
 from sparseband.tables.folders.faults import UnreadableError, left_out, unreadable
 from sparseband.tables.folders.members import Member, Members
 from sparseband.tables.folders.path_tables import PathTable
-from sparseband.tables.folders.suffixes import is_document, is_picture, is_table
+from sparseband.tables.folders.suffixes import is_document, is_picture
 from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.limits import FILE_BYTES, ID_CHARACTERS
 from sparseband.tables.names import is_own, name_key
@@ -43,20 +43,21 @@ class Folder:
         self._kinds = dict(_KINDS[format])
         self._names: dict[str, str] = {}
 
-    def read(self, members: Members, watch: Callable[[float], None]) -> None:
+    def read(
+        self, members: Members, unjoined: Mapping[str, str], watch: Callable[[float], None]
+    ) -> None:
+        """`unjoined` says why each table among them is left out."""
         for done, (path, member) in enumerate(members.items()):
             watch(done / len(members))
             try:
                 self._take(path, member)
             except UnreadableError as error:
-                self._faults[path] = str(error)
+                self._faults[path] = unjoined.get(path) or str(error)
         if not self._files:
             raise InputError(" ".join(["No file could be read.", *left_out(self._faults)]))
 
     def _take(self, path: str, member: Member) -> None:
         is_wanted = is_picture if self._format == "pictures" else is_document
-        if is_table(path):
-            raise UnreadableError("a table, but no column of it has the files' paths")
         if not is_wanted(path):
             raise UnreadableError(f"not among the {self._format} that are read")
         if not 0 < member.size <= FILE_BYTES:
@@ -79,8 +80,10 @@ class Folder:
 
     def as_source(self, table: PathTable | None, expected: Sequence[Column]) -> Source:
         """Its columns take the names of those that are `expected`."""
-        if self._format == "documents" and any(c.name == "subject" for c in expected):
-            self._kinds.setdefault("subject", "text")
+        if self._format == "documents":  # those that are no messages have empty cells there
+            self._kinds |= {
+                c.name: _OF_MESSAGES[c.name] for c in expected if c.name in _OF_MESSAGES
+            }
         for ours in self._kinds.keys() & {"id", "image", "text"}:
             theirs = [c.name for c in expected if c.kind == ours and c.name not in _OF_MESSAGES]
             self._names |= {ours: theirs[0]} if len(theirs) == 1 and not table else {}
