@@ -14,7 +14,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseband.arrays import Arrays, Indices, Matrix, Vector
+from sparseband.arrays import Arrays, Indices, Marks, Matrix, Vector
 from sparseband.learner.calibration import Calibration
 from sparseband.learner.decision import Decision
 from sparseband.learner.guesses.trust import Trust
@@ -93,6 +93,39 @@ class Task:
     descriptions: Descriptions | None = None  # None if the pool has no text
     guesses: Guesses | None = None
     shortlist: Window | None = None  # the best rows of the last scan, if the state asked for scans
+
+
+@dataclass(frozen=True)
+class TagLabels:
+    """Answered rows, oldest first."""
+
+    rows: Indices
+    marks: Marks  # (rows, tags)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+class TagGuesses(Protocol):
+    def of(self, rows: Indices) -> Marks:
+        """(rows, sources, tags)"""
+
+
+@dataclass(frozen=True)
+class TagTask:
+    """A `Task` for `learner.tags`, which keeps no state."""
+
+    settings: Settings
+    pool: Pool
+    labels: TagLabels
+    excluded: Indices
+    queue_size: int = 300
+    descriptions: Descriptions | None = None
+    guesses: TagGuesses | None = None
+
+    @property
+    def tags(self) -> int:
+        return int(self.labels.marks.shape[1])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from sparseband.arrays import Indices, Matrix, Vector, dense
 from sparseband.learner.calibration import calibrate
-from sparseband.learner.contract import Fit, Task
+from sparseband.learner.contract import Fit, TagTask, Task
 from sparseband.learner.decision import Decision, Multiclass, Scorecard, classify, disagreement
 from sparseband.learner.pool import Window
 
@@ -59,7 +59,7 @@ def simplify(task: Task, fit: Fit) -> Fit:
     def grow(rows: Indices, size: int) -> Callable[[int], Decision]:
         """The decisions of every size up to this one that these rows lead to."""
         among = replace(tests, passed=tests.passed[rows])
-        paths = {n: list(_grow(task, among, targets[rows] == n, size)) for n in known}
+        paths = {n: list(_grow(among, targets[rows] == n, size, task.classes > 2)) for n in known}
 
         def of_size(size: int) -> Decision:
             cards = {number: path[min(size, len(path) - 1)] for number, path in paths.items()}
@@ -95,7 +95,21 @@ def simplify(task: Task, fit: Fit) -> Fit:
     )
 
 
-def _possible_tests(task: Task, window: Window, features: Matrix, scores: Vector) -> _Tests:
+def tag_scorecards(task: TagTask, window: Window, full: Multiclass) -> tuple[Scorecard | None, ...]:
+    """For each tag that has a scorer, a scorecard that imitates it."""
+    places = np.sort(task.settings.stream("plain").permutation(len(window.rows))[:MOST_ROWS])
+    scores = full.scores(features := window.features[places])
+    tests = _possible_tests(task, window, features, scores)
+    most = min(task.settings.sparsity or USUAL_SIZE_A_CLASS, LARGEST_SIZE)
+    return tuple(
+        list(_grow(tests, own > 0, most, thin=True))[-1] if scorer else None
+        for scorer, own in zip(full.scorers, scores.T, strict=True)
+    )
+
+
+def _possible_tests(
+    task: Task | TagTask, window: Window, features: Matrix, scores: Vector
+) -> _Tests:
     """Whether a word or a value is present, and whether a number is past one of its quantiles."""
 
     def of_kinds(*kinds: str) -> Indices:
@@ -132,10 +146,10 @@ def _cuts(column: Vector) -> Vector:
     return (values[below] + values[below + 1]) / 2 if len(values) > 1 else values[:0]
 
 
-def _grow(task: Task, tests: _Tests, members: np.ndarray, most: int) -> Iterator[Scorecard]:
-    """Scorecards of 0, 1, 2, … tests for one class against the rest."""
+def _grow(tests: _Tests, members: np.ndarray, most: int, thin: bool) -> Iterator[Scorecard]:
+    """Scorecards of 0, 1, 2, … tests for one class against the rest, or a `thin` sample of it."""
     rows, weights = np.arange(len(members)), np.ones(len(members))
-    if task.classes > 2 and (others := np.flatnonzero(~members)).size > MOST_OTHERS:
+    if thin and (others := np.flatnonzero(~members)).size > MOST_OTHERS:
         rows = np.union1d(np.flatnonzero(members), others[:: -(-len(others) // MOST_OTHERS)])
         weights[others] = len(others) / (len(rows) - members.sum())
     passed, targets, weights = csc_array(tests.passed[rows]), members[rows], weights[rows]

@@ -61,13 +61,13 @@ def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide
 
     posterior, residuals, cavities = solve()
     for _ in range(SWEEPS_FOR_MANY if training.latents > 10 else SWEEPS):
-        log_scales = _learn_scales(log_scales, posterior)
+        log_scales = learn_scales(log_scales, posterior)
         if training.latents > 1:
             # With many scores the approximate evidence favours scales that classify worse, so
             # it may shift weight between the groups but not shrink them all.
             log_scales -= min(log_scales.mean(), 0)
         curvatures = precisions / (1 + precisions * cavities.variance)
-        credence = _learn_credence(credence, usual, hints, residuals, curvatures)
+        credence = learn_credence(credence, usual, hints, residuals, curvatures, CREDENCE_DEVIATION)
         new_precisions, new_shifts = _match_moments(cavities)
         precisions = precisions + DAMPING * (new_precisions - precisions)
         shifts = shifts + DAMPING * (new_shifts - shifts)
@@ -183,7 +183,7 @@ def _foresee(
     return Cavities(classes, means, variances, 1.0)
 
 
-def _learn_scales(log_scales: Vector, posterior: Posterior) -> Vector:
+def learn_scales(log_scales: Vector, posterior: Posterior) -> Vector:
     shared, own = np.square(LOG_SCALE_DEVIATIONS)
     shared *= 1 + log_scales.mean() ** 2  # heavy tails, for classes that separate cleanly
     hyperprior = np.linalg.inv(shared + own * np.eye(len(log_scales)))
@@ -194,12 +194,17 @@ def _learn_scales(log_scales: Vector, posterior: Posterior) -> Vector:
     return (log_scales + step).clip(-6, 7)
 
 
-def _learn_credence(
-    credence: Block, usual: Block, hints: Block, residuals: Block, curvatures: Block
+def learn_credence(
+    credence: Block,
+    usual: Block,
+    hints: Block,
+    residuals: Block,
+    curvatures: Block,
+    deviation: float,
 ) -> Block:
     """(h, s). It falls to zero for a hint that the labels contradict."""
     count, credence = credence.shape[1], credence.copy()
-    hyperprior = (np.eye(count) - 1 / (count + 1)) / CREDENCE_DEVIATION**2
+    hyperprior = (np.eye(count) - 1 / (count + 1)) / deviation**2
     for own, centre, hint in zip(credence, usual, hints, strict=True):
         gradient = np.sum(hint * residuals, axis=0) - hyperprior @ (own - centre)
         curvature = np.diag(np.sum(hint**2 * curvatures, axis=0)) + hyperprior

@@ -3,38 +3,42 @@
 import numpy as np
 
 from sparseband.arrays import Block, dense
-from sparseband.learner.contract import Task
+from sparseband.learner.contract import Descriptions
 from sparseband.learner.guides.geometry import Geometry
 from sparseband.learner.guides.standardising import Standardiser
 
 TEXT_KINDS = ("word", "characters", "topic", "embedding")
 
 
-def described_weights(task: Task, standardiser: Standardiser) -> Block:
+def described_weights(
+    descriptions: Descriptions | None, classes: int, standardiser: Standardiser
+) -> Block:
     """(d, classes) weights that score a row by its likeness to what was written of each class.
 
     The text itself would score about 1. A class gets zeros if the pool has none of its words and
     there are no embeddings: stray character n-grams say nothing of its meaning.
     """
-    weights = np.zeros((len(standardiser.columns), task.classes), np.float32)
-    if task.descriptions is None:
+    weights = np.zeros((len(standardiser.columns), classes), np.float32)
+    if descriptions is None:
         return weights
-    texts = dense(task.descriptions.features[:, standardiser.columns]) * standardiser.scale
+    texts = dense(descriptions.features[:, standardiser.columns]) * standardiser.scale
     texts[:, ~np.isin(standardiser.kinds, TEXT_KINDS)] = 0
     is_usable = texts[:, np.isin(standardiser.kinds, ("word", "embedding"))].any(axis=1)
     relevance = standardiser.relevance
-    for number in np.unique(task.descriptions.classes[is_usable]):
-        text = texts[is_usable & (task.descriptions.classes == number)].mean(axis=0)
+    for number in np.unique(descriptions.classes[is_usable]):
+        text = texts[is_usable & (descriptions.classes == number)].mean(axis=0)
         weights[:, number] = relevance * text / (relevance @ text**2)
     return weights
 
 
-def described_surroundings(task: Task, geometry: Geometry) -> Block:
+def described_surroundings(
+    descriptions: Descriptions | None, classes: int, geometry: Geometry
+) -> Block:
     """(r, classes) weights that do the same by the surroundings, as if each text were a row."""
-    weights = np.zeros((task.classes, geometry.axes.shape[1]), np.float32)
-    if task.descriptions is not None:
-        texts = geometry.surroundings(task.descriptions.features)
+    weights = np.zeros((classes, geometry.axes.shape[1]), np.float32)
+    if descriptions is not None:
+        texts = geometry.surroundings(descriptions.features)
         texts /= np.sum(texts**2, axis=1, keepdims=True) + 1e-9
-        counts = np.bincount(task.descriptions.classes)[task.descriptions.classes]
-        np.add.at(weights, task.descriptions.classes, texts / counts[:, None])
+        counts = np.bincount(descriptions.classes)[descriptions.classes]
+        np.add.at(weights, descriptions.classes, texts / counts[:, None])
     return weights.T

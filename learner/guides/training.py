@@ -83,7 +83,7 @@ class TrainingSet:
 
 def training_set(task: Task, window: Window) -> TrainingSet | None:
     """Every label, or as many as time and memory allow. None if no feature varies."""
-    positions = _thin(task, _affordable_labels(task, window))
+    positions = _thin(task, affordable_labels(window, task.classes))
     rows, numbers = task.labels.rows[positions], task.labels.classes[positions]
     features = _features_of(task, window, rows)
     is_whole = len(window.rows) == task.pool.size
@@ -95,7 +95,7 @@ def training_set(task: Task, window: Window) -> TrainingSet | None:
     )
     if not len(standardiser.columns):
         return None
-    described = described_weights(task, standardiser)
+    described = described_weights(task.descriptions, task.classes, standardiser)
     is_described, guessed = described.any(axis=0), guessed_classes(task, window)
     known = np.unique(np.concatenate([numbers, np.flatnonzero(is_described), guessed]))
     geometry, clues = geometry_of(task.pool, window) if task.settings.intercept else None, None
@@ -107,7 +107,9 @@ def training_set(task: Task, window: Window) -> TrainingSet | None:
     described = np.pad(described, ((0, around.shape[1]), (0, 0)))
     if geometry:
         span = slice(len(standardiser.columns), len(standardiser.columns) + context.surroundings)
-        described[span] = described_surroundings(task, geometry) * is_described
+        described[span] = (
+            described_surroundings(task.descriptions, task.classes, geometry) * is_described
+        )
     return TrainingSet(
         positions,
         rows,
@@ -133,12 +135,12 @@ def _features_of(task: Task, window: Window, rows: Indices) -> Matrix:
     return window.features[places] if found.all() else task.pool.take(rows)
 
 
-def _affordable_labels(task: Task, window: Window) -> int:
+def affordable_labels(window: Window, classes: int) -> int:
     if isinstance(window.features, csr_array):
         by_width = MOST_SPARSE_VALUES * len(window.rows) // max(window.features.nnz, 1)
     else:
         by_width = MOST_DENSE_VALUES // max(int(np.count_nonzero(window.spread)), 1)
-    return min(MOST_LABELS, max(ALWAYS_AFFORDABLE, min(by_width, MOST_SCORES // task.classes)))
+    return min(MOST_LABELS, max(ALWAYS_AFFORDABLE, min(by_width, MOST_SCORES // classes)))
 
 
 def _thin(task: Task, most: int) -> Indices:

@@ -6,11 +6,12 @@ better than either; see benchmarks/drift.py.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from sparseband.arrays import Indices, Vector
-from sparseband.learner.contract import Task
+from sparseband.learner.contract import TagTask, Task
 from sparseband.learner.novelty.alarm import NOVEL
 
 ROWS_PER_NOVEL_ROW = 2.5  # as fewer than half of the rows of a nearby new kind are called novel
@@ -23,7 +24,10 @@ def strangest(novelty: Vector) -> Indices:
     return np.argsort(-novelty, kind="stable")[: int(np.ceil(count))]
 
 
-def narrowed(task: Task, groups: Sequence[Indices]) -> Task | None:
+AnyTask = TypeVar("AnyTask", Task, TagTask)
+
+
+def narrowed(task: AnyTask, groups: Sequence[Indices]) -> AnyTask | None:
     """The task with nothing else to ask. None once each group has had its share of answers."""
     answered = np.concatenate([task.labels.rows, task.excluded])
     wanting = [

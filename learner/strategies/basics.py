@@ -4,7 +4,7 @@ import numpy as np
 
 from sparseband.arrays import Indices
 from sparseband.errors import InputError
-from sparseband.learner.contract import Band, Task
+from sparseband.learner.contract import Band, TagTask, Task
 from sparseband.learner.settings import Settings
 
 FIRST_QUEUE = 300
@@ -24,14 +24,14 @@ def first_uniform_band(settings: Settings, size: int) -> Band:
     return Band(rows, inside=len(rows))
 
 
-def next_uniform_band(task: Task, reason: str | None = None) -> Band:
+def next_uniform_band(task: Task | TagTask, reason: str | None = None) -> Band:
     """Carry on down the order that the first band began. Empty once the pool is used up."""
     order = _shuffled(task.settings, task.pool.size)
     rows = order[askable(task, order)][: task.queue_size]
     return Band(rows, inside=len(rows), reason=reason)
 
 
-def askable(task: Task, rows: Indices) -> Indices:
+def askable(task: Task | TagTask, rows: Indices) -> Indices:
     """The positions in `rows` of those that are neither labeled nor excluded."""
     return np.flatnonzero(~np.isin(rows, np.concatenate([task.labels.rows, task.excluded])))
 

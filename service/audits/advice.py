@@ -3,8 +3,10 @@
 import sqlalchemy as sa
 
 from sparseband.learner.stopping import AT_CHANCE, Progress, Step
-from sparseband.service.audits.answers import AuditAnswers, load_answers
+from sparseband.learner.tags.settling import as_two_classes, by_row
+from sparseband.service.audits.answers import load_answers
 from sparseband.service.audits.records import load_audits
+from sparseband.service.audits.replies import AuditAnswers
 from sparseband.service.audits.verdict import Audited, advise
 from sparseband.service.audits.views import changes_since
 from sparseband.service.callers import Caller
@@ -40,7 +42,7 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
     target = None if epsilon is None else 1 - epsilon
     steps = {epoch: Step(*step) for epoch, *step in db.execute(_STEPS, {"session": session.key})}
     progress = Progress(
-        history=list(steps.values()),
+        history=[as_two_classes(step) if session.tags else step for step in steps.values()],
         unseen=_unseen_classes(session),
         epochs_left=len(session.plan) - session.epoch if session.plan else None,
         # A budget can be raised, so the advice is still of use once it is spent.
@@ -59,7 +61,11 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
         added, changed = changes_since(db, session, sample.audit)
         audited = Audited(
             sample.estimates,
-            since=[step for epoch, step in steps.items() if epoch > sample.audit.epoch],
+            since=[
+                by_row(step) if session.tags else step
+                for epoch, step in steps.items()
+                if epoch > sample.audit.epoch
+            ],
             new_rows=(added + changed) / (sample.audit.rows + added),
         )
     advice = advise(progress, audited, epsilon)
@@ -84,7 +90,9 @@ def _last_with_figures(db: sa.Connection, session: SessionRecord) -> AuditAnswer
 
 
 def _unseen_classes(session: SessionRecord) -> list[str]:
-    if len(session.classes) == 2 and not session.descriptions:  # a model then shows both were met
+    if len(session.classes) == 2 and not (
+        session.descriptions or session.tags
+    ):  # a model then shows both were met
         return []
     met = {session.present_name(name) for name in session.classes_met} | {*session.classes_met}
     return [name for name in session.classes if name not in {*met, NONE_OF_THESE}]
@@ -95,7 +103,7 @@ def _caveats(session: SessionRecord, sample: AuditAnswers | None) -> list[str]:
     caveats = []
     if sample and any(reply.source == "automated" for reply in sample.replies):
         caveats.append("A program answered rows of the audit, and its answers were taken as true.")
-    if len(session.classes) == 2 and session.rows_left:
+    if len(session.classes) == 2 and session.rows_left and not session.tags:
         caveats.append(
             f"This is about the model: unlabeled rows may still be {session.classes[1]!r}. "
             "To find nearly all of those, start a session with the goal 'find'."

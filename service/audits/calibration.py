@@ -40,6 +40,7 @@ def sharpen_now(context: Context, session_id: str, audit_id: str) -> None:
     with context.database.read() as db:
         session = find_session(db, session_id)
         find_audit(db, session, audit_id)
+    session.require_classes("Taking an audit into the probabilities")
     sharpen_newest(context, session.key)
 
 

@@ -4,16 +4,23 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
+import numpy as np
+
+from sparseband.arrays import Indices
 from sparseband.learner.audits.answers import Counted
 from sparseband.learner.audits.checks import compare
 from sparseband.learner.audits.sampling import chances
-from sparseband.service.audits.answers import AuditAnswers, load_answers
+from sparseband.learner.audits.tags import is_right
+from sparseband.service.audits.answers import load_answers
 from sparseband.service.audits.job import judge_rows
 from sparseband.service.audits.judges import Judges
-from sparseband.service.audits.records import AuditRecord, find_audit
+from sparseband.service.audits.records import find_audit
+from sparseband.service.audits.replies import AuditAnswers
+from sparseband.service.audits.tag_answers import WRONG, TagAnswers
+from sparseband.service.audits.tag_draws import called_by
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.models.records import NEWEST, require_model, served_rule
+from sparseband.service.models.records import NEWEST, ModelRow, require_model, served_rule
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import StoredItem, blocks_at, fetch_rows, to_items
 from sparseband.service.pools.records import ready_pool
@@ -44,9 +51,9 @@ def list_mistakes(
         wrong = [
             position
             for position, draw in enumerate(draws)
-            if draw.label not in (None, draw.prediction)
-            and label in (None, draw.label)
-            and prediction in (None, draw.prediction)
+            if sample.is_mistake(position)
+            and label in (None, draw.label, *(draw.tags or ()))
+            and prediction in (None, draw.prediction, *(draw.predicted_tags or ()))
         ]
         page, cursor = _page(wrong, paging)
         pool = ready_pool(context, db, session.pool_key)
@@ -64,23 +71,26 @@ def compare_model(
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
         summary = require_model(db, session, model_id or NEWEST)
-    audit, counted, blocks = _held_out_answers(context, session, audit_id)
+    sample, counted, blocks = _held_out_answers(context, session, audit_id)
     with context.database.read() as db:
-        audited = require_model(db, session, audit.model_id)
-    before, after = (
-        Judges(context, session, each).measure(
-            blocks, partial(judge_rows, served_rule(session, each).for_all_rows, session.classes)
-        )[0]
-        for each in (audited, summary)
-    )
-    found = compare(counted, before, after)
+        audited = require_model(db, session, sample.audit.model_id)
+
+    def predictions(model: ModelRow) -> Indices:
+        judges = Judges(context, session, model)
+        if not isinstance(sample, TagAnswers):
+            rule = served_rule(session, model).for_all_rows
+            return judges.measure(blocks, partial(judge_rows, rule, session.classes))[0]
+        called = called_by(judges, sample.estimated_names, blocks)
+        return np.where(is_right(sample.marks[: len(called)], called), counted.labels, WRONG - 1)
+
+    found = compare(counted, predictions(audited), predictions(summary))
     answered = int(counted.answered.sum())
     return wire.Comparison(model_id=summary.id, answered=answered, **asdict(found))
 
 
 def _held_out_answers(
     context: Context, session: SessionRecord, audit_id: str
-) -> tuple[AuditRecord, Counted, list[Sequence[StoredItem]]]:
+) -> tuple[AuditAnswers, Counted, list[Sequence[StoredItem]]]:
     """An audit's answers and their rows, if they can speak of any of the session's models."""
     with context.database.snapshot() as db:
         sample = load_answers(db, session, find_audit(db, session, audit_id))
@@ -92,24 +102,22 @@ def _held_out_answers(
     if sample.counted is None:
         raise ConflictError("The audit has too few answers yet. Label about 20 of its rows first.")
     rows = [draw.row for draw in sample.draws[: len(sample.counted.labels)]]
-    return sample.audit, sample.counted, list(blocks_at(context.database, pool, rows))
+    return sample, sample.counted, list(blocks_at(context.database, pool, rows))
 
 
 def _shown(sample: AuditAnswers) -> list[wire.Draw]:
-    strata, names = sample.audit.strata, sample.class_names
-    chance_in = chances(strata, sample.stratum_of).tolist()
+    chance_in = chances(sample.audit.strata, sample.stratum_of).tolist()
     return [
         wire.Draw(
             item_id=draw.item_id,
             stratum=draw.stratum,
             chance=chance_in[draw.stratum],
-            prediction=names[strata[draw.stratum].prediction],
-            label=names[reply.answer] if isinstance(reply.answer, int) else None,
+            **sample.shown(position),
             skipped=reply.answer == "skipped",
             annotator=reply.annotator,
             source=reply.source,
         )
-        for draw, reply in zip(sample.draws, sample.replies, strict=True)
+        for position, (draw, reply) in enumerate(zip(sample.draws, sample.replies, strict=True))
     ]
 
 

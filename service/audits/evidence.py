@@ -10,7 +10,7 @@ from sparseband.arrays import Indices, Vector
 from sparseband.errors import InputError
 from sparseband.features.encoded import encode
 from sparseband.learner.audits.evidence import at_same_rank, effective
-from sparseband.model.decision_rule import NO_PROBABILITIES, Judgements, Rule, judge
+from sparseband.model.decision_rule import NO_PROBABILITIES, Judgements, Rule
 from sparseband.service.audits.judges import UNSEEN, Judges
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
@@ -60,7 +60,7 @@ class Evidence:
             self.model = require_model(db, session, model_id)
             labels = verdicts(for_training(load_votes(db, session.key)))
             self._samples = load_samples(db, session, labels)
-        if self.model.calibration is None:
+        if self.model.calibration is None and not session.tags:
             raise InputError(NO_PROBABILITIES)
         labels = list({vote.original: vote for vote in labels}.values())[-MOST_LABELS:]
         self.votes = labels + votes_of(self._samples)
@@ -104,10 +104,7 @@ class Evidence:
             for fold, model in panel.items():
                 scores = model.decision.scores(rows.features)
                 novelty = model.detector.of_scored(rows, scores) if model.detector else None
-                weigh = model.weigher(batch) if rule.routes else None
-                judged = judge(
-                    scores, model.classes_.tolist(), model.calibration, rule, weigh, novelty
-                )
+                judged = model.judge_scores(scores, novelty, rule, batch if rule.routes else None)
                 parts[fold].append(claim(judged))
                 labels[fold] = judged.labels
             own = judges.folds(item.original for item in block).tolist()

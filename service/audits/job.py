@@ -6,6 +6,7 @@ It draws as many rows as an audit can ever have, so enlarging one never scores t
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from sparseband.arrays import Indices, Vector
 from sparseband.learner.audits.sampling import Draws, draw_rows
+from sparseband.learner.audits.tags import NO_TAG
 from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
@@ -20,6 +22,7 @@ from sparseband.service.audits.calibration import sharpen_newest
 from sparseband.service.audits.judges import Judges
 from sparseband.service.audits.new_rows import are_new
 from sparseband.service.audits.records import AuditRecord, DrawRecord, load_audits, update_audit
+from sparseband.service.audits.tag_draws import tag_rows
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim, Progress
 from sparseband.service.labeling.answers.audit import hold_waiting_rows
@@ -31,6 +34,13 @@ from sparseband.service.storage.sessions import SessionRecord, learner_settings,
 from sparseband.service.storage.statements import insert_many
 from sparseband.tables.batch import Batch
 from sparseband.wire.audits import MOST_DRAWS
+
+
+class _Drawn(NamedTuple):
+    draws: Draws
+    confidences: Vector  # for each draw; NaN if the model has none
+    tags: Sequence[str | None]
+    tag_shares: dict[str, tuple[float, float]] | None = None
 
 
 def run_audit(context: Context, claim: Claim) -> None:
@@ -46,7 +56,8 @@ def run_audit(context: Context, claim: Claim) -> None:
         if not audit.strata and not audit.ended
     }
     # Whoever has just measured a threshold wants the probabilities to stay as they are.
-    if not samples and (found[-1].threshold, found[-1].min_confidence) == (None, None):
+    is_of_classes = not (samples or session.tags)
+    if is_of_classes and (found[-1].threshold, found[-1].min_confidence) == (None, None):
         sharpen_newest(context, session.key)
     with context.database.write() as db:
         session = session_by_key(db, session.key, lock=True)
@@ -56,7 +67,7 @@ def run_audit(context: Context, claim: Claim) -> None:
         jobs.finish(db, claim)
         if session.open_audit in samples:
             audit = next(each for each in found if each.key == session.open_audit)
-            _store(db, session, pool, audit, *samples[audit.key])
+            _store(db, session, pool, audit, samples[audit.key])
             hold_waiting_rows(db, session)
 
 
@@ -83,8 +94,8 @@ def _draw(
     audit: AuditRecord,
     number: int,
     show_progress: Progress,
-) -> tuple[Draws, Vector]:
-    rows, rule = live_rows(context, pool), audit.rule(session.classes)
+) -> _Drawn:
+    rows, rule = live_rows(context, pool), audit.rule(session.question.numbered)
     with context.database.read() as db:
         summary = require_model(db, session, audit.model_id)
         new = are_new(db, pool.key, audit.new_rows, rows) if audit.new_rows else None
@@ -92,15 +103,28 @@ def _draw(
     if audit.new_rows and audit.new_rows.only and new is not None and new.any():
         rows, new = rows[new], new[new]
         blocks = blocks_at(context.database, pool, rows.tolist())
-    predictions, distances, confidences, routed = Judges(
-        context, session, summary, novelty=rule.routes
-    ).measure(blocks, partial(judge_rows, rule, session.classes))
-    stream = learner_settings(session.settings).stream("audit", number)
-    focus, is_untaught = audit.focus(len(session.classes)), not audit.labels_used
-    draws = draw_rows(
-        predictions, distances, MOST_DRAWS, stream, focus, is_untaught, new=new, routed=routed
+    judges = Judges(context, session, summary, novelty=rule.routes)
+    draw = partial(
+        draw_rows,
+        count=MOST_DRAWS,
+        random=learner_settings(session.settings).stream("audit", number),
+        even=not audit.labels_used,
+        new=new,
     )
-    return replace(draws, rows=rows[draws.rows]), confidences[draws.rows]
+    focus = audit.focus(len(session.question.numbered))
+    if session.tags:
+        tagged = tag_rows(judges, session, summary, rule, blocks)
+        focus |= {NO_TAG} if audit.recall or audit.accuracy else set()
+        draws = draw(tagged.predictions, tagged.distances, focus=focus, routed=tagged.routed)
+        unknown, labels = np.full(len(draws.rows), np.nan), tagged.labels(draws.rows)
+        return _Drawn(replace(draws, rows=rows[draws.rows]), unknown, labels, tagged.shares())
+    predictions, distances, confidences, routed = judges.measure(
+        blocks, partial(judge_rows, rule, session.classes)
+    )
+    draws = draw(predictions, distances, focus=focus, routed=routed)
+    return _Drawn(
+        replace(draws, rows=rows[draws.rows]), confidences[draws.rows], [None] * len(draws.rows)
+    )
 
 
 def _store(
@@ -108,9 +132,9 @@ def _store(
     session: SessionRecord,
     pool: ReadyPool,
     audit: AuditRecord,
-    draws: Draws,
-    confidences: Vector,
+    sample: _Drawn,
 ) -> None:
+    draws, confidences, tags, tag_shares = sample
     rows = draws.rows.tolist()
     drawn = sa.select(items.c.row, items.c.original, items.c.item_id).where(
         items.c.pool_key == session.pool_key, items.c.row.in_(rows)
@@ -118,9 +142,9 @@ def _store(
     places = {place.row: place for place in db.execute(drawn)}
     known = [None if np.isnan(each) else each for each in confidences.tolist()]
     records = [
-        DrawRecord(position, row, places[row].original, places[row].item_id, stratum, confidence)
-        for position, (row, stratum, confidence) in enumerate(
-            zip(rows, draws.stratum_of.tolist(), known, strict=True)
+        DrawRecord(position, row, places[row].original, places[row].item_id, stratum, sure, own)
+        for position, (row, stratum, sure, own) in enumerate(
+            zip(rows, draws.stratum_of.tolist(), known, tags, strict=True)
         )
     ]
     insert_many(db, audit_draws, records, audit_key=audit.key)
@@ -130,6 +154,7 @@ def _store(
         db,
         audit.key,
         strata=strata,
+        tag_shares=tag_shares,
         classes=len(session.classes),
         pool_revision=pool.revision,
         new_rows=audit.new_rows._replace(end=pool.end) if audit.new_rows and has_new else None,

@@ -21,20 +21,24 @@ from sparseband.learner.calibration import Calibration
 from sparseband.learner.contract import Fit
 from sparseband.learner.decision import Halfspace, Multiclass, margins
 from sparseband.learner.epoch import close_epoch
+from sparseband.learner.tags.tagger import no_tags
 from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import Judgements, Rule
 from sparseband.model.guesses import Weighing
 from sparseband.model.storage import decision_to_bytes
+from sparseband.model.tags.tag_model import TagModel
 from sparseband.service.context import Context
 from sparseband.service.fits.audited import load_samples, with_audits
 from sparseband.service.fits.inputs import FitInputs, build_task
 from sparseband.service.fits.novelty import reading_of
+from sparseband.service.fits.tags import fit_tags
 from sparseband.service.guesses.columns import columns_of
 from sparseband.service.guesses.sources import Without
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state.program_votes import answers_by_program, is_guess
 from sparseband.service.labeling.state.votes import Vote, for_training, load_votes, verdicts
 from sparseband.service.models.records import DECISION_EXPANSION, ModelRow, open_model
+from sparseband.service.models.tags import stand_in
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.items import StoredItem, to_batch
 from sparseband.service.pools.records import ready_pool
@@ -78,7 +82,8 @@ class Judges:
     ) -> None:
         self._context, self._summary = context, summary
         opened = summary if novelty else summary._replace(reference=None)
-        self._model = _Judge.of(open_model(context, session, opened))
+        self._model = open_model(context, session, opened)
+        self._model = self._model if session.tags else _Judge.of(self._model)
         with context.database.snapshot() as db:
             session = session_by_key(db, session.key)
             self._pool = ready_pool(context, db, session.pool_key)
@@ -110,6 +115,8 @@ class Judges:
         """A stand-in that has learned neither the labels nor the guesses of these rows."""
         fit = self._fit([v for v in self._learned if v.original not in originals], originals)
         classes = self._session.classes
+        if self._session.tags:
+            return TagModel(self._model.featurizer, fit.decision, classes, {})
         return Model(self._model.featurizer, fit.decision, classes, {}, fit.calibration)
 
     def _judge_of(self, fold: int) -> Model:
@@ -123,6 +130,8 @@ class Judges:
         slot = ("stand-ins", self._session.key)
         fit = self._context.cache.get(slot, (self.version, fold), load, kept=2 * FOLDS)
         session = self._session
+        if isinstance(self._model, TagModel):
+            return stand_in(self._model, session, fit.decision)
         weighing = (
             Weighing(columns_of(session), len(self._programs), fit.trust) if fit.trust else None
         )
@@ -168,6 +177,10 @@ class Judges:
             for name, given in self._programs.items()
         }
         labels = [vote for vote in labels if not (programs and is_guess(vote))]
+        if session.tags:
+            inputs = FitInputs(session, labels, [], [], None, None, None, programs)
+            fit = fit_tags(self._context, inputs, pool, unguessed).fit
+            return fit or Fit(no_tags(len(session.classes)), None, len(labels))
         for epoch, rows in self._quotas.items() or [(session.epoch, None)]:
             drawn = None if rows is None else [vote for vote in labels if vote.original in rows]
             inputs = FitInputs(session, labels, [], [], drawn, None, None, programs)

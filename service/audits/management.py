@@ -24,10 +24,12 @@ from sparseband.service.labeling.state import leases
 from sparseband.service.models.records import (
     class_number,
     present_classes,
+    present_tags,
     require_model,
     rule_of,
     served_rule,
 )
+from sparseband.service.models.tags import positive_tag
 from sparseband.service.storage.ids import is_taken, new_id
 from sparseband.service.storage.schema import audits, receipts
 from sparseband.service.storage.sessions import (
@@ -61,12 +63,15 @@ def start_audit(context: Context, session_id: str, request: NewAudit, key: str |
             rule = rule_of(aimed)
             rule = rule if request.has_target else rule.over(served_rule(session, model))
             number, names = class_number(session, model, rule), present_classes(session, model)
+            positive = None if number is None else names[number]
+            if session.tags and rule.positive:
+                positive = positive_tag(present_tags(session, model), rule.positive)
             new = audits.insert().values(
                 id=audit_id,
                 session_key=session.key,
                 model_id=model.id,
                 threshold=rule.threshold,
-                positive=None if number is None else session.classes.index(names[number]),
+                positive=positive and session.question.numbered.index(positive),
                 precision=request.precision,
                 recall=request.recall,
                 accuracy=request.accuracy,

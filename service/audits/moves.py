@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from sparseband.service.audits.answers import Reply, load_answers
+from sparseband.service.audits.answers import load_answers
 from sparseband.service.audits.records import AuditRecord, load_audits
+from sparseband.service.audits.replies import Reply
 from sparseband.service.labeling.state import leases
 from sparseband.service.labeling.state.moves import Heirs
 from sparseband.service.pools.versions import Move

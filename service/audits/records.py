@@ -45,6 +45,7 @@ class AuditRecord:
     max_novelty: float | None
     new_rows: NewRows | None
     rows_left_out: int | None
+    tag_shares: dict[str, list[float]] | None  # see `tag_draws.TaggedRows.shares`
     ended: Ending | None
     trained_on: bool
     kept: dict[str, Any] | None  # see `answers.keep_answers`
@@ -72,6 +73,8 @@ class AuditRecord:
 
     def rule(self, class_names: Sequence[str]) -> Rule:
         positive = None if self.positive is None else class_names[self.positive]
+        if positive == "":  # a tag that has been removed
+            return Rule(None, None, self.min_confidence, self.max_novelty)
         return Rule(self.threshold, positive, self.min_confidence, self.max_novelty)
 
 
@@ -82,6 +85,7 @@ class DrawRecord(NamedTuple):
     item_id: str
     stratum: int
     confidence: float | None  # the probability that the model gave its prediction
+    tags: str | None  # those that it gave the row, as a label
     kept: list[Any] | None = None  # its `Reply`, once its row has been edited or removed
 
 

@@ -1,13 +1,14 @@
 """The cut-off that keeps an accuracy on the rows that are routed, or the audit that could."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
 from sparseband.arrays import Vector
 from sparseband.learner.audits.thresholds import HIGH, LOW, VALUE, Tradeoff, trade_off
 from sparseband.learner.novelty.alarm import NOVEL
-from sparseband.model.decision_rule import Judgements, Rule
+from sparseband.model.decision_rule import Rule
 from sparseband.service.audits.evidence import Evidence
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
@@ -82,19 +83,16 @@ def _weigh(context: Context, session_id: str, model_id: str | None, max_novelty:
     evidence = Evidence(context, session_id, model_id)
     rule = Rule(min_confidence=_ANY_CONFIDENCE, max_novelty=max_novelty)
     class_number(evidence.session, evidence.model, rule)
-    claims = evidence.claims(_confidence, "confidence", rule)
+    claims = evidence.claims(attrgetter("confidence"), "confidence", rule)
     in_pool, answered = (
         np.array([label is not None for label in each])
         for each in (claims.pool_called, claims.called)
     )
     if not (in_pool.any() and answered.any()):
         raise ConflictError("That would route no row. Raise `max_novelty`, or label more.")
-    right = np.array([a == b.label for a, b in zip(claims.called, evidence.votes, strict=True)])
+    question = evidence.session.question
+    truths = (question.shown(vote.label)["label"] for vote in evidence.votes)
+    right = np.array([a == b for a, b in zip(claims.called, truths, strict=True)])
     of_answers = claims.answered, right.astype(np.float64), claims.weights
     tradeoff = trade_off(claims.pool[in_pool], *(each[answered] for each in of_answers))
     return _Choices(evidence, tradeoff, 1 - tradeoff.share * in_pool.mean())
-
-
-def _confidence(judged: Judgements) -> Vector:
-    by_class = judged.probabilities
-    return np.array([by_class[label][row] for row, label in enumerate(judged.likeliest)])

@@ -2,19 +2,20 @@
 
 import sqlalchemy as sa
 
-from sparseband.service.audits.answers import AuditAnswers
+from sparseband.service.audits.replies import AuditAnswers
 from sparseband.service.labeling.state.holdout import held_among
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.audits import FEWEST_DRAWS
 
 USUAL_SIZE = 100
 TARGETED_SIZE = 200
-DRAWS_PER_CLASS = 10
+DRAWS_PER_CLASS, DRAWS_PER_TAG = 10, 4
 ROWS_PER_DRAW = 3
 
 
 def suggested_size(session: SessionRecord, targeted: bool = False) -> int:
-    wanted = TARGETED_SIZE if targeted else max(USUAL_SIZE, DRAWS_PER_CLASS * len(session.classes))
+    each = DRAWS_PER_TAG if session.tags else DRAWS_PER_CLASS
+    wanted = TARGETED_SIZE if targeted else max(USUAL_SIZE, each * len(session.classes))
     return max(FEWEST_DRAWS, min(wanted, session.distinct_rows // ROWS_PER_DRAW))
 
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from sparseband.arrays import Vector
 from sparseband.learner.audits.thresholds import HIGH, LOW, VALUE, Tradeoff, trade_off
+from sparseband.learner.tags import PRESENT, UNKNOWN
 from sparseband.model.decision_rule import Rule, positive_class
 from sparseband.service.audits.evidence import Evidence
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.models.records import present_classes
+from sparseband.service.models.records import present_classes, present_tags
+from sparseband.service.models.tags import positive_tag
 from sparseband.wire.audits import NewAudit
 from sparseband.wire.models import Bounds, Target, Threshold, ThresholdRequest
 
@@ -83,11 +85,17 @@ def _hope(found: _Weighed, request: Target) -> int:
 
 def _weigh(context: Context, session_id: str, model_id: str | None, named: str | None) -> _Weighed:
     evidence = Evidence(context, session_id, model_id)
-    positive = positive_class(present_classes(evidence.session, evidence.model), named)
+    labels = [str(vote.label) for vote in evidence.votes]
+    if question := evidence.session.tag_question:
+        positive = positive_tag(present_tags(evidence.session, evidence.model), named)
+        marks = question.marks_of(labels)[:, question.names.index(positive)]
+    else:
+        positive = positive_class(present_classes(evidence.session, evidence.model), named)
+        marks = np.array([label == positive for label in labels], np.int8)
     claims = evidence.claims(
         lambda judged: judged.probabilities[positive], ("of", positive), Rule()
     )
-    members = np.array([vote.label == positive for vote in evidence.votes], np.float64)
-    tradeoff = trade_off(claims.pool, claims.answered, members, claims.weights)
+    members, weights = 1.0 * (marks == PRESENT), claims.weights * (marks != UNKNOWN)
+    tradeoff = trade_off(claims.pool, claims.answered, members, weights)
     counts = evidence.labels, evidence.audit_answers
     return _Weighed(evidence.model.id, positive, tradeoff, claims.served, *counts)

@@ -10,12 +10,12 @@ import numpy as np
 import sqlalchemy as sa
 
 from sparseband.learner.audits.checks import check_calibration
-from sparseband.learner.audits.estimates import forecast
 from sparseband.learner.audits.parts import estimate_part
 from sparseband.learner.audits.sampling import Stratum, chances
 from sparseband.service import jobs
-from sparseband.service.audits.answers import AuditAnswers, load_answers
+from sparseband.service.audits.answers import load_answers
 from sparseband.service.audits.records import AuditRecord, audits_of, find_audit, to_record
+from sparseband.service.audits.replies import AuditAnswers
 from sparseband.service.audits.size import holdout_warning, suggested_size
 from sparseband.service.callers import Caller
 from sparseband.service.context import Context
@@ -102,7 +102,10 @@ def _describe(
 def _estimates(sample: AuditAnswers, named: bool) -> wire.Estimates | None:
     if (found := sample.estimates) is None:
         return None
-    names = sample.class_names
+    names, has_two = (
+        sample.estimated_names,
+        sample.audit.classes == 2 and not sample.audit.tag_shares,
+    )
     classes = [
         wire.ClassEstimates(label=name, **asdict(each))
         for name, each in zip(names, found.classes, strict=False)
@@ -116,9 +119,10 @@ def _estimates(sample: AuditAnswers, named: bool) -> wire.Estimates | None:
         answered=found.answered,
         skipped=found.skipped,
         accuracy=wire.Interval(**asdict(found.accuracy)),
-        precision=classes[1].precision if sample.audit.classes == 2 else None,
-        recall=classes[1].recall if sample.audit.classes == 2 else None,
+        precision=classes[1].precision if has_two else None,
+        recall=classes[1].recall if has_two else None,
         classes=classes,
+        **{n: own for n, own in asdict(found).items() if n in ("micro_f1", "macro_f1")},
         confusions=[
             wire.Confusion(
                 label=names[each.label],
@@ -168,7 +172,7 @@ def _strata(sample: AuditAnswers) -> list[wire.Stratum]:
     drawn = np.bincount(sample.stratum_of, minlength=len(strata)).tolist()
     return [
         wire.Stratum(
-            prediction=sample.class_names[stratum.prediction],
+            prediction=sample.name_of(stratum.prediction),
             rows=stratum.rows,
             new=stratum.new,
             routed=stratum.routed,
@@ -183,7 +187,7 @@ def _strata(sample: AuditAnswers) -> list[wire.Stratum]:
 
 def _forecasts(sample: AuditAnswers, ahead: AuditAnswers) -> list[wire.Forecast]:
     def typical(widths: Sequence[float | None]) -> float | None:
-        if sample.audit.classes == 2:
+        if sample.audit.classes == 2 and not sample.audit.tag_shares:
             return widths[1]
         known = [width for width in widths if width is not None]
         return statistics.median(known) if known else None
@@ -192,7 +196,7 @@ def _forecasts(sample: AuditAnswers, ahead: AuditAnswers) -> list[wire.Forecast]
     for size in sorted({min(sample.audit.size * factor, len(ahead.draws)) for factor in GROWTH}):
         larger = ahead.first(size)
         if sample.counted and larger.remaining:
-            widths = forecast(sample.counted, sample.classes, larger.stratum_of)
+            widths = sample.forecast(larger.stratum_of)
             forecasts.append(
                 wire.Forecast(
                     size=size,

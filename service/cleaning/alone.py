@@ -10,6 +10,7 @@ from sparseband.service.errors import ConflictError
 from sparseband.service.models.records import require_model
 from sparseband.service.pools.items import blocks_at, to_batch
 from sparseband.service.pools.records import ready_pool
+from sparseband.service.questions.marks import differ
 from sparseband.service.storage.sessions import find_session
 from sparseband.wire.guesses import ModelAlone
 
@@ -28,12 +29,12 @@ def measure_alone(context: Context, session_id: str, model_id: str | None) -> Mo
     blocks = list(blocks_at(context.database, pool, sample.rows))
     drawn = {item.original for block in blocks for item in block}
     judge = Judges(context, session, summary).blind_to(drawn)
-    called = [
-        session.classes.index(str(label))
-        for block in blocks
-        for label in judge.judge_batch(to_batch(pool, block), Rule()).labels
-    ]
-    accuracy = sample.share(np.equal(called, sample.labels), np.ones(len(called), bool), pool.rows)
+    judged = (judge.judge_batch(to_batch(pool, block), Rule()) for block in blocks)
+    called = [answer for each in judged for answer in each.answers]
+    if question := session.tag_question:
+        called = list(map(question.label_of, called))
+    right = np.array([not differ(pair) for pair in zip(called, sample.labels, strict=True)])
+    accuracy = sample.share(right, np.ones(len(called), bool), pool.rows)
     assert accuracy is not None
     return ModelAlone(
         model_id=summary.id, audit_id=sample.audit_id, answers=len(called), accuracy=accuracy

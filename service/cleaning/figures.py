@@ -13,6 +13,7 @@ from sparseband.arrays import Indices
 from sparseband.model.guesses import NO_GUESS, first_guess
 from sparseband.service.cleaning.review import state_of
 from sparseband.service.cleaning.sample import Sample, find_sample
+from sparseband.service.cleaning.tags import TagSources
 from sparseband.service.cleaning.tallies import Tally
 from sparseband.service.context import Context
 from sparseband.service.guesses.ranking import Order, find_ranking, load_order
@@ -41,6 +42,7 @@ class _Known:
     """Rows whose class is known: those that people have checked, and then an audit's draws."""
 
     rows: Indices
+    said: list[str]  # their labels
     labels: Indices
     events: Indices  # of the checks
     sample: Sample | None
@@ -84,8 +86,13 @@ def report(context: Context, session_id: str) -> GuessReport:
         originals = {item.original for block in blocks for item in block}
         answers = answers_by_program(load_votes(db, session.key, originals))
     tallies, columns = [Tally(**tally) for tally in ranking.sources], len(session.guess_columns)
-    sources = Sources(session, pool, {t.name: answers.get(t.name, {}) for t in tallies[columns:]})
-    guesses = np.concatenate([np.empty((0, len(tallies)), np.intp), *map(sources.of_items, blocks)])
+    programs = {tally.name: answers.get(tally.name, {}) for tally in tallies[columns:]}
+    if session.tags:  # a guess is of class 0 if it is right
+        verdicts = TagSources.of(context, session, pool, programs, None).verdicts
+        parts = [verdicts(block, known.said[n * step :][:step]) for n, block in enumerate(blocks)]
+    else:
+        parts = list(map(Sources(session, pool, programs).of_items, blocks))
+    guesses = np.concatenate([np.empty((0, len(tallies)), np.intp), *parts])
     shown.sources = [
         _source(session, tally, place < columns, guesses[:, place], known)
         for place, tally in enumerate(tallies)
@@ -101,17 +108,20 @@ def report(context: Context, session_id: str) -> GuessReport:
 
 def _load_known(db: sa.Connection, session: SessionRecord, order: Order) -> _Known:
     groups, sample = by_original(load_checks(db, session)), find_sample(db, session)
-    numbers = {name: number for number, name in enumerate(session.classes)}
     voted = order.take(np.isin(order.originals, list(groups)))
     checks = [
-        (row, numbers[str(check.label)], check.event)
+        (row, check)
         for row, original in zip(voted.rows.tolist(), voted.originals.tolist(), strict=True)
         if (check := check_of(row, groups[original]))
     ]
-    rows, labels, events = np.array(checks, np.intp).reshape(-1, 3).T
+    rows, events = np.array([(row, check.event) for row, check in checks], np.intp).reshape(-1, 2).T
+    said = [str(check.label) for _, check in checks]
     if sample:
-        rows, labels = np.append(rows, sample.rows), np.append(labels, sample.labels)
-    return _Known(rows, labels, events, sample)
+        rows, said = np.append(rows, sample.rows), said + sample.labels
+    numbers = {name: number for number, name in enumerate(session.classes)}
+    return _Known(
+        rows, said, np.array([numbers.get(each, 0) for each in said], np.intp), events, sample
+    )
 
 
 def _source(
@@ -131,7 +141,7 @@ def _source(
             estimate=shares.get((guess, label)),
             measured=known.measure(known.labels == label, guesses == guess, tally.guesses[guess]),
         )
-        for guess, label in pairs[:MOST_CONFUSIONS]
+        for guess, label in pairs[: 0 if session.tags else MOST_CONFUSIONS]
     ]
     return GuessSource(
         name=tally.name,

@@ -1,8 +1,10 @@
 """The rank job: one pass over the pool, which orders its guesses by their chance of being wrong."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from sparseband.arrays import Indices, Probabilities
 from sparseband.model.classifier import Model
 from sparseband.model.guesses import NO_GUESS, first_guess
 from sparseband.service import jobs
+from sparseband.service.cleaning.tags import TagSources, rank_tags
 from sparseband.service.cleaning.tallies import Tallying
 from sparseband.service.context import Context
 from sparseband.service.guesses.ranking import Basis, Order, store_ranking
@@ -31,6 +34,7 @@ from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import SessionRecord, session_by_key
+from sparseband.wire.models import Doubt
 
 _PAUSE_FOR_A_FIT = 0.3
 
@@ -41,18 +45,57 @@ def run_rank(context: Context, claim: Claim) -> None:
         pool = ready_pool(context, db, session.pool_key)
         summary = find_model(db, session, NEWEST)
         votes, fit = load_votes(db, session.key), jobs.pending(db, "fit", session.key)
-    sources = Sources(session, pool, {} if session.finds else answers_by_program(votes))
-    scorer = _Scorer.of(context, session, pool, summary, sources)
-    if scorer is None and fit and not (fit.error or session.finds):
+    programs = {} if session.finds else answers_by_program(votes)
+    blocks = scan_items(
+        context.database, pool, show_progress=jobs.progress_of(context.database, claim)
+    )
+    if session.tags:
+        tagged = TagSources.of(context, session, pool, programs, summary)
+        is_scored, rank = tagged.model is not None, partial(rank_tags, tagged)
+    else:
+        sources = Sources(session, pool, programs)
+        scorer = _Scorer.of(context, session, pool, summary, sources)
+        doubts = doubts_of(context, Served(session, summary)) if scorer else []
+        is_scored, rank = scorer is not None, partial(_rank, session, pool, sources, scorer, doubts)
+    if not is_scored and fit and not (fit.error or session.finds):
         with context.database.write() as db:
             jobs.rest_until(db, claim, time.time() + _PAUSE_FOR_A_FIT)
         return
-    doubts = doubts_of(context, Served(session, summary)) if scorer else []
+
+    parts, results = rank(blocks, by_original(votes))
+    parts = [_NOTHING, *parts]
+    order = Order(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    packed = order.take(np.argsort(-order.chances, kind="stable")).to_bytes()
+    basis = Basis(
+        guess_columns=session.guess_columns,
+        class_revision=len(session.class_changes),
+        pool_revision=pool.revision,
+        last_event=session.last_event,
+        labeled=session.labeled,
+        newest_model=summary.id if summary else None,
+        scored=is_scored,
+    )
+    with context.database.write() as db:
+        if not basis.fits(session_by_key(db, session.key, lock=True)):
+            jobs.release(db, claim)
+            return
+        jobs.finish(db, claim)
+        store_ranking(db, session.key, basis, results, packed)
+
+
+def _rank(
+    session: SessionRecord,
+    pool: ReadyPool,
+    sources: Sources,
+    scorer: "_Scorer | None",
+    doubts: Sequence[Doubt],
+    blocks: Iterable[Sequence[StoredItem]],
+    groups: Mapping[int, Sequence[Vote]],
+) -> tuple[list[Order], list[dict[str, Any]]]:
     doubted = {(d.item_id, session.classes.index(d.label)): d.chance_wrong for d in doubts}
-    groups, classes = by_original(votes), len(session.classes)
-    tallies, parts = [Tallying(name, classes) for name in sources.names], [_NOTHING]
-    progress = jobs.progress_of(context.database, claim)
-    for block in scan_items(context.database, pool, show_progress=progress) if tallies else ():
+    classes = len(session.classes)
+    tallies, parts = [Tallying(name, classes) for name in sources.names], []
+    for block in blocks if tallies else ():
         cells, guesses = to_batch(pool, block).cells, sources.of_items(block)
         for name, tally in zip(session.guess_columns, tallies, strict=False):
             tally.add_odd(sources.columns.odd_values(cells[name]))
@@ -65,24 +108,7 @@ def run_rank(context: Context, claim: Claim) -> None:
             _put_in_checks(beliefs, guessed, groups, session.classes)
             for tally, column in zip(tallies, guesses.T, strict=True):
                 tally.add(column, beliefs)
-    order = Order(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
-    packed = order.take(np.argsort(-order.chances, kind="stable")).to_bytes()
-    basis = Basis(
-        guess_columns=session.guess_columns,
-        class_revision=len(session.class_changes),
-        pool_revision=pool.revision,
-        last_event=session.last_event,
-        labeled=session.labeled,
-        newest_model=summary.id if summary else None,
-        scored=scorer is not None,
-    )
-    results = [tally.result(basis.scored) for tally in tallies]
-    with context.database.write() as db:
-        if not basis.fits(session_by_key(db, session.key, lock=True)):
-            jobs.release(db, claim)
-            return
-        jobs.finish(db, claim)
-        store_ranking(db, session.key, basis, results, packed)
+    return parts, [tally.result(scorer is not None) for tally in tallies]
 
 
 class _Scorer:

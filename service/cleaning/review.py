@@ -7,21 +7,23 @@ import sqlalchemy as sa
 
 from sparseband.model.decision_rule import Rule
 from sparseband.service import jobs
+from sparseband.service.cleaning.tags import TagSources
 from sparseband.service.context import Context
 from sparseband.service.guesses.columns import named_guesses
 from sparseband.service.guesses.ranking import Order, Ranking, find_ranking, load_order
 from sparseband.service.labeling.candidates.suspects import unchecked_in
 from sparseband.service.labeling.review.labels import with_answers
-from sparseband.service.labeling.state.program_votes import check_of
+from sparseband.service.labeling.state.program_votes import answers_by_program, check_of
 from sparseband.service.labeling.state.votes import by_original, load_votes
 from sparseband.service.models.live import look_up
-from sparseband.service.models.records import NEWEST, open_model
+from sparseband.service.models.records import NEWEST, find_model, open_model
 from sparseband.service.models.views import doubts_of
 from sparseband.service.paging import Paging
-from sparseband.service.pools.items import fetch_rows, places_of, to_batch
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.items import StoredItem, fetch_rows, places_of, to_batch
+from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.guesses import Ranked, Suspect, SuspectPage
+from sparseband.wire.labeling import in_words
 
 
 class _Entry(NamedTuple):
@@ -30,6 +32,8 @@ class _Entry(NamedTuple):
     current: str
     chance_wrong: float
     suggestion: str
+    current_tags: list[str] | None = None
+    suggested_tags: list[str] | None = None
 
 
 def state_of(db: sa.Connection, session: SessionRecord, ranking: Ranking | None) -> Ranked:
@@ -54,6 +58,8 @@ def list_suspects(context: Context, session_id: str, paging: Paging) -> SuspectP
             entries, cursor = _page(db, session, order, slips, paging)
         stored = fetch_rows(db, pool.key, [entry.row for entry in entries])
         items, state = with_answers(db, session, pool, stored, None), state_of(db, session, ranking)
+    if session.tags and stored:
+        entries = _with_tags(context, session, pool, stored, entries)
     suspects = [
         Suspect(**dict(item), **entry._asdict(), guesses=guesses)
         for item, entry, guesses in zip(
@@ -64,6 +70,34 @@ def list_suspects(context: Context, session_id: str, paging: Paging) -> SuspectP
         if suspect.kind == "guess" and state.model_id is None:
             suspect.chance_wrong = None
     return SuspectPage(**dict(state), items=suspects, next_cursor=cursor)
+
+
+def _with_tags(
+    context: Context,
+    session: SessionRecord,
+    pool: ReadyPool,
+    stored: list[StoredItem],
+    entries: list[_Entry],
+) -> list[_Entry]:
+    """A ranking of tags keeps no guess, so those are read now."""
+    with context.database.read() as db:
+        summary = find_model(db, session, NEWEST)
+        programs = answers_by_program(load_votes(db, session.key, {at.original for at in stored}))
+    sources = TagSources.of(context, session, pool, programs, summary)
+    has_guesses = bool(session.guess_columns or programs)
+    found = sources.suggestions(stored) if has_guesses else [([], [])] * len(stored)
+    return [
+        entry
+        if entry.kind == "label"
+        else _tag_entry(entry.row, "guess", entry.chance_wrong, *tags)
+        for entry, tags in zip(entries, found, strict=True)
+    ]
+
+
+def _tag_entry(
+    row: int, kind: Literal["guess", "label"], chance: float, tags: list[str], better: list[str]
+) -> _Entry:
+    return _Entry(row, kind, in_words(tags), chance, in_words(better), tags, better)
 
 
 def _page(
@@ -107,6 +141,19 @@ def _doubted_labels(context: Context, session_id: str) -> list[_Entry]:
         stored = fetch_rows(db, pool.key, [places[doubt.item_id].row for doubt in doubts])
     if not doubts or served.summary is None:
         return []
+    if question := session.tag_question:
+        checks = (check_of(item.row, groups[item.original]) for item in stored)
+        given = [question.names_in(str(check.label)) for check in checks if check]
+        return [
+            _tag_entry(
+                item.row,
+                "label",
+                doubt.chance_wrong,
+                tags,
+                [tag for tag in question.names if (tag in tags) != (tag == doubt.tag)],
+            )
+            for item, doubt, tags in zip(stored, doubts, given, strict=True)
+        ]
     model = open_model(context, session, served.summary)
     chances = model.judge_batch(to_batch(pool, stored), Rule()).probabilities
 

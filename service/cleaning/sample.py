@@ -9,7 +9,7 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from sparseband.arrays import Indices, Vector
+from sparseband.arrays import Vector
 from sparseband.learner.audits.shares import Rows, share
 from sparseband.service.audits.answers import load_answers
 from sparseband.service.audits.records import load_audits
@@ -23,7 +23,7 @@ from sparseband.wire.audits import Range
 class Sample:
     audit_id: str
     rows: list[int]
-    labels: Indices  # by today's class numbers
+    labels: list[str]
     weights: Vector  # how many of the pool's rows each stands for
     heaviest: float
     last_event: int  # when it was drawn
@@ -50,15 +50,21 @@ def find_sample(db: sa.Connection, session: SessionRecord) -> Sample | None:
         places = np.flatnonzero(counted.answered).tolist()
         if any(answers.replies[place].source == "automated" for place in places):
             continue
-        names = [session.class_named(name) for name in answers.class_names]
-        numbers = np.array([session.classes.index(name) for name in names])
+        question = session.question
+        given = [answers.replies[place].answer for place in places]
+        labels = [
+            question.present_label(answer, 0)
+            if session.tags
+            else question.named(answers.class_names[answer])
+            for answer in given
+        ]
         earlier = sa.select(sa.func.max(events.c.number)).where(
             events.c.session_key == session.key, events.c.at < audit.created_at
         )
         return Sample(
             audit_id=audit.id,
             rows=[answers.draws[place].row for place in places],
-            labels=numbers[counted.labels[places]],
+            labels=labels,
             weights=counted.weights[places],
             heaviest=float(counted.stratum_weights.max()),
             last_event=db.scalar(earlier) or 0,

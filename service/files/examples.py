@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparseband.arrays import dense
-from sparseband.learner.decision import classify, margins
+from sparseband.model.effects.summary import rows_by_class
 from sparseband.service.context import Context
 from sparseband.service.models.effects import sample_rows
 from sparseband.service.models.records import open_model, require_model
@@ -29,11 +29,9 @@ def picture_examples(context: Context, session_id: str, model_id: str | None) ->
         stored = list({item.original: item for item in fetch_rows(db, pool.key, rows)}.values())
     batch = to_batch(pool, stored)
     scores, vectors = model.score_batch(batch), dense(model.featurizer.pictures[0].embed(batch))
-    by_doubt = np.argsort(margins(scores), kind="stable")
-    called = model.classes_[classify(scores)[by_doubt]]
     found = []
-    for name in dict.fromkeys(model.classes_):
-        if len(own := by_doubt[called == name]):
+    for name, own in rows_by_class(model.decision, model.classes_.tolist(), scores).items():
+        if len(own):
             unsure, sure = np.split(own, [len(own) // 2])
             # The very surest are often outliers, so typical means near the middle of the sure ones.
             distances = np.linalg.norm(vectors[sure] - vectors[sure].mean(axis=0), axis=1)

@@ -17,6 +17,7 @@ from sparseband.service.pools.records import ready_pool
 from sparseband.service.storage.sessions import find_session
 from sparseband.tables.schema import FILE_KINDS
 from sparseband.wire.files import SortingRequest
+from sparseband.wire.labeling import NO_TAGS
 from sparseband.wire.models import ExportRequest
 
 UNSORTED = "_unsorted"
@@ -87,4 +88,5 @@ def _rows(parts: Iterable[bytes]) -> Iterator[dict[str, Any]]:
 
 
 def _classes(row: dict[str, Any]) -> list[str | None]:
-    return [next((row[name] for name in _CLASS_COLUMNS if row.get(name) is not None), None)]
+    said = next((row[name] for name in _CLASS_COLUMNS if row.get(name) is not None), None)
+    return (said or [NO_TAGS]) if isinstance(said, list) else [said]

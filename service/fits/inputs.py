@@ -57,10 +57,11 @@ def read_inputs(db: sa.Connection, session_key: int) -> FitInputs:
     touched = {vote.original for vote in votes if not vote.is_abstention}
     touched |= held_among(db, session)
     state = sa.select(learner_states.c.content).where(learner_states.c.session_key == session.key)
+    question, given = session.question, {str(vote.label) for vote in in_force}
     return FitInputs(
         session=session,
         labels=labels,
-        classes_met=sorted({str(vote.label) for vote in in_force}),
+        classes_met=sorted({n for label in given for n in question.names_in(label)}),
         excluded=sorted(touched - {vote.original for vote in labels}),
         quota_labels=schedule_of(session).quota_labels(db, session),
         state=db.scalar(state),

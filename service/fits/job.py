@@ -1,15 +1,19 @@
 """The fit job: read the labels, run the strategy outside any transaction, publish if still ours."""
 
 import time
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
 from sparseband.learner.contract import Outcome
+from sparseband.learner.epoch import close_epoch
+from sparseband.learner.tags.epoch import TagFit
 from sparseband.model.storage import arrays_to_bytes
 from sparseband.service import jobs
 from sparseband.service.context import Context
-from sparseband.service.fits.audited import load_samples, with_audits
+from sparseband.service.fits.audited import Sample, load_samples, with_audits
 from sparseband.service.fits.census import take_census
 from sparseband.service.fits.guesses import doubted_answers, weighing_record
 from sparseband.service.fits.inputs import FitInputs, build_task, read_inputs
@@ -19,6 +23,7 @@ from sparseband.service.fits.novelty import novelty_record, reference_for, store
 from sparseband.service.fits.renewal import renew_features
 from sparseband.service.fits.report import model_record
 from sparseband.service.fits.shortlists import request_scan_if_due
+from sparseband.service.fits.tags import fit_tags, tag_record
 from sparseband.service.jobs import Claim
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state.queue import install_band
@@ -53,21 +58,16 @@ def run_fit(context: Context, claim: Claim) -> None:
     pool = StoredPool(
         context, ready, session.feature_space, jobs.progress_of(context.database, claim)
     )
-    task = build_task(context, inputs, pool)
-    outcome = close_toward_new_kinds(context, session, pool, task)
-    model, giveaway, reference = None, None, None
-    if outcome.fit:
-        census = take_census(context, ready, pool, len(task.labels))
-        fit = with_audits(outcome.fit, samples, pool, session.classes)
-        doubted = doubted_answers(task, fit, pool, inputs.program_labels, session.classes)
-        model = model_record(task, fit, outcome.band, inputs.labels, census, doubted)
-        giveaway = find_giveaway(context, ready, session, outcome.fit.decision, inputs.labels)
+    fit_question = _fit_tags if session.tags else partial(_fit_classes, samples=samples)
+    outcome, model = fit_question(context, inputs, pool)
+    giveaway, reference = None, None
+    if (fit := outcome.fit) and model:
+        giveaway = find_giveaway(context, ready, session, fit.decision, inputs.labels)
         model["report"]["notes"] += [giveaway.message] if giveaway else []
         reference = reference_for(context, session, ready)
         labeled = [vote.original for vote in inputs.labels]
         model |= novelty_record(reference, fit, session.classes, labeled) | {
             "labels_used": fit.labels_used + len(inputs.program_labels),
-            "guesses": weighing_record(session, inputs.programs, fit),
             "classes": session.classes,
             "class_revision": len(session.class_changes),
             "featurizer": session.featurizer,
@@ -92,6 +92,30 @@ def run_fit(context: Context, claim: Claim) -> None:
             session = update_session(db, session, giveaway=giveaway and giveaway.model_dump())
         session = _publish(db, session, outcome, packed_state, model, pool, inputs)
         schedule.end_fit(db, claim, session, bool(model), time.perf_counter() - started)
+
+
+def _fit_classes(
+    context: Context, inputs: FitInputs, pool: StoredPool, samples: list[Sample]
+) -> tuple[Outcome, dict[str, Any] | None]:
+    """With the columns of its model, if it has one."""
+    session, task = inputs.session, build_task(context, inputs, pool)
+    outcome = close_toward_new_kinds(context, session, pool, task, close_epoch)
+    if outcome.fit is None:
+        return outcome, None
+    census = take_census(context, pool.ready, pool, len(task.labels))
+    fit = with_audits(outcome.fit, samples, pool, session.classes)
+    doubted = doubted_answers(task, fit, pool, inputs.program_labels, session.classes)
+    model = model_record(task, fit, outcome.band, inputs.labels, census, doubted)
+    model["guesses"] = weighing_record(session, inputs.programs, fit)
+    return replace(outcome, fit=fit), model
+
+
+def _fit_tags(
+    context: Context, inputs: FitInputs, pool: StoredPool
+) -> tuple[Outcome, dict[str, Any] | None]:
+    outcome = fit_tags(context, inputs, pool)
+    fit = outcome.fit
+    return outcome, tag_record(context, inputs, pool, fit) if isinstance(fit, TagFit) else None
 
 
 def _numbering(session: SessionRecord) -> object:
@@ -136,6 +160,8 @@ def _publish(
 def _stale(inputs: FitInputs) -> str | None:
     if inputs.last_model is None or len(inputs.classes_met) > 1:
         return None
+    if inputs.session.tags:
+        return "The model is out of date: it rests on answers that have since changed. Tag a row."
     missing = next(name for name in inputs.session.classes if name not in inputs.classes_met)
     return (
         "The model is out of date: it rests on labels that have since changed, and a new one "

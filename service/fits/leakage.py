@@ -12,13 +12,16 @@ from sparseband.service.labeling.state.votes import Vote
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.items import block_rows, fetch_rows, to_batch
 from sparseband.service.pools.records import ReadyPool
+from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.sessions import SessionRecord
+from sparseband.tables.cells.tags import Tags
 from sparseband.tables.columns.leakage import FEWEST_LABELS, gives_away
 from sparseband.wire.sessions import Giveaway
 
 _WHOLE_MODEL = 0.9  # of the weights' importance
 _MOST_COLUMNS_EXAMINED = 10
 _MOST_LABELS_EXAMINED = 500
+_LONGEST_LIST = 300  # characters
 
 
 def find_giveaway(
@@ -36,9 +39,13 @@ def find_giveaway(
     labels = labels[:: 1 + len(labels) // min(_MOST_LABELS_EXAMINED, block_rows(pool))]
     with context.database.read() as db:
         cells = to_batch(pool, fetch_rows(db, pool.key, [vote.original for vote in labels])).cells
-    classes = [str(vote.label) for vote in labels]
+    classes, question = [str(vote.label) for vote in labels], session.tag_question
     for column in columns[:_MOST_COLUMNS_EXAMINED]:
-        if column.name in cells and gives_away(column, cells[column.name], classes, len(columns)):
+        if column.name in cells and (
+            _lists_tags(question, cells[column.name], classes)
+            if question
+            else gives_away(column, cells[column.name], classes, len(columns))
+        ):
             return _giveaway(column.name, f"The labels can all but be read off {column.name!r}.")
     # The questions gather where such a column fails, so the labels alone can understate it.
     first = columns[0]
@@ -46,6 +53,16 @@ def find_giveaway(
     if ignores_text and shares[first.name] >= _WHOLE_MODEL:
         return _giveaway(first.name, f"The model rests on {first.name!r}, and hardly on the text.")
     return None
+
+
+def _lists_tags(question: TagQuestion, cells: Sequence[object], labels: Sequence[str]) -> bool:
+    tags, given = Tags(question.meanings), map(question.names_in, labels)
+    same = [
+        tags.stated_in(str(cell)[:_LONGEST_LIST]).tags == frozenset(own)
+        for cell, own in zip(cells, given, strict=True)
+        if own
+    ]
+    return 2 * sum(same) > len(same)
 
 
 def _importance_shares(featurizer: Featurizer, decision: Decision) -> dict[str, float]:

@@ -1,13 +1,12 @@
 """Sending the questions to the new kinds of row, after an addition has raised an alarm."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
 
-from sparseband.learner.contract import Outcome, Task
-from sparseband.learner.epoch import close_epoch
-from sparseband.learner.novelty.questions import narrowed
+from sparseband.learner.contract import Outcome
+from sparseband.learner.novelty.questions import AnyTask, narrowed
 from sparseband.service.context import Context
 from sparseband.service.labeling.schedules import continuous, schedule_of, schedule_refit
 from sparseband.service.labeling.state.queue import replace_queue
@@ -28,7 +27,11 @@ def ask_first(db: sa.Connection, session: SessionRecord, rows: Sequence[int]) ->
 
 
 def close_toward_new_kinds(
-    context: Context, session: SessionRecord, pool: StoredPool, task: Task
+    context: Context,
+    session: SessionRecord,
+    pool: StoredPool,
+    task: AnyTask,
+    close: Callable[[AnyTask], Outcome],
 ) -> Outcome:
     groups = []
     if session.pool_revision and _is_steered(session):
@@ -39,7 +42,7 @@ def close_toward_new_kinds(
             )
             groups = [pool.numbers_among(rows) for rows in newest]
     focused = narrowed(task, groups)
-    outcome = close_epoch(focused or task)
+    outcome = close(focused or task)
     if focused and outcome.band and not outcome.band.reason:
         return replace(outcome, band=replace(outcome.band, reason=NEW_KINDS))
     return outcome

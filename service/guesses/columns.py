@@ -2,15 +2,21 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from sparseband.errors import InputError
+from sparseband.learner.tags import PRESENT, UNKNOWN
 from sparseband.model.guesses import NO_GUESS, GuessColumns
+from sparseband.model.tags.guesses import TagGuessColumns
 from sparseband.service.context import Context
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool
+from sparseband.service.questions.question import Question
+from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.sessions import SessionRecord
-from sparseband.tables.names import NameIndex
+from sparseband.tables.names import NameIndex, commonest
+from sparseband.wire.labeling import in_words
 
 _LEARN_FROM_GUESSES = ("adaptive", "random")
 
@@ -20,43 +26,50 @@ def takes_guesses(settings: Mapping[str, Any]) -> bool:
 
 
 def columns_of(session: SessionRecord) -> GuessColumns:
-    """Renaming a class never changes what a cell means, even if another class takes its name."""
-    merged: dict[str, str] = {}
-    renamed: dict[str, str] = {}
-    for revision, change in enumerate(session.class_changes):
-        if change["to"] is not None:
-            former = renamed if change["kind"] == "rename" else merged
-            former.setdefault(change["name"], session.present_name(change["name"], revision))
-    meanings = merged | {name: name for name in session.classes} | renamed
-    numbers = {name: number for number, name in enumerate(session.classes)}
-    return GuessColumns(session.guess_columns, {n: numbers[now] for n, now in meanings.items()})
+    return GuessColumns(session.guess_columns, _numbers(session.question))
+
+
+def tag_columns(question: Question, names: Sequence[str]) -> TagGuessColumns:
+    return TagGuessColumns(names, _numbers(question), len(question.names))
+
+
+def columns_for(question: Question, names: Sequence[str]) -> GuessColumns | TagGuessColumns:
+    if isinstance(question, TagQuestion):
+        return tag_columns(question, names)
+    return GuessColumns(names, _numbers(question))
+
+
+def _numbers(question: Question) -> dict[str, int]:
+    numbers = {name: number for number, name in enumerate(question.names)}
+    return {name: numbers[now] for name, now in question.meanings.items()}
 
 
 def check_columns(
     context: Context,
     pool: ReadyPool,
-    wanted: GuessColumns,
+    question: Question,
+    wanted: Sequence[str],
     settings: Mapping[str, Any],
     labels_column: str | None,
 ) -> list[str]:
     """The names as the pool spells them. It may read the whole pool, so call it holding no lock."""
-    if wanted.names and not takes_guesses(settings):
+    if wanted and not takes_guesses(settings):
         raise InputError(
             f"The strategy {settings['strategy']} cannot learn from guesses. Use adaptive."
         )
     kinds = {column.name: column.kind for column in pool.columns}
-    names = list(dict.fromkeys(map(NameIndex(kinds).require, wanted.names)))
+    names = list(dict.fromkeys(map(NameIndex(kinds).require, wanted)))
     for name in names:
         if kinds[name] in ("id", "vector"):
             raise InputError(f"The column {name!r} holds {kinds[name]}s, which are no guesses.")
         if labels_column and NameIndex([name]).get(labels_column):
             raise InputError(f"The column {name!r} can hold labels or guesses, but not both.")
-        _require_a_class(context, pool, GuessColumns([name], wanted.numbers))
+        _require_a_guess(context, pool, question, name)
     return names
 
 
 def count_odd_values(
-    context: Context, pool: ReadyPool, columns: GuessColumns
+    context: Context, pool: ReadyPool, columns: GuessColumns | TagGuessColumns
 ) -> list[Counter[str]]:
     counts = [Counter[str]() for _ in columns.names]
     for block in scan_items(context.database, pool):
@@ -72,6 +85,16 @@ def named_guesses(
     """For each item, its guesses by column."""
     if not stored:
         return []
+    if question := session.tag_question:
+        told = tag_columns(question, session.guess_columns).read(to_batch(pool, stored))
+        return [
+            {
+                name: in_words(list(compress(question.names, marks == PRESENT)))
+                for name, marks in zip(session.guess_columns, row, strict=True)
+                if (marks != UNKNOWN).any()
+            }
+            for row in told
+        ]
     return [
         {
             name: session.classes[number]
@@ -82,17 +105,13 @@ def named_guesses(
     ]
 
 
-def commonest(odd: Counter[str]) -> str:
-    return ", ".join(f"{value!r} ({rows:,})" for value, rows in odd.most_common(5))
-
-
-def _require_a_class(context: Context, pool: ReadyPool, column: GuessColumns) -> None:
+def _require_a_guess(context: Context, pool: ReadyPool, question: Question, name: str) -> None:
     """An empty column will do, since rows that are added later may have guesses."""
-    for block in scan_items(context.database, pool):
-        if (column.read(to_batch(pool, block)) != NO_GUESS).any():
-            return
+    column = columns_for(question, [name])
+    if any(column.names_any(to_batch(pool, block)) for block in scan_items(context.database, pool)):
+        return
     if odd := count_odd_values(context, pool, column)[0]:
         raise InputError(
-            f"No value of {column.names[0]!r} is one of the classes. The commonest are "
-            f"{commonest(odd)}. Name the classes as the guesses have them."
+            f"No value of {name!r} is one of the {question.plural}. The commonest are "
+            f"{commonest(odd)}. Name the {question.plural} as the guesses have them."
         )

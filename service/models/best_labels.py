@@ -16,6 +16,7 @@ from sparseband.service.labeling.state.program_votes import answers_by_program, 
 from sparseband.service.labeling.state.votes import Vote, verdict_for
 from sparseband.service.models.live import Served
 from sparseband.service.models.records import open_model
+from sparseband.service.models.tag_exports import BestTags
 from sparseband.service.models.views import doubts_of
 from sparseband.service.pools.items import StoredItem
 from sparseband.service.pools.records import ReadyPool
@@ -36,6 +37,7 @@ class BestLabels:
     model: Model | None
     groups: Mapping[int, Sequence[Vote]]
     doubts: Mapping[str, float]  # by item, the chance that its label is wrong
+    columns = BEST_COLUMNS
 
     def cells(
         self, stored: Sequence[StoredItem], batch: Batch, predicted: Mapping[str, Sequence[Cell]]
@@ -96,17 +98,21 @@ def best_labels_of(
     pool: ReadyPool,
     votes: Sequence[Vote],
     groups: Mapping[int, Sequence[Vote]],
-) -> BestLabels | None:
+) -> BestLabels | BestTags | None:
     """None without guesses, and where a session finds: there a guess never counts as read."""
     session, summary = served.session, served.summary
     programs = summary.programs if summary else []
     if session.finds or not (session.guess_columns or programs):
         return None
     answers = answers_by_program(votes)
+    weighed = {name: answers.get(name, {}) for name in programs}
+    model = open_model(context, session, summary) if summary else None
+    if question := session.tag_question:
+        return BestTags(question, weighed, model, groups)
     return BestLabels(
         session.classes,
-        Sources(session, pool, {name: answers.get(name, {}) for name in programs}),
-        open_model(context, session, summary) if summary else None,
+        Sources(session, pool, weighed),
+        model,
         groups,
         {doubt.item_id: doubt.chance_wrong for doubt in doubts_of(context, served)},
     )

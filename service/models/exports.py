@@ -1,8 +1,9 @@
 """Streaming a whole pool with its labels and a model's predictions."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
-from sparseband.model.predictions import PREDICTION, SCORE, Predictor, is_prediction
+from sparseband.model.predictions import PREDICTION, PROBABILITY, SCORE, Predictor, is_prediction
 from sparseband.service.access.people import load_names
 from sparseband.service.context import Context
 from sparseband.service.labeling.review.notes import StoredNote, load_notes
@@ -10,20 +11,23 @@ from sparseband.service.labeling.state.votes import (
     Vote,
     by_original,
     free_seats,
+    is_tie,
     label_in_force,
     load_votes,
     verdict_for,
 )
-from sparseband.service.models.best_labels import BEST_COLUMNS, best_labels_of
+from sparseband.service.models.best_labels import best_labels_of
 from sparseband.service.models.live import Served
 from sparseband.service.models.records import find_model, open_model, rule_of
 from sparseband.service.pools.duplicates import split_originals
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
 from sparseband.service.pools.records import ready_pool
+from sparseband.service.questions.question import Question
+from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.sessions import find_session
 from sparseband.tables.batch import Batch
 from sparseband.tables.references.roles import STUDY
-from sparseband.tables.schema import Cell, Column
+from sparseband.tables.schema import Cell, Column, as_lists
 from sparseband.tables.writing import write_table
 from sparseband.wire.models import ExportRequest
 
@@ -35,6 +39,7 @@ _LABEL_COLUMNS = [
     Column(name="sparseband_origin", kind="text"),
     Column(name="sparseband_status", kind="text"),
 ]
+_UNKNOWN = Column(name="sparseband_unknown", kind="text")
 _STUDY = Column(name=STUDY, kind="text")
 _NOTES = Column(name="sparseband_notes", kind="text")
 
@@ -55,11 +60,16 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
     rule = rule_of(request)
     predictor = Predictor(open_model(context, session, summary), rule) if summary else None
     predicted = predictor.columns if predictor else [PREDICTION, SCORE]
+    question, label_columns = session.question, _LABEL_COLUMNS
+    if isinstance(question, TagQuestion):  # an import knows its tags by their columns
+        each = (Column(name=PROBABILITY + tag, kind="number") for tag in question.names)
+        predicted = [*predicted, *(column for column in each if column not in predicted)]
+        label_columns = [as_lists(_LABEL_COLUMNS[0]), as_lists(_UNKNOWN), *_LABEL_COLUMNS[1:]]
     # A model that an earlier release stored exports just as it did, until the next fit.
     is_new_model = predictor is not None and predictor.model.featurizer.discreet
     best = best_labels_of(context, Served(session, summary), pool, votes, groups)
-    answers = _LABEL_COLUMNS + [_NOTES] * bool(notes) + [_STUDY] * bool(split)
-    answers += BEST_COLUMNS if best else []
+    answers = label_columns + [_NOTES] * bool(notes) + [_STUDY] * bool(split)
+    answers += best.columns if best else []
     ours = {column.name for column in answers}
     theirs = [c for c in pool.columns if c.name not in ours and not is_prediction(c.name)]
     names = {column.name for column in theirs}
@@ -68,10 +78,10 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
         blocks: Iterable[Sequence[StoredItem]] = scan_items(
             context.database, pool, in_file_order=True
         )
-        for stored in _of_class(wanted, blocks, groups) if wanted else blocks:
+        for stored in _of_class(question, wanted, blocks, groups) if wanted else blocks:
             batch = to_batch(pool, stored)
             cells = {name: cells for name, cells in batch.cells.items() if name in names}
-            cells |= _labels(stored, groups, people)
+            cells |= _labels(question, stored, groups, people)
             cells["sparseband_status"] = [
                 _status(item.row, groups.get(item.original, ()), session.seats) for item in stored
             ]
@@ -83,6 +93,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
                     f"{session_id}/{item.original}" if item.original in split else kept
                     for item, kept in earlier
                 ]
+            cells |= {column.name: [None] * len(batch) for column in predicted}
             if predictor:
                 predictions = predictor.cells(batch)
                 cells |= (
@@ -90,8 +101,6 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
                     if session.finds and is_new_model
                     else predictions
                 )
-            else:
-                cells |= {column.name: [None] * len(batch) for column in predicted}
             if best:
                 cells |= best.cells(stored, batch, cells)
             vectors = {name: matrix for name, matrix in batch.vectors.items() if name in names}
@@ -101,7 +110,10 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
 
 
 def _of_class(
-    name: str, blocks: Iterable[Sequence[StoredItem]], groups: Mapping[int, Sequence[Vote]]
+    question: Question,
+    name: str,
+    blocks: Iterable[Sequence[StoredItem]],
+    groups: Mapping[int, Sequence[Vote]],
 ) -> Iterator[list[StoredItem]]:
     """The rows with this label in force, and of duplicates only the first."""
     written = set()
@@ -109,7 +121,7 @@ def _of_class(
         chosen = []
         for item in block:
             group = () if item.original in written else groups.get(item.original, ())
-            if label_in_force(item.row, group) == name:
+            if (label := label_in_force(item.row, group)) and name in question.names_in(label):
                 written.add(item.original)
                 chosen.append(item)
         if chosen:
@@ -117,7 +129,7 @@ def _of_class(
 
 
 def _status(row: int, group: Sequence[Vote], seats: int) -> str | None:
-    if verdict := verdict_for(row, group):
+    if (verdict := verdict_for(row, group)) and not is_tie(verdict.label):
         return "ruled" if verdict.final else "pending" if free_seats(group, seats) else "voted"
     if any(vote.label is not None for vote in group):
         return "tied"
@@ -137,10 +149,13 @@ def _where_undecided(
 
 
 def _labels(
-    stored: Sequence[StoredItem], groups: Mapping[int, Sequence[Vote]], people: Mapping[str, str]
-) -> dict[str, list[Cell]]:
+    question: Question,
+    stored: Sequence[StoredItem],
+    groups: Mapping[int, Sequence[Vote]],
+    people: Mapping[str, str],
+) -> dict[str, list[Any]]:
     decided = [verdict_for(item.row, groups.get(item.original, ())) for item in stored]
-    return {
+    cells: dict[str, list[Any]] = {
         "sparseband_label": [v.label if v else None for v in decided],
         "sparseband_annotator": [
             people.get(v.annotator, v.annotator) if v else None for v in decided
@@ -149,6 +164,11 @@ def _labels(
         "sparseband_purpose": [v and ("audit" if v.audit else "training") for v in decided],
         "sparseband_origin": [v and ("imported" if v.imported else "answered") for v in decided],
     }
+    if isinstance(question, TagQuestion):
+        labels = cells["sparseband_label"]
+        cells["sparseband_label"] = [label and question.names_in(label) for label in labels]
+        cells[_UNKNOWN.name] = [(label and question.unknown_in(label)) or None for label in labels]
+    return cells
 
 
 def _notes(

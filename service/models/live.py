@@ -16,10 +16,12 @@ from sparseband.service.models.records import (
     find_model,
     model_of_epoch,
     pinned_epoch,
+    present_tags,
     require_model,
     rule_of,
     served_rule,
 )
+from sparseband.service.models.tags import named_thresholds, thresholds_to_pin
 from sparseband.service.storage.schema import pins
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session
 from sparseband.wire.models import Live, Pin
@@ -30,6 +32,7 @@ _CHOICE = (
     pins.c.positive,
     pins.c.min_confidence,
     pins.c.max_novelty,
+    pins.c.thresholds,
 )
 _UNPINNED = (None,) * len(_CHOICE)
 
@@ -102,11 +105,17 @@ def pin(context: Context, session_id: str, request: Pin) -> Live:
             model = require_model(db, session, request.model_id)
             rule = rule_of(request)
             number = class_number(session, model, rule)
-            choice = (model.epoch, rule.threshold, number, rule.min_confidence, rule.max_novelty)
-            if request.model_fields_set <= {"model_id", "positive"}:  # so rolling back restores it
-                choice = tuple(
-                    db.execute(last.where(pins.c.epoch == model.epoch)).first() or choice
+            earlier = db.execute(last.where(pins.c.epoch == model.epoch)).first()
+            threshold, by_tag = rule.threshold, None
+            if session.tags or request.thresholds:
+                before = earlier.thresholds if earlier else None
+                threshold, by_tag = (
+                    None,
+                    thresholds_to_pin(present_tags(session, model), request, before),
                 )
+            choice = (model.epoch, threshold, number, rule.min_confidence, rule.max_novelty, by_tag)
+            if request.model_fields_set <= {"model_id", "positive"}:  # so rolling back restores it
+                choice = tuple(earlier or choice)
         if choice != tuple(db.execute(last).first() or _UNPINNED):
             number = db.scalar(sa.select(sa.func.count()).where(ours))
             record = {"session_key": session.key, "number": number, "created_at": time.time()}
@@ -127,6 +136,9 @@ def _live(db: sa.Connection, session: SessionRecord) -> Live:
         previous_labels_used=previous.labels_used if previous else 0,
         threshold=live.threshold,
         positive=served_rule(session, live).positive,
+        thresholds=named_thresholds(present_tags(session, live), live.thresholds)
+        if session.tags
+        else {},
         min_confidence=live.min_confidence,
         max_novelty=live.max_novelty,
         labels_used=live.labels_used,

@@ -7,6 +7,7 @@ import orjson
 
 from sparseband.errors import LimitError
 from sparseband.model.classifier import Model
+from sparseband.model.tags.tag_model import TagExplanation, TagJudgements
 from sparseband.service.bodies import excess_of, parse
 from sparseband.service.context import Context
 from sparseband.service.models.effects import effects_on_pool
@@ -63,12 +64,19 @@ def _predictions(model: Model, batch: Batch, request: PredictionRequest) -> list
             zip(judged.labels, judged.scores.tolist(), strict=True)
         )
     ]
+    if isinstance(judged, TagJudgements):
+        for prediction, tags in zip(predictions, judged.answers, strict=True):
+            prediction["tags"] = tags
     if request.explain:
         explanations = model.explain_batch(batch, EXPLAINED_FEATURES)
         for prediction, explained in zip(predictions, explanations, strict=True):
             prediction["explanation"] = explained.contributions
             prediction["reasons"] = explained.reasons
             prediction["intercept"] = explained.intercept
+            if isinstance(explained, TagExplanation):
+                by_tag = {tag: own.reasons for tag, own in explained.by_tag.items()}
+                prediction |= {"toward": explained.label, "tag_reasons": by_tag}
+                continue
             prediction["toward"] = explained.label if explained.against else model.classes_[1]
             prediction["against"] = explained.against or model.classes_[0]
     return predictions

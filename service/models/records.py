@@ -14,6 +14,7 @@ from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, NotFoundError
 from sparseband.service.guesses.columns import columns_of
 from sparseband.service.models.novelty import load_detector
+from sparseband.service.models.tags import named_thresholds, open_tag_model
 from sparseband.service.paging import Paging
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.storage.schema import models, pins
@@ -53,6 +54,7 @@ class ModelRow(NamedTuple):
     positive: int | None  # the number of the threshold's class
     min_confidence: float | None  # the cut-offs that it routes with
     max_novelty: float | None
+    thresholds: dict[str, float] | None  # by the number of its tag
 
     @property
     def guess_columns(self) -> list[str]:
@@ -81,7 +83,13 @@ _SUMMARIES = sa.select(
         _PINNED.with_only_columns(sa.case((pins.c.epoch == models.c.epoch, column)))
         .correlate(models)
         .scalar_subquery()
-        for column in (pins.c.threshold, pins.c.positive, pins.c.min_confidence, pins.c.max_novelty)
+        for column in (
+            pins.c.threshold,
+            pins.c.positive,
+            pins.c.min_confidence,
+            pins.c.max_novelty,
+            pins.c.thresholds,
+        )
     ),
 ).where(models.c.session_key == _SESSION)
 _NEWEST = _SUMMARIES.order_by(models.c.epoch.desc()).limit(1)
@@ -130,6 +138,11 @@ def present_classes(session: SessionRecord, summary: ModelRow) -> list[str]:
     return [session.present_name(name, since=summary.class_revision) for name in summary.classes]
 
 
+def present_tags(session: SessionRecord, summary: ModelRow) -> list[str | None]:
+    """The same for tags, with None for one that has been removed."""
+    return session.require_tags().heirs(summary.classes, summary.class_revision)
+
+
 def served_rule(session: SessionRecord, summary: ModelRow) -> Rule:
     positive = None
     if summary.threshold is not None and summary.positive is not None:
@@ -143,11 +156,11 @@ def rule_of(request: PredictionRule | Pin | NewAudit) -> Rule:
 
 def class_number(session: SessionRecord, summary: ModelRow, rule: Rule) -> int | None:
     """Of the rule's class, among the model's. Refuses a rule that could not be applied."""
-    if summary.calibration is None and rule != Rule():
+    if summary.calibration is None and rule != Rule() and not session.tags:
         raise InputError(NO_PROBABILITIES)
     if summary.reference is None and rule.max_novelty is not None:
         raise InputError(NO_NOVELTY)
-    if rule.threshold is None:
+    if rule.threshold is None or session.tags:
         return None
     names = present_classes(session, summary)
     return names.index(positive_class(names, rule.positive))
@@ -178,15 +191,22 @@ def open_model(context: Context, session: SessionRecord, summary: ModelRow) -> M
         "epoch": summary.epoch,
         "labels_used": summary.labels_used,
     }
+    parts: dict[str, Any] = {
+        "featurizer": load_featurizer(context, feature_space_of(session, summary)),
+        "decision": load_decision(context, session, summary.id),
+        "about": about,
+        "rule": served_rule(session, summary),
+        "detector": load_detector(context, session, summary.id, summary.reference),
+    }
+    if question := session.tag_question:
+        heirs = present_tags(session, summary)
+        pinned = named_thresholds(heirs, summary.thresholds)
+        return open_tag_model(question, heirs, summary.guess_columns, pinned, **parts)
     return Model(
-        load_featurizer(context, feature_space_of(session, summary)),
-        load_decision(context, session, summary.id),
-        present_classes(session, summary),
-        about,
-        calibration_from_document(summary.calibration),
-        rule=served_rule(session, summary),
+        classes=present_classes(session, summary),
+        calibration=calibration_from_document(summary.calibration),
         weighing=_weighing_of(session, summary),
-        detector=load_detector(context, session, summary.id, summary.reference),
+        **parts,
     )
 
 

@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 
 from sparseband.service.context import Context
 from sparseband.service.errors import NotJsonError
-from sparseband.service.models import exports, live, predictions, views
+from sparseband.service.models import exports, live, open_tags, predictions, views
 from sparseband.service.web.dependencies import (
     Admin,
     Anyone,
@@ -21,7 +21,8 @@ from sparseband.service.web.dependencies import (
     refuse_blind,
 )
 from sparseband.service.web.waiting_room import WaitingRoom
-from sparseband.wire.common import Id
+from sparseband.wire.common import MOST_ITEMS, Id, Name
+from sparseband.wire.labeling import OpenTags
 from sparseband.wire.models import (
     CATCH_UP_SECONDS,
     ExportRequest,
@@ -140,6 +141,21 @@ async def download_sql(
     served = await run_sync(live.look_up, context, session_id, query.model_id, True)
     content = await dispatch.compute(views.model_sql, session_id, served, caller.role, query)
     return Response(content, headers=_attachment(served.session.name, ".sql"), media_type=SQL_TYPE)
+
+
+@router.get("/tags/unknown", tags=["labeling"])
+async def list_open_tags(
+    session_id: str,
+    _: Admin,
+    waiter: Waiter,
+    dispatch: Dispatch,
+    tag: Name | None = None,
+    limit: Annotated[int, Query(ge=0, le=MOST_ITEMS)] = 20,
+    wait: WaitSeconds = 0,
+) -> OpenTags:
+    """Answered rows on which a tag is unknown, those on which it is likeliest first."""
+    await waiter.for_session_job("fit", session_id, wait)
+    return await dispatch.compute(open_tags.list_open_tags, session_id, tag, limit)
 
 
 @router.get("/live")

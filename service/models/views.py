@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from itertools import compress
 
 import sqlalchemy as sa
 
@@ -11,6 +12,7 @@ from sparseband.features.featurizer import Featurizer
 from sparseband.learner.decision import Multiclass, is_plain, kernel_of, scorers_of
 from sparseband.model.classifier import Model
 from sparseband.model.pruning import prune
+from sparseband.model.tags.tag_model import TagModel
 from sparseband.model.weights import describe_weights
 from sparseband.service.context import Context
 from sparseband.service.errors import ForbiddenError
@@ -23,6 +25,7 @@ from sparseband.service.models.records import (
     open_model,
     page_of_models,
     present_classes,
+    present_tags,
     require_model,
 )
 from sparseband.service.paging import Paging
@@ -103,12 +106,20 @@ def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
     assert summary is not None
     model = _model_to_take(context, session, summary, role)
     if len(set(model.classes_)) < len(model.classes_):  # a file needs a name for each scorer
-        model.classes_[:] = summary.classes
+        model.classes_[:] = _names_as_fitted(session, summary)
         if summary.positive is not None:
             model.rule = replace(model.rule, positive=summary.classes[summary.positive])
     model.effects = effects_on_pool(context, session, summary, model).effects
     model.featurizer, model.decision = prune(model.featurizer, model.decision, model.detector)
     return model.to_bytes()
+
+
+def _names_as_fitted(session: SessionRecord, summary: ModelRow) -> list[str]:
+    return (
+        list(compress(summary.classes, present_tags(session, summary)))
+        if session.tags
+        else summary.classes
+    )
 
 
 def _show_model(context: Context, session: SessionRecord, summary: ModelRow | None) -> ModelInfo:
@@ -139,7 +150,8 @@ def _show_model(context: Context, session: SessionRecord, summary: ModelRow | No
         intercepts=intercepts,
         weights=[Weight(**asdict(weight)) for weight in weights],
         warning=session.warning,
-        has_probabilities=model.calibration is not None,
+        has_probabilities=bool(model.probability_names),
+        thresholds=model.thresholds if isinstance(model, TagModel) else {},
     )
     for vector in shown.support_vectors:
         if vector.label is None:  # the first release had two classes, and kept only the sign
@@ -157,9 +169,12 @@ def doubts_of(context: Context, served: Served) -> list[Doubt]:
     with context.database.read() as db:
         stored = db.scalar(sa.select(models.c.report["doubts"]).where(models.c.id == summary.id))
         doubts = [Doubt(**doubt) for doubt in stored or ()]
+        question, since = session.question, summary.class_revision
         for doubt in doubts:
-            doubt.label = session.present_name(doubt.label, since=summary.class_revision)
-        return open_doubts(db, session, doubts)
+            doubt.label = question.present_label(doubt.label, since)
+            doubt.tag = doubt.tag and question.present_name(doubt.tag, since)
+        doubts = open_doubts(db, session, [d for d in doubts if d.tag in (None, *session.classes)])
+    return [d.model_copy(update={"label": question.shown(d.label)["label"]}) for d in doubts]
 
 
 def show_summary(context: Context, session_id: str, model_id: str) -> ModelSummary:
@@ -177,14 +192,16 @@ def list_models(context: Context, session_id: str, paging: Paging) -> ModelPage:
 
 def _summary(session: SessionRecord, model: ModelRow) -> ModelSummary:
     shares: dict[str, float] = defaultdict(float)
-    for name, share in zip(present_classes(session, model), model.class_shares, strict=True):
-        shares[name] += share
+    names = present_tags(session, model) if session.tags else present_classes(session, model)
+    for name, share in zip(names, model.class_shares, strict=True):
+        if name:  # of merged tags the sum is a bound, since a row may have had both
+            shares[name] = min(shares[name] + share, 1.0)
     derived = {
         "created_at": datetime.fromtimestamp(model.created_at, UTC),
         "class_shares": shares,
         "sharpened": model.sharpens_epoch is not None,
         "fitted_classes": model.classes,
-        "guess_columns": model.guess_columns if model.weighing else [],
+        "guess_columns": model.guess_columns if model.weighing or session.tags else [],
     }
     return ModelSummary.model_validate(model._asdict() | derived)
 

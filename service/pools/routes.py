@@ -8,7 +8,7 @@ from pydantic import Field, Json
 from sparseband.errors import InputError
 from sparseband.service.context import Context
 from sparseband.service.errors import BusyError
-from sparseband.service.pools import duplicates, records, search
+from sparseband.service.pools import duplicates, records, search, tag_names
 from sparseband.service.pools.uploads import ImportOptions, as_one_file, receive_upload
 from sparseband.service.web.dependencies import (
     Admin,
@@ -24,7 +24,7 @@ from sparseband.service.web.dependencies import (
 )
 from sparseband.service.web.uploads import UploadWait, default_wait, named_files
 from sparseband.tables.schema import ColumnKind
-from sparseband.wire.pools import DuplicatePage, ItemPage, Pool, PoolPage
+from sparseband.wire.pools import DuplicatePage, FoundTags, ItemPage, Pool, PoolPage
 
 router = APIRouter(prefix="/v1/pools", tags=["pools"])
 
@@ -125,3 +125,9 @@ async def list_duplicates(
     """Each row that is not asked about, beside the one that is asked in its place."""
     hidden = await run_sync(records.hidden_columns, context, pool_id, caller.sessions)
     return await dispatch.compute(duplicates.list_duplicates, pool_id, doubtful, paging, hidden)
+
+
+@router.get("/{pool_id}/tags")
+async def find_tags(pool_id: str, _: Admin, dispatch: Dispatch) -> FoundTags:
+    """Tags that a session on this pool could start from."""
+    return await dispatch.compute(tag_names.find_tags, pool_id)

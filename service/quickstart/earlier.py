@@ -1,7 +1,7 @@
 """Finding the session that a person was labeling, although the file or the command has changed."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -40,9 +40,10 @@ def all_sessions(context: Context) -> list[Earlier]:
     return sorted(found, key=lambda each: each.session.id in taken_over)
 
 
-def asks(session: SessionRecord, classes: Sequence[str], goal: str | None) -> bool:
-    """Whether it has this goal, and had these classes at some time, in any order and case."""
-    same_goal = goal in (None, learner_settings(session.settings).goal)
+def asks(session: SessionRecord, wanted: Mapping[str, Any]) -> bool:
+    """Whether it has this goal, and once had these classes or tags, in any order and case."""
+    classes = wanted.get(session.question.plural, ())
+    same_goal = wanted.get("goal") in (None, learner_settings(session.settings).goal)
     return same_goal and _spellings(classes) in map(_spellings, _class_sets(session))
 
 

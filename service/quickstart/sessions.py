@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from sparseband.errors import InputError, SparsebandError
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.guesses.columns import columns_of, commonest, count_odd_values
+from sparseband.service.guesses.columns import columns_for, count_odd_values
 from sparseband.service.pools.records import ReadyPool, delete_pool, ready_pool, show_pool
 from sparseband.service.quickstart.earlier import Earlier, all_sessions, asks
 from sparseband.service.quickstart.local_file import LocalFile
@@ -18,7 +18,7 @@ from sparseband.service.revisions.mirror import Mirror
 from sparseband.service.sessions.creation import create_session
 from sparseband.service.sessions.management import change_session, show_session
 from sparseband.service.storage.sessions import SessionRecord, find_session
-from sparseband.tables.names import NameIndex
+from sparseband.tables.names import NameIndex, commonest
 from sparseband.wire.common import without_nones
 from sparseband.wire.pools import Addition
 from sparseband.wire.sessions import NewSession, SessionChange, SessionInfo
@@ -32,13 +32,19 @@ class Opened(NamedTuple):
 
 
 def open_session(
-    source: LocalFile, classes: list[str], session: str | None = None, **settings: Any
+    source: LocalFile,
+    classes: list[str] | None,
+    session: str | None = None,
+    **settings: Any,
 ) -> Opened:
     """Resume the session on this file, whatever has been done to the file, or else start one."""
-    given, everything = without_nones(settings), all_sessions(source.context)
+    given, everything = (
+        without_nones({**settings, "classes": classes}),
+        all_sessions(source.context),
+    )
     if session:
         return _resume(source, session, given)
-    alike = [each for each in everything if asks(each.session, classes, given.get("goal"))]
+    alike = [each for each in everything if asks(each.session, given)]
     # The same command is run to resume, and must not start over from those labels each time.
     if reused := given.get("labels_session"):
         alike = [each for each in alike if each.started_from == reused]
@@ -74,7 +80,7 @@ def open_session(
     others = [
         each for each in everything if each.session.last_event and not reused and may_be(each)
     ]
-    session_id, notes = _start(source, everything, classes, given)
+    session_id, notes = _start(source, everything, given)
     return Opened(
         session_id,
         notes
@@ -139,9 +145,7 @@ def _unheeded(info: SessionInfo, given: dict[str, Any]) -> Iterator[str]:
         yield f"The session keeps the target recall that it started with, {info.recall}."
 
 
-def _start(
-    source: LocalFile, everything: Sequence[Earlier], classes: list[str], settings: dict[str, Any]
-) -> Opened:
+def _start(source: LocalFile, everything: Sequence[Earlier], settings: dict[str, Any]) -> Opened:
     context = source.context
     same = (
         each.session.id for each in everything if source.is_in(each.pool) and not each.pool.revision
@@ -152,7 +156,7 @@ def _start(
         pool = source.import_anew()
     try:
         with _as_input_error():
-            request = NewSession(pool_id=pool.id, classes=classes, **settings)
+            request = NewSession(pool_id=pool.id, **settings)
         session_id = create_session(context, pool.id, request, None)
     except SparsebandError:
         with suppress(ConflictError):  # it is another session's
@@ -185,10 +189,10 @@ def take_guesses(context: Context, session_id: str, columns: list[str]) -> list[
     with context.database.read() as db:
         session = find_session(db, session_id)
         pool = ready_pool(context, db, session.pool_key)
-    counts = count_odd_values(context, pool, columns_of(session))
+    counts = count_odd_values(context, pool, columns_for(session.question, session.guess_columns))
     return [
-        f"In {name!r}, {odd.total():,} {'value is' if odd.total() == 1 else 'values are'} no class,"
-        f" and so no guess: {commonest(odd)}."
+        f"In {name!r}, {odd.total():,} {'value is' if odd.total() == 1 else 'values are'} no "
+        f"{session.question.noun}, and so no guess: {commonest(odd)}."
         for name, odd in zip(session.guess_columns, counts, strict=True)
         if odd
     ]

@@ -1,4 +1,4 @@
-"""Adding, renaming and merging the classes of a running session.
+"""Adding, renaming and merging the classes or tags of a running session, and removing tags.
 
 Votes take the new names. The history and published models keep theirs, and `class_changes` leads
 from those to the present ones.
@@ -25,8 +25,8 @@ from sparseband.service.storage.sessions import (
     lock_session,
     update_session,
 )
-from sparseband.wire.common import look_of
-from sparseband.wire.sessions import MOST_CLASSES, ClassMerger, ClassRenaming, NewClass
+from sparseband.wire.common import MOST_CLASSES, look_of
+from sparseband.wire.sessions import ClassMerger, ClassRenaming, NewClass, TagRemoval
 
 Sequel = Callable[[sa.Connection, SessionRecord], None]  # the rest of a change's transaction
 
@@ -43,7 +43,9 @@ def add_class(
     def add(db: sa.Connection, session: SessionRecord) -> dict[str, Any]:
         _require_free(session, new.name)
         if len(session.classes) >= MOST_CLASSES:
-            raise InputError(f"A session can have at most {MOST_CLASSES} classes.")
+            raise InputError(
+                f"A session can have at most {MOST_CLASSES} {session.question.plural}."
+            )
         settings = learner_settings(session.settings)
         dimension = ready_pool(context, db, session.pool_key).dimension
         strategy_for(settings).plan(settings, dimension, len(session.classes) + 1)
@@ -77,8 +79,8 @@ def merge_classes(context: Context, session_id: str, wish: ClassMerger, key: str
         _require_present(session, wish.name)
         _require_present(session, wish.into)
         if wish.name == wish.into:
-            raise InputError("A class cannot be merged into itself.")
-        if len(session.classes) == 2:
+            raise InputError(f"A {session.question.noun} cannot be merged into itself.")
+        if len(session.classes) == 2 and not session.tags:
             raise ConflictError("A session needs two classes. Add another before you merge these.")
         descriptions = dict(session.descriptions)
         if text := descriptions.pop(wish.name, None):
@@ -89,6 +91,21 @@ def merge_classes(context: Context, session_id: str, wish: ClassMerger, key: str
         }
 
     _apply(context, session_id, key, _Change("merge", wish.name, wish.into), merge)
+
+
+def remove_tag(context: Context, session_id: str, wish: TagRemoval, key: str | None) -> None:
+    def remove(db: sa.Connection, session: SessionRecord) -> dict[str, Any]:
+        if not session.tags:
+            raise InputError("A class's rows would be left with none. Merge it into another.")
+        _require_present(session, wish.name)
+        if len(session.classes) == 1:
+            raise ConflictError("A session needs a tag. Add another before you remove this one.")
+        return {
+            "classes": [name for name in session.classes if name != wish.name],
+            "descriptions": {n: text for n, text in session.descriptions.items() if n != wish.name},
+        }
+
+    _apply(context, session_id, key, _Change("remove", wish.name, None), remove)
 
 
 def _apply(
@@ -109,13 +126,15 @@ def _apply(
         fields = new_fields(db, session)
         if change.kind == "merge":
             session = keep_figures(db, session)
-        if change.to is not None:
+        if change.to is not None and not session.tags:
             ledger.rename_label(db, session, change.name, change.to)
         if len(fields["classes"]) != len(session.classes):  # warm starts go by class number
             db.execute(learner_states.delete().where(learner_states.c.session_key == session.key))
         entry = change._asdict() | {"after_event": session.last_event, "at": time.time()}
         changes = [*session.class_changes, entry | {"key": key}]
         session = update_session(db, session, class_changes=changes, **fields)
+        if (question := session.tag_question) and change.kind in ("merge", "remove"):
+            ledger.fold_tag(db, session, question.folds[-1])
         schedule_refit(db, session)
         if then:
             then(db, session)
@@ -123,7 +142,7 @@ def _apply(
 
 def _require_present(session: SessionRecord, name: str) -> None:
     if (present := session.class_named(name)) != name:
-        raise ConflictError(f"The class {name!r} is now {present!r}.")
+        raise ConflictError(f"The {session.question.noun} {name!r} is now {present!r}.")
 
 
 def _require_free(session: SessionRecord, name: str, but_for: str | None = None) -> None:
@@ -132,6 +151,6 @@ def _require_free(session: SessionRecord, name: str, but_for: str | None = None)
         alike = look_of(known).casefold() == look_of(name).casefold()
         if known == name or (alike and known != but_for):
             raise ConflictError(
-                f"There is a class {known!r} already. "
+                f"There is a {session.question.noun} {known!r} already. "
                 "A name must differ by more than case, spaces or invisible characters."
             )

@@ -1,7 +1,6 @@
 """A session's dropped columns and guess columns, which are no features and are not shown."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -9,7 +8,8 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.guesses.columns import check_columns, columns_of
+from sparseband.service.guesses.columns import check_columns
+from sparseband.service.labeling.answers.readers import Reader, reader_of
 from sparseband.service.labeling.schedules import schedule_of, schedule_refit
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.records import ReadyPool, ready_pool
@@ -20,7 +20,8 @@ from sparseband.service.storage.sessions import (
     find_session,
     update_session,
 )
-from sparseband.tables.names import NameIndex
+from sparseband.tables.names import NameIndex, listed
+from sparseband.tables.schema import FEATURE_KINDS
 from sparseband.wire.sessions import SessionChange
 
 
@@ -43,6 +44,12 @@ def space_without(context: Context, pool: ReadyPool, names: Sequence[str]) -> Fe
     return space
 
 
+def answer_columns(pool: ReadyPool, *readers: Reader | None) -> list[str]:
+    """Those that hold answers, though they were imported as features."""
+    read = {name for reader in readers if reader for name in reader.columns}
+    return [c.name for c in pool.columns if c.name in read and c.kind in FEATURE_KINDS]
+
+
 def check_change(
     context: Context, session_id: str, change: SessionChange
 ) -> tuple[Columns, Columns]:
@@ -54,8 +61,17 @@ def check_change(
     if "dropped_columns" in change.model_fields_set:
         dropped = list(space_without(context, pool, change.dropped_columns).dropped)
     if "guess_columns" in change.model_fields_set:
-        wanted = replace(columns_of(session), names=change.guess_columns)
-        guessing = check_columns(context, pool, wanted, session.settings, session.labels_column)
+        guessing = check_columns(
+            context,
+            pool,
+            session.question,
+            change.guess_columns,
+            session.settings,
+            session.labels_column,
+        )
+    answers = set(answer_columns(pool, reader_of(session, pool)))
+    if answers - set(dropped):
+        raise InputError(f"The tags are read from {listed(answers)}, so that must stay dropped.")
     space_without(context, pool, [*dropped, *guessing])
     return present, Columns(dropped, guessing)
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 
 from sparseband.learner.strategies import strategy_for
-from sparseband.model.guesses import GuessColumns
 from sparseband.service import staging
 from sparseband.service.access.people import copy_people
 from sparseband.service.context import Context
@@ -20,11 +19,15 @@ from sparseband.service.labeling.state.queue import install_band
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.items import original_rows
 from sparseband.service.pools.records import find_pool, find_ready_pool, ready_pool
+from sparseband.service.questions.classes import ClassQuestion
+from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.revisions.sessions import follow
-from sparseband.service.sessions.columns import space_without
-from sparseband.service.sessions.known_labels import known_labels
+from sparseband.service.sessions.columns import answer_columns, space_without
+from sparseband.service.sessions.known_labels import find_flag_columns, known_labels
 from sparseband.service.storage.ids import unspent_id
 from sparseband.service.storage.sessions import learner_settings, session_by_key
+from sparseband.tables.cells.classes import Classes
+from sparseband.wire.common import NONE_OF_THESE
 from sparseband.wire.sessions import LearnerSettings, NewSession
 
 
@@ -41,15 +44,26 @@ def create_session(
     stored_settings = request.model_dump(include=set(LearnerSettings.model_fields))
     settings = learner_settings(stored_settings)
     strategy = strategy_for(settings)
-    wanted = GuessColumns(request.guess_columns, {c: n for n, c in enumerate(request.classes)})
-    guess_columns = check_columns(context, pool, wanted, stored_settings, request.labels_column)
-    dropped = space_without(context, pool, request.dropped_columns).dropped
+    question = (
+        TagQuestion(request.tags, [], request.tags)
+        if request.tags
+        else ClassQuestion(request.classes, [])
+    )
+    guess_columns = check_columns(
+        context, pool, question, request.guess_columns, stored_settings, request.labels_column
+    )
+    flags = find_flag_columns(context, pool, question)
+    takes_none = not request.tags and settings.goal != "find" and settings.strategy != "zhang2018"
+    if takes_none and Classes(request.classes).named(NONE_OF_THESE) is None:
+        question = ClassQuestion([*request.classes, NONE_OF_THESE], [])
+    known = known_labels(context, pool, request, question, flags)
+    giveaways = answer_columns(pool, flags, known.reader)
+    dropped = space_without(context, pool, [*request.dropped_columns, *giveaways]).dropped
     space = space_without(context, pool, [*dropped, *guess_columns])
     dimension = load_featurizer(context, space).dimension if space.dropped else pool.dimension
-    plan = strategy.plan(settings, dimension, len(request.classes))
+    plan = strategy.plan(settings, dimension, len(request.names))
     band = strategy.open(settings, pool.distinct_rows, dimension)
     originals = original_rows(context, pool)
-    known = known_labels(context, pool, request, takes_none=not plan and settings.goal != "find")
     seeds: Sequence[Answer] = known.answers
     report, audited = known.report(), known.audited_rows()
 
@@ -59,7 +73,8 @@ def create_session(
             digest=digest,
             pool_key=pool.key,
             name=request.name or pool.name,
-            classes=request.classes,
+            classes=request.names,
+            tags={"first": request.tags, **known.of_tags()} if request.tags else None,
             descriptions=request.descriptions,
             instructions=request.instructions,
             settings=stored_settings,
@@ -90,7 +105,7 @@ def create_session(
         if staging.SESSIONS.publish(db, key, session_id):
             schedule_fit(db, unseeded, session)
             follow(db, key, now, has_new_rows=False)
-            if session.descriptions or guess_columns:  # so that they choose the first questions
+            if session.descriptions or session.tags or guess_columns:  # to choose the first rows
                 schedule_refit(db, session)
     import_later_labels(context, key, now, pool.end)
     return session_id

@@ -1,22 +1,32 @@
-"""Labels that a new session starts with: from a column of the pool, or from an earlier session."""
+"""Labels that a new session starts with: from columns of the pool, or from an earlier session."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sparseband.errors import InputError
 from sparseband.service.context import Context
-from sparseband.service.labeling.answers.imports import EXPORTED_LABELS, labels_in
+from sparseband.service.labeling.answers.imports import labels_in
+from sparseband.service.labeling.answers.readers import (
+    EXPORTED_LABELS,
+    ClassColumn,
+    FlagColumns,
+    Reader,
+    TagColumn,
+)
 from sparseband.service.labeling.review.notes import StoredNote, load_notes
 from sparseband.service.labeling.state.ledger import Answer
 from sparseband.service.labeling.state.votes import load_votes
 from sparseband.service.pools.identity import match_rows
-from sparseband.service.pools.items import scan_items
+from sparseband.service.pools.items import scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.storage.sessions import find_session
+from sparseband.service.questions.question import Question
+from sparseband.service.questions.tags import TagQuestion
+from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.tables.cells.classes import Classes
-from sparseband.tables.names import NameIndex, name_key
+from sparseband.tables.cells.tags import Tags, flag_in
+from sparseband.tables.names import NameIndex, commonest, name_key
 from sparseband.tables.schema import FEATURE_KINDS, Column
-from sparseband.wire.common import NONE_OF_THESE
 from sparseband.wire.sessions import NewSession, Reuse, Seeding
 
 MOST_ODD_VALUES = 20
@@ -26,9 +36,13 @@ MOST_ODD_VALUES = 20
 class Seeds:
     answers: list[Answer] = field(default_factory=list)
     odd_values: Counter[str] = field(default_factory=Counter)  # each with its number of rows
-    column: str | None = None
+    reader: Reader | None = None
     reuse: Reuse | None = None
     notes: list[StoredNote] = field(default_factory=list)
+
+    @property
+    def column(self) -> str | None:
+        return self.reader.columns[0] if isinstance(self.reader, ClassColumn | TagColumn) else None
 
     def audited_rows(self) -> list[int]:
         """The distinct rows whose labels all come from an audit."""
@@ -43,43 +57,89 @@ class Seeds:
             reuse=self.reuse,
             unlabeled=self.odd_values.total(),
             odd_values=dict(self.odd_values.most_common(MOST_ODD_VALUES)),
+            notes=self.reader.warnings() + self.reader.notes() if self.reader else [],
         )
 
+    def of_tags(self) -> dict[str, object]:
+        """What `readers.reader_of` needs, to read later rows in the same way."""
+        return {
+            "columns": self.reader.slots if isinstance(self.reader, FlagColumns) else {},
+            "covered": sorted(self.reader.covered) if isinstance(self.reader, TagColumn) else [],
+        }
 
-def known_labels(context: Context, pool: ReadyPool, request: NewSession, takes_none: bool) -> Seeds:
-    unlisted = takes_none and Classes(request.classes).named(NONE_OF_THESE) is None
-    classes, seeds = Classes(request.classes + [NONE_OF_THESE] * unlisted), Seeds()
+
+def known_labels(
+    context: Context,
+    pool: ReadyPool,
+    request: NewSession,
+    question: Question,
+    flags: FlagColumns | None,
+) -> Seeds:
+    def reader(name: str) -> Reader:
+        if isinstance(question, TagQuestion):
+            return TagColumn(name, question, pool)
+        return ClassColumn(name, question)
+
     if not request.model_fields_set & {"labels_column", "labels_session"}:
         are_guesses = NameIndex(request.guess_columns).get(EXPORTED_LABELS)
-        if not are_guesses and any(column.name == EXPORTED_LABELS for column in pool.columns):
-            _add_column(seeds, context, pool, EXPORTED_LABELS, classes)
+        if are_guesses or not any(column.name == EXPORTED_LABELS for column in pool.columns):
+            return _read(context, pool, flags)
+        seeds = _read(context, pool, reader(EXPORTED_LABELS))
         # Or the export answered another question.
-        return (
-            seeds
-            if len(seeds.answers) > seeds.odd_values.total() or not seeds.odd_values
-            else Seeds()
-        )
+        is_ours = _naming(question, seeds) > seeds.odd_values.total() or not seeds.odd_values
+        return seeds if is_ours else Seeds()
+    seeds = Seeds()
     if request.labels_column is not None:
-        _add_column(seeds, context, pool, _answer_column(pool, request.labels_column).name, classes)
+        column = _answer_column(pool, request.labels_column, may_hide=bool(request.tags))
+        seeds = _read(context, pool, reader(column.name))
     if request.labels_session is not None:
-        _add_session(seeds, context, pool, request.labels_session, classes)
-    if seeds.odd_values and not seeds.answers:
-        values = ", ".join(f"{value!r} ({n:,})" for value, n in seeds.odd_values.most_common(5))
+        _add_session(seeds, context, pool, request.labels_session, question)
+    if seeds.odd_values and not _naming(question, seeds):
         raise InputError(
-            f"None of the known labels is one of the classes. The commonest are {values}. "
-            "Name the classes as the labels have them."
+            f"None of the known labels is one of the {question.plural}. The commonest are "
+            f"{commonest(seeds.odd_values)}. Name the {question.plural} as the labels have them."
         )
+    if seeds.reader and not seeds.answers and (warnings := seeds.reader.warnings()):
+        raise InputError(" ".join(warnings))
     return seeds
 
 
-def _answer_column(pool: ReadyPool, name: str) -> Column:
+def find_flag_columns(context: Context, pool: ReadyPool, question: Question) -> FlagColumns | None:
+    """Those that are named for a tag, and hold nothing but yes, no and blanks."""
+    if not isinstance(question, TagQuestion):
+        return None
+    tags = Tags(question.meanings)
+    named = {
+        column.name: question.slots[tag]
+        for column in pool.columns
+        if column.kind not in ("id", "vector") and (tag := tags.named(column.name))
+    }
+    seen: dict[str, set[object]] = {name: set() for name in named}
+    for block in scan_items(context.database, pool) if named else ():
+        cells = to_batch(pool, block).cells
+        seen = {name: values.union(cells[name]) - {None} for name, values in seen.items()}
+        seen = {name: values for name, values in seen.items() if None not in map(flag_in, values)}
+    slots = {
+        name: (named[name], all(map(flag_in, values))) for name, values in seen.items() if values
+    }
+    return FlagColumns(question, slots) if slots else None
+
+
+def _naming(question: Question, seeds: Seeds) -> int:
+    """How many of the answers give their row a class or a tag."""
+    labels = Counter(str(answer.label) for answer in seeds.answers)
+    return sum(count for label, count in labels.items() if question.names_in(label))
+
+
+def _answer_column(pool: ReadyPool, name: str, may_hide: bool) -> Column:
+    """A list of tags looks like any text, so its session hides it if the import has not."""
     named = [column for column in pool.columns if name_key(column.name) == name_key(name)]
     if not named:
         answers = ", ".join(repr(column.name) for column in pool.columns if column.kind == "answer")
         raise InputError(
             f"The pool has no column {name!r}. Columns of answers: {answers or 'none'}."
         )
-    if named[0].kind in FEATURE_KINDS or named[0].kind == "id":
+    if named[0].kind in ({"vector"} if may_hide else FEATURE_KINDS) or named[0].kind == "id":
         raise InputError(
             f"The column {name!r} was imported as {named[0].kind}, so it would give the answer "
             f'away. Upload the file again with columns={{"{named[0].name}": "answer"}}.'
@@ -87,23 +147,42 @@ def _answer_column(pool: ReadyPool, name: str) -> Column:
     return named[0]
 
 
-def _add_column(
-    seeds: Seeds, context: Context, pool: ReadyPool, name: str, classes: Classes
-) -> None:
-    blocks = scan_items(context.database, pool, in_file_order=True)
-    seeds.column = name
-    seeds.answers, seeds.odd_values = labels_in(pool, blocks, name, classes)
+def _read(context: Context, pool: ReadyPool, reader: Reader | None) -> Seeds:
+    if reader is None:
+        return Seeds()
+    answers = labels_in(pool, scan_items(context.database, pool, in_file_order=True), reader)
+    return Seeds(answers, reader.odd_values, reader)
+
+
+def _translator(earlier: SessionRecord, question: Question) -> Callable[[str], str | None]:
+    """From the earlier session's labels to the new one's."""
+    names, theirs = Classes(question.names), earlier.tag_question
+    if isinstance(question, TagQuestion) != (theirs is not None):
+        raise InputError(
+            f"{earlier.name!r} has {earlier.question.plural}, not {question.plural}. "
+            "Export it, and start from the export's column `sparseband_label`."
+        )
+    if theirs is None or not isinstance(question, TagQuestion):
+        return names.named
+    ours = {name: tag for name in theirs.names if (tag := names.named(name))}
+
+    def translate(label: str) -> str | None:
+        known = [ours[name] for name in ours.keys() - set(theirs.unknown_in(label))]
+        tags = [ours[name] for name in theirs.names_in(label) if name in ours]
+        return question.label_of(tags, known) if known else None
+
+    return translate
 
 
 def _add_session(
-    seeds: Seeds, context: Context, pool: ReadyPool, session_id: str, classes: Classes
+    seeds: Seeds, context: Context, pool: ReadyPool, session_id: str, question: Question
 ) -> None:
     with context.database.read() as db:
         earlier = find_session(db, session_id)
         its_pool = ready_pool(context, db, earlier.pool_key)
         votes = [vote for vote in load_votes(db, earlier.key) if vote.label is not None]
         notes = load_notes(db, earlier)
-    rows = {vote.row for vote in votes}
+    translate, rows = _translator(earlier, question), {vote.row for vote in votes}
     matches = match_rows(context.database, its_pool, pool, rows | notes.keys())
     matched, changed = len(rows & matches.places.keys()), len(rows & matches.changed)
     if rows and not matched:
@@ -118,12 +197,12 @@ def _add_session(
             continue
         if vote.imported and place in in_column:  # the file may have been corrected since
             continue
-        if label := classes.named(str(vote.label)):
+        if label := translate(str(vote.label)):
             signed = (vote.annotator, vote.source, label, vote.final, vote.imported, vote.audit)
             seeds.answers.append(Answer("correction", place, *signed))
             held_out |= {place} if vote.audit else set()
         else:
-            odd.add((place, str(vote.label)))
+            odd.add((place, earlier.question.shown(vote.label)["label"]))
     seeds.odd_values.update(label for _, label in odd)
     seeds.notes = [
         note._replace(row=place.row, item_id=place.item_id)

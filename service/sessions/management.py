@@ -50,7 +50,7 @@ def list_sessions(context: Context, only: Collection[str] | None, paging: Paging
 def seen_by(caller: Caller, session: SessionInfo) -> SessionInfo:
     """The stray values of a label column are cells of rows, which only an admin sees."""
     if session.seeding and caller.role != "admin":
-        session.seeding.odd_values = {}
+        session.seeding.odd_values, session.seeding.notes = {}, []
     if caller.is_blind(session.votes):  # a count that fell would give a vote away
         session.labeled, session.tied = session.labeled + (session.tied or 0), None
     return session
@@ -99,6 +99,7 @@ def _describe(db: sa.Connection, session: SessionRecord) -> SessionInfo:
             sa.select(pools.c.id).where(pools.c.key == session.pool_key)
         ).scalar_one(),
         classes=session.classes,
+        tags=session.classes if session.tags else [],
         descriptions=session.descriptions,
         instructions=session.instructions,
         class_changes=[ClassChange(**change) for change in session.class_changes],

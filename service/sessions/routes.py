@@ -19,6 +19,7 @@ from sparseband.wire.sessions import (
     SessionChange,
     SessionInfo,
     SessionPage,
+    TagRemoval,
 )
 
 router = APIRouter(prefix="/v1/sessions", tags=["sessions"])
@@ -66,6 +67,7 @@ def delete_session(session_id: str, _: Admin, context: Service) -> None:
     management.delete_session(context, session_id)
 
 
+@router.post("/{session_id}/tags", name="add_tag")
 @router.post("/{session_id}/classes")
 def add_class(
     session_id: str,
@@ -91,6 +93,7 @@ def split_class(
     return management.show_session(context, session_id)
 
 
+@router.post("/{session_id}/tags/rename", name="rename_tag")
 @router.post("/{session_id}/classes/rename")
 def rename_class(
     session_id: str,
@@ -104,6 +107,7 @@ def rename_class(
     return management.show_session(context, session_id)
 
 
+@router.post("/{session_id}/tags/merge", name="merge_tags")
 @router.post("/{session_id}/classes/merge")
 def merge_classes(
     session_id: str,
@@ -114,4 +118,17 @@ def merge_classes(
 ) -> SessionInfo:
     """The history keeps which label each answer had."""
     classes.merge_classes(context, session_id, body, idempotency_key)
+    return management.show_session(context, session_id)
+
+
+@router.post("/{session_id}/tags/remove")
+def remove_tag(
+    session_id: str,
+    body: TagRemoval,
+    _: Admin,
+    context: Service,
+    idempotency_key: IdempotencyKey = None,
+) -> SessionInfo:
+    """The history keeps which answers had it."""
+    classes.remove_tag(context, session_id, body, idempotency_key)
     return management.show_session(context, session_id)

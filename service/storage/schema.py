@@ -188,7 +188,8 @@ sessions = sa.Table(
     sa.Column("digest", LargeBinary),
     _owner("pool", primary_key=False),
     _required("name", Text),
-    _required("classes", JSON),
+    _required("classes", JSON),  # or tags
+    sa.Column("tags", JSON(none_as_null=True)),  # see `SessionRecord`
     _required("descriptions", JSON, default={}),
     sa.Column("instructions", Text),
     _required("class_changes", JSON, default=[]),
@@ -449,6 +450,7 @@ pins = sa.Table(
     sa.Column("epoch", Integer),  # null follows the newest
     sa.Column("threshold", Double),
     sa.Column("positive", Integer),  # among the model's classes
+    sa.Column("thresholds", JSON(none_as_null=True)),  # by the number of the model's tag
     sa.Column("min_confidence", Double),
     sa.Column("max_novelty", Double),
     _required("created_at", Double),
@@ -477,6 +479,7 @@ audits = sa.Table(
     sa.Column("ended", Text),
     _required("trained_on", Boolean, default=False),
     sa.Column("kept", JSON),
+    sa.Column("tag_shares", JSON(none_as_null=True)),  # of the pool that the model gives each slot
     _required("announced_size", Integer, default=0),
     _required("created_at", Double),
     sa.Index(None, "session_key"),
@@ -494,6 +497,7 @@ audit_draws = sa.Table(
     _required("item_id", Text),
     _required("stratum", Integer),
     sa.Column("confidence", Double),
+    sa.Column("tags", Text),  # that the model gives it, as a label
     sa.Column("kept", JSON(none_as_null=True)),  # its answer, once the row has changed
     sqlite_with_rowid=False,
 )

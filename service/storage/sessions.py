@@ -7,11 +7,11 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.learner.settings import Settings
 from sparseband.service.errors import NotFoundError
+from sparseband.service.questions.classes import ClassQuestion
+from sparseband.service.questions.question import Question
+from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.schema import sessions
 from sparseband.service.storage.statements import select_fields
-from sparseband.wire.common import composed
-
-_MOST_CLASSES_NAMED = 12
 
 
 class FeatureSpace(NamedTuple):
@@ -28,7 +28,8 @@ class SessionRecord(NamedTuple):
     digest: bytes | None
     pool_key: int
     name: str
-    classes: list[str]
+    classes: list[str]  # or tags
+    tags: dict[str, Any] | None  # the `first` ones, and any `columns` that hold one each
     descriptions: dict[str, str]  # by class
     instructions: str | None
     class_changes: list[dict[str, Any]]  # only ever appended to; see `wire.sessions.ClassChange`
@@ -74,26 +75,32 @@ class SessionRecord(NamedTuple):
     def feature_space(self) -> FeatureSpace:
         return FeatureSpace(self.pool_key, self.featurizer, tuple(self.hidden_columns))
 
+    @property
+    def question(self) -> Question:
+        return self.tag_question or ClassQuestion(self.classes, self.class_changes)
+
+    @property
+    def tag_question(self) -> TagQuestion | None:
+        if self.tags is None:
+            return None
+        return TagQuestion(self.classes, self.class_changes, self.tags["first"])
+
+    def require_tags(self) -> TagQuestion:
+        if (question := self.tag_question) is None:
+            raise InputError("This session has classes, and no tags.")
+        return question
+
+    def require_classes(self, what: str, instead: str = "") -> None:
+        if self.tags:
+            raise InputError(
+                f"{what} needs a session with classes, and this has tags. {instead}".strip()
+            )
+
     def present_name(self, name: str, since: int = 0) -> str:
-        """What a class is called now that had this name after `since` class changes."""
-        for change in self.class_changes[since:]:
-            if change["name"] == name and change["to"] is not None:
-                name = change["to"]
-        return name
+        return self.question.present_name(name, since)
 
     def class_named(self, name: str) -> str:
-        """The class that an answer means. It may come from a page or program that is behind."""
-        if name in self.classes:
-            return name
-        for revision in reversed(range(len(self.class_changes))):
-            if self.class_changes[revision]["name"] == name:
-                return self.present_name(name, revision)
-        for known in self.classes:
-            if composed(known) == composed(name):
-                return known
-        shown = ", ".join(map(repr, self.classes[:_MOST_CLASSES_NAMED]))
-        more = ", …" if len(self.classes) > _MOST_CLASSES_NAMED else ""
-        raise InputError(f"{name!r} is not a class of this session, which has {shown}{more}.")
+        return self.question.named(name)
 
     @property
     def finds(self) -> bool:

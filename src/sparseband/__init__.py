@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from sparseband.ask_and_tell import Learner
     from sparseband.client.client import Client
     from sparseband.client.session import Session
-    from sparseband.model.classifier import Model, load_model
+    from sparseband.model.classifier import Model
+    from sparseband.model.files import load_model
     from sparseband.wire.pools import Item
 
 __all__ = [
@@ -36,7 +37,7 @@ _HOMES = {
     "Item": "wire.pools",
     "Learner": "ask_and_tell",
     "Model": "model.classifier",
-    "load_model": "model.classifier",
+    "load_model": "model.files",
 }
 
 if not TYPE_CHECKING:

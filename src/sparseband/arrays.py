@@ -10,6 +10,7 @@ Vector: TypeAlias = NDArray[np.float64]
 Scores: TypeAlias = NDArray[np.float64]  # (rows,) for two classes, else (rows, classes)
 Probabilities: TypeAlias = NDArray[np.float64]  # (rows, classes); each row sums to 1
 Indices: TypeAlias = NDArray[np.intp]
+Marks: TypeAlias = NDArray[np.int8]  # (…, tags): 1 where a tag applies, 0 where not, −1 if unknown
 Block: TypeAlias = NDArray[np.floating[Any]]  # dense, in single or double precision
 Matrix: TypeAlias = Block | csr_array[Any, tuple[int, int]]
 # Anything stored is a flat mapping of plain arrays, so that nothing needs pickle.

@@ -19,7 +19,7 @@ from tenacity import (
     wait_random,
 )
 
-from sparseband.client.oracle import consult
+from sparseband.client.oracle import Answer, consult
 from sparseband.client.session import Session, briefing_for, lasting_failure, store
 from sparseband.client.session.routes import WAIT
 from sparseband.errors import InputError, SparsebandError
@@ -27,6 +27,7 @@ from sparseband.provider_errors import describe, retry_after
 from sparseband.tables.names import listed
 from sparseband.wire.common import MOST_ITEMS
 from sparseband.wire.pools import Item
+from sparseband.wire.sessions import SessionInfo
 
 LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 900  # a provider that asks for more has run out of quota
@@ -56,7 +57,7 @@ class Autolabeler:
         on_retry: Callable[[str], object] = lambda _: None,
     ) -> None:
         self._session, self._oracle, self._terms = session, oracle, terms
-        self._on_retry = on_retry
+        self._on_retry, self._first = on_retry, session.info()
         self._calls: dict[Future[int], Sequence[Item]] = {}
         self._ending = threading.Event()
         self.labels = self.abstentions = 0
@@ -122,17 +123,18 @@ class Autolabeler:
             sleep=self._sleep,
             reraise=True,
         )
-        return store(self._session, retrying(self._ask, items), self._terms.annotator)
+        answers, seen = retrying(self._ask, items)
+        return store(self._session, answers, self._terms.annotator, seen)
 
-    def _ask(self, items: Sequence[Item]) -> dict[str, str | None]:
+    def _ask(self, items: Sequence[Item]) -> tuple[dict[str, Answer], SessionInfo]:
         briefing = briefing_for(self._session, self._oracle)
-        classes = list((briefing or self._session.info()).classes)  # they may be edited meanwhile
+        info = briefing or self._session.info()  # the classes may be edited meanwhile
         try:
             answers = consult(self._oracle, items, briefing)
-            _check_labels(answers.values(), classes)
+            _check_labels(answers.values(), info)
         except Exception as error:
             raise OracleError(_failure(items, error)) from error
-        return answers
+        return answers, briefing or self._first
 
     def _may_pass(self, error: BaseException) -> bool:
         if not isinstance(error, OracleError) or self._ending.is_set():
@@ -159,10 +161,16 @@ def _backoff(state: RetryCallState) -> float:
     return max(retry_after(_cause(state)), doubling(state)) + wait_random(0, 1)(state)
 
 
-def _check_labels(answers: Iterable[str | None], classes: Sequence[str]) -> None:
-    for answer in answers:
-        if answer is not None and answer not in classes:
-            raise InputError(f"It answered {answer!r:.80}, which is none of {listed(classes)}.")
+def _check_labels(answers: Iterable[Answer], session: SessionInfo) -> None:
+    for answer in (answer for answer in answers if answer is not None):
+        if isinstance(answer, list) != bool(session.tags):
+            wanted = "a list of tags" if session.tags else "one class"
+            raise InputError(f"It answered {answer!r:.80}, and this session takes {wanted}.")
+        for name in answer if isinstance(answer, list) else [answer]:
+            if name not in session.classes:
+                raise InputError(
+                    f"It answered {name!r:.80}, which is none of {listed(session.classes)}."
+                )
 
 
 def _failure(items: Sequence[Item], error: Exception) -> str:

@@ -13,7 +13,8 @@ from sparseband.features.featurizer import Featurizer, fit_featurizer
 from sparseband.features.model_recipe import Recipe
 from sparseband.features.sentence_model import open_sentence_model
 from sparseband.learner.decision import Halfspace
-from sparseband.model.classifier import Model, load_model
+from sparseband.model.classifier import Model
+from sparseband.model.files import load_model
 from sparseband.tables.schema import Column
 from tests.features.rows import batch_of
 

@@ -151,7 +151,7 @@ def test_weights_are_ranked_by_value_times_spread():
 def test_scoring_loads_no_heavy_library(tmp_path):
     make_model(names=["note"]).save(tmp_path / "model")
     script = (
-        "import sys; from sparseband.model.classifier import load_model;"
+        "import sys; from sparseband.model.files import load_model;"
         "load_model(sys.argv[1]).explain(['ferry']); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "model"], text=True)

@@ -9,7 +9,8 @@ import pytest
 
 from sparseband import container
 from sparseband.errors import InputError, LimitError
-from sparseband.model.classifier import Model, load_model
+from sparseband.model.classifier import Model
+from sparseband.model.files import load_model
 from sparseband.model.storage import (
     arrays_from_bytes,
     arrays_to_bytes,

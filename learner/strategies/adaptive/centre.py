@@ -9,16 +9,39 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from sparseband.arrays import Block, Indices, Vector, dense
-from sparseband.learner.guides.guide import Guide
-from sparseband.learner.guides.training import TrainingSet
-from sparseband.learner.strategies.adaptive.imitation import Imitation
+from sparseband.arrays import Block, Indices, Matrix, Vector, dense
+from sparseband.learner.guides.standardising import Standardiser
 
 MOST_SPARE_COLUMNS = 600
 RIDGE, PRIOR_RIDGE = 0.02, 1e-4  # for every weight alike, and over its prior variance
 # How much more a feature must explain to be chosen over one that people read more easily.
 OBSCURITY = {"characters": 1.5, "topic": 2.0, "landmark": 2.0, "rank": 1.2}
 RUNNERS_UP = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Imitation:
+    """m rows, with the labeled ones first."""
+
+    labels: Indices  # their places in the training set
+    features: Matrix  # (m, dimension), as given
+    scores: Block  # (m,) to aim at, for this class
+    rivals: Block  # (m,) the best of the guide's scores for the others
+    signs: Vector  # (m,) +1 in the class and −1 outside, by the label or else by the guide
+    shares: Vector  # (m,) how much each counts, in all 1
+    confidence: Vector  # (m,) from 0 to 1, in each sign
+
+
+@dataclass(frozen=True, eq=False)
+class Aim:
+    """The halfspace that is wanted for one class or tag."""
+
+    guided: Block  # (d,) the guide's own weights
+    most: int  # weights
+    exact: bool  # whether it is to have that many, or no more than are worth having
+    deviation: float  # the error in a typical score that bears on its class
+    negligible: float  # the squared error that a smaller model may add unnoticed
+    intercept: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,25 +57,21 @@ class Centre:
 
 
 def find_centre(
-    examples: Imitation, training: TrainingSet, guide: Guide, guided: Block, most: int, exact: bool
+    examples: Imitation, aim: Aim, standardiser: Standardiser, squares: Matrix
 ) -> Centre:
-    """With `most` weights if `exact`, and otherwise with no more than are worth having.
-
-    `guided` are the guide's own weights for this class.
-    """
-    standardiser, shares = training.standardiser, examples.shares
-    negligible = guide.tolerance * guide.predictive_variance
+    """`squares` are those of all the labeled rows' standard features."""
+    shares, guided, most, negligible = examples.shares, aim.guided, aim.most, aim.negligible
     # A rare class's telling feature hardly varies over the pool, but it does over its labels.
-    labeled_shares = np.bincount(examples.labels, shares[: len(examples.labels)], len(training))
-    energy = standardiser.spread**2 + labeled_shares.astype(np.float32) @ training.squares
+    labeled_shares = np.bincount(examples.labels, shares[: len(examples.labels)], squares.shape[0])
+    energy = standardiser.spread**2 + labeled_shares.astype(np.float32) @ squares
     candidates = _candidates(guided**2 * energy, most, negligible)
 
     spread = standardiser.spread[candidates]
     block = dense(standardiser.standardise(examples.features, candidates))
-    mean = (shares.astype(np.float32) @ block) * training.intercept
+    mean = (shares.astype(np.float32) @ block) * aim.intercept
     block -= mean
     block /= spread.astype(np.float32)
-    intercept = float(shares @ examples.scores * training.intercept)
+    intercept = float(shares @ examples.scores * aim.intercept)
     weighted = block * np.sqrt(shares, dtype=np.float32)[:, None]
     gram = (weighted.T @ weighted).astype(np.float64)
     moments = (shares * (examples.scores - intercept)).astype(np.float32) @ block
@@ -66,7 +85,7 @@ def find_centre(
     )
     path = _select(gram, moments, obscurity, most + RUNNERS_UP)
     size = min(most, len(path.order))
-    if not exact:
+    if not aim.exact:
         forgone = np.cumsum(path.gains[size - 1 :: -1] ** 2)  # by stopping before each
         size = max(1, int(np.sum(forgone > negligible)))
     kept = path.order[: size + RUNNERS_UP]

@@ -51,7 +51,7 @@ def likest_to_descriptions(task: Task, window: Window) -> Indices:
     if task.descriptions is None or not (len(free) and len(unseen) and window.spread.any()):
         return free[:0]
     standardiser = Standardiser.of(window, task.pool.groups, intercept=False)
-    weights = described_weights(task, standardiser)[:, unseen]
+    weights = described_weights(task.descriptions, task.classes, standardiser)[:, unseen]
     usable = np.flatnonzero(weights.any(axis=0))
     if not len(usable):
         return free[:0]

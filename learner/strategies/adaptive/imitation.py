@@ -5,33 +5,20 @@ boundary. Those cost nothing, and tell the weights of features that no label has
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from sparseband.arrays import Block, Indices, Matrix, Vector, stack
+from sparseband.arrays import stack
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.training import TrainingSet
 from sparseband.learner.pool import Window
+from sparseband.learner.strategies.adaptive.centre import Imitation
 from sparseband.learner.strategies.adaptive.pseudolabels import PseudoLabels
 
 NEAR_SHARE = 0.8  # of an even share of the pool: the rows that count about in full
 MOST_LABELED_SHARE = 0.5  # of the rows
 LEAST_MEMBER_SHARE = 0.02  # of the loss, for the class's own labels
 LEAD_SHARE = 2 / 3
-
-
-@dataclass(frozen=True, eq=False)
-class Imitation:
-    """m rows, with the labeled ones first."""
-
-    labels: Indices  # their places in the training set
-    features: Matrix  # (m, dimension), as given
-    scores: Block  # (m,) to aim at, for this class
-    rivals: Block  # (m,) the best of the guide's scores for the others
-    signs: Vector  # (m,) +1 in the class and −1 outside, by the label or else by the guide
-    shares: Vector  # (m,) how much each counts, in all 1
-    confidence: Vector  # (m,) from 0 to 1, in each sign
 
 
 def draw_imitations(

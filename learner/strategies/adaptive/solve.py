@@ -3,16 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sparseband.arrays import Vector
+from sparseband.arrays import Matrix, Vector
 from sparseband.learner.contract import Certificate, Task
 from sparseband.learner.decision import Decision, Halfspace, Multiclass
 from sparseband.learner.guides.guide import Guide
+from sparseband.learner.guides.standardising import Standardiser
 from sparseband.learner.guides.training import TrainingSet
 from sparseband.learner.hinge import HingeSolution, solve_hinge
 from sparseband.learner.pool import Window
 from sparseband.learner.projection import Region
-from sparseband.learner.strategies.adaptive.centre import Centre, find_centre
-from sparseband.learner.strategies.adaptive.imitation import Imitation, draw_imitations
+from sparseband.learner.strategies.adaptive.centre import Aim, Centre, Imitation, find_centre
+from sparseband.learner.strategies.adaptive.imitation import draw_imitations
 from sparseband.learner.strategies.adaptive.pseudolabels import PseudoLabels
 from sparseband.learner.threshold import hard_threshold
 
@@ -46,16 +47,18 @@ def make_sparse(
     )
 
     halfspaces, solutions, guided = {}, [], guide.feature_weights(training)
-    duals = np.zeros(len(training))
+    duals, negligible = np.zeros(len(training)), guide.tolerance * guide.predictive_variance
     numbers = training.known[-training.latents :]
     for latent, examples in enumerate(
         draw_imitations(rows, window, training, guide, pseudolabels, random)
     ):
-        centre = find_centre(
-            examples, training, guide, guided[:, latent], most, exact=bool(sparsity)
+        aim = Aim(
+            guided[:, latent], most, bool(sparsity), guide.deviation, negligible, training.intercept
         )
-        solution = _solve(examples, centre, guide.deviation, training.intercept)
-        halfspaces[numbers[latent]] = _as_given(solution.w / unit, centre, training)
+        halfspace, solution = solve_halfspace(
+            examples, aim, training.standardiser, training.squares, unit
+        )
+        halfspaces[numbers[latent]] = halfspace
         solutions.append(solution)
         duals[examples.labels] += solution.dual[: len(examples.labels)]
 
@@ -71,6 +74,15 @@ def make_sparse(
     if task.classes == 2:
         return halfspaces[1], certificate
     return Multiclass(tuple(map(halfspaces.get, range(task.classes)))), certificate
+
+
+def solve_halfspace(
+    examples: Imitation, aim: Aim, standardiser: Standardiser, squares: Matrix, unit: float = 1.0
+) -> tuple[Halfspace, HingeSolution]:
+    """Its scores are the examples' over `unit`."""
+    centre = find_centre(examples, aim, standardiser, squares)
+    solution = _solve(examples, centre, aim.deviation, aim.intercept)
+    return _as_given(solution.w / unit, centre, standardiser, aim.intercept), solution
 
 
 def _solve(examples: Imitation, centre: Centre, deviation: float, intercept: bool) -> HingeSolution:
@@ -107,12 +119,13 @@ def _balanced(weights: Vector, signs: Vector, has_loss: NDArray[np.bool_]) -> Ve
     return np.asarray(weights / pulls[sides])
 
 
-def _as_given(solved: Vector, centre: Centre, training: TrainingSet) -> Halfspace:
+def _as_given(
+    solved: Vector, centre: Centre, standardiser: Standardiser, intercept: bool
+) -> Halfspace:
     """The thresholded solution, on the features as the pool gives them."""
-    standardiser, columns = training.standardiser, centre.columns
+    columns = centre.columns
     weights = hard_threshold(solved[:-1], centre.size) / standardiser.spread[columns]
     given = np.zeros(standardiser.dimension)
     given[standardiser.columns[columns]] = weights * standardiser.scale[columns]
     origin = centre.mean + standardiser.shift[columns] * standardiser.scale[columns]
-    intercept = float(solved[-1] - weights @ origin) if training.intercept else 0.0
-    return Halfspace.from_weights(given, intercept)
+    return Halfspace.from_weights(given, float(solved[-1] - weights @ origin) if intercept else 0.0)

@@ -4,7 +4,7 @@ import csv
 import io
 
 from sparseband.learner.audits.answers import Counted
-from sparseband.service.audits.answers import AuditAnswers
+from sparseband.service.audits.replies import AuditAnswers
 from sparseband.tables.formulas import escape_formula
 from sparseband.tables.schema import Column
 from sparseband.wire.audits import GroupShares, Share, Shares

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from sparseband.arrays import Indices
 from sparseband.learner.audits.prevalence import (
     Prevalence,
     Rows,
@@ -16,6 +18,7 @@ from sparseband.service.audits.prevalence.groups import group_columns, group_row
 from sparseband.service.audits.prevalence.population import Population
 from sparseband.service.audits.prevalence.report import methods
 from sparseband.service.audits.records import find_audit
+from sparseband.service.audits.tag_answers import TagAnswers
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
 from sparseband.service.pools.records import ready_pool
@@ -40,14 +43,18 @@ def show_shares(
 
     groups = column and group_rows(context, session, pool, population, column, is_admin)
     group_of = groups.of_row if groups else np.zeros(population.pool.end, np.intp)
-    whole, parts = estimate_prevalence(
-        counted,
+    estimate = (
+        partial(_of_tags, sample)
+        if isinstance(sample, TagAnswers)
+        else partial(estimate_prevalence, counted)
+    )
+    whole, parts = estimate(
         Rows(of_drawn, group_of[drawn]),
         Rows(of_others, group_of[others]),
         np.bincount(group_of[population.rows]) if groups else np.empty(0, np.intp),
     )
     values, skipped = groups.values if groups else [], len(drawn) - whole.answered
-    shares = _shown(whole, sample.class_names)
+    shares = _shown(whole, sample.estimated_names)
     return wire.Shares(
         audit_id=audit_id,
         rows=whole.rows,
@@ -63,13 +70,35 @@ def show_shares(
                 other=number == len(values),
                 rows=part.rows,
                 answered=part.answered,
-                shares=_shown(part, sample.class_names),
+                shares=_shown(part, sample.estimated_names),
             )
             for number, (value, part) in enumerate(zip([*values, None], parts, strict=False))
         ],
         columns=list(columns),
         methods=methods(sample, counted, shares, column),
     )
+
+
+def _of_tags(
+    sample: TagAnswers, drawn: Rows, others: Rows, group_rows: Indices
+) -> tuple[Prevalence, list[Prevalence]]:
+    """Each tag is a matter of two classes."""
+    found = []
+    for place, slot in enumerate(sample.slots):
+        sides = (Rows(np.abs([1, 0] - p[:, [slot]]), groups) for p, groups in (drawn, others))
+        whole, parts = estimate_prevalence(
+            sample.of_tag(place), next(sides), next(sides), group_rows
+        )
+        found.append([whole, *parts])
+    whole, *parts = (
+        Prevalence(
+            each[0].rows,
+            max(own.answered for own in each),
+            np.column_stack([own.shares[:, 1] for own in each]),
+        )
+        for each in zip(*found, strict=True)
+    )
+    return whole, parts
 
 
 def _shown(found: Prevalence, names: Sequence[str]) -> dict[str, wire.Share]:

@@ -1,11 +1,12 @@
 """Labels from a column of the pool: those that a session starts with, and those of later rows."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
 from sparseband.service.context import Context
+from sparseband.service.labeling.answers.readers import EXPORTED_LABELS, Reader, reader_of
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import ledger
 from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP, Answer
@@ -14,26 +15,26 @@ from sparseband.service.pools.items import StoredItem, fetch_batches, scan_items
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.schema import versions
 from sparseband.service.storage.sessions import SessionRecord, session_by_key
-from sparseband.tables.cells.classes import Classes
+from sparseband.tables.batch import Batch
+from sparseband.tables.names import commonest
 from sparseband.wire.common import Source
 
-EXPORTED_LABELS = "sparseband_label"
 _CREDITS = ("sparseband_annotator", "sparseband_source", "sparseband_purpose")
 
 
 def labels_in(
-    pool: ReadyPool, blocks: Iterable[Sequence[StoredItem]], column: str, classes: Classes
-) -> tuple[list[Answer], Counter[str]]:
-    """The answers, and the values that are no class with their numbers of rows."""
-    groups, odd_values = defaultdict(list), Counter[str]()
+    pool: ReadyPool, blocks: Iterable[Sequence[StoredItem]], reader: Reader
+) -> list[Answer]:
+    groups, is_export = defaultdict(list), reader.columns == [EXPORTED_LABELS]
+    unsigned = f"column {reader.columns[0]}" if len(reader.columns) == 1 else "columns of tags"
     for stored in blocks:
         cells = to_batch(pool, stored).cells
-        credits = cells if column == EXPORTED_LABELS else {}
-        credit = (credits.get(name) or [None] * len(stored) for name in _CREDITS)
-        for item, cell, annotator, by, purpose in zip(stored, cells[column], *credit, strict=True):
-            label, odd_value = classes.stated_in(cell)
+        credit = ((is_export and cells.get(name)) or [None] * len(stored) for name in _CREDITS)
+        for item, label, annotator, by, purpose in zip(
+            stored, reader.read(cells), *credit, strict=True
+        ):
             if label:
-                signature = str(annotator or f"column {column}").replace("\0", "")[:410]
+                signature = str(annotator or unsigned).replace("\0", "")[:410]
                 source: Source = "automated" if by == "automated" else "human"
                 answer = Answer(
                     "label",
@@ -44,12 +45,12 @@ def labels_in(
                     imported=True,
                     audit=purpose == "audit",
                 )
-                groups[item.original if column == EXPORTED_LABELS else item.row].append(answer)
-            elif odd_value:
-                odd_values[odd_value] += 1
+                groups[item.original if is_export else item.row].append(answer)
     # An export copies a label to all duplicates of its row, but it was given only once.
     given = (g if len({(a.label, a.annotator) for a in g}) > 1 else g[:1] for g in groups.values())
-    return [answer for group in given for answer in group], odd_values
+    answers = [answer for group in given for answer in group]
+    labels = reader.settled([str(answer.label) for answer in answers])
+    return [answer._replace(label=label) for answer, label in zip(answers, labels, strict=True)]
 
 
 def import_later_labels(
@@ -58,33 +59,38 @@ def import_later_labels(
     """Of the rows from `first_row` on. Returns how many there were, and any warning."""
     with context.database.read() as db:
         session = session_by_key(db, session_key)
-    if not any(column.name == session.labels_column for column in pool.columns):
+    if (reader := reader_of(session, pool)) is None:
         return 0, []
-    column = str(session.labels_column)
-    former = {
-        change["name"]: session.class_named(change["name"]) for change in session.class_changes
-    }
     blocks = (
         changed
         for block in scan_items(context.database, pool, first_row)
-        if (changed := _with_new_cells(context, pool, block, column))
+        if (changed := _with_new_cells(context, pool, block, reader.columns))
     )
-    answers, odd_values = labels_in(pool, blocks, column, Classes(session.classes, former))
+    answers = labels_in(pool, blocks, reader)
     for start in range(0, len(answers), ANSWERS_PER_STEP):
         with context.database.write_step() as db:
             before = session_by_key(db, session_key, lock=True)
-            _record(db, before, answers[start : start + ANSWERS_PER_STEP])
-    values = ", ".join(f"{value!r} ({rows:,})" for value, rows in odd_values.most_common(5))
+            since, question = len(session.class_changes), before.question
+            step = [
+                answer._replace(label=question.present_label(str(answer.label), since))
+                for answer in answers[start : start + ANSWERS_PER_STEP]
+            ]
+            _record(db, before, step)
     warning = (
-        f"These values are no class of {session.name!r}, so their rows are unlabeled: {values}."
+        f"These values are no {session.question.noun} of {session.name!r}, so their rows are "
+        f"unlabeled: {commonest(reader.odd_values)}."
     )
-    return len(answers), [warning] if odd_values else []
+    return len(answers), [warning] * bool(reader.odd_values) + reader.warnings()
 
 
 def _with_new_cells(
-    context: Context, pool: ReadyPool, block: Sequence[StoredItem], column: str
+    context: Context, pool: ReadyPool, block: Sequence[StoredItem], columns: Sequence[str]
 ) -> list[StoredItem]:
     """A label that a new version only repeats may have been undone since, and must stay so."""
+
+    def rows_of(batch: Batch) -> Iterable[tuple[object, ...]]:
+        return zip(*(batch.cells[name] for name in columns), strict=True)
+
     later = sa.select(versions.c.row, versions.c.predecessor).where(
         versions.c.pool_key == pool.key,
         versions.c.row.between(block[0].row, block[-1].row),
@@ -93,8 +99,8 @@ def _with_new_cells(
     with context.database.read() as db:
         olds = dict(db.execute(later).all())
     batches = fetch_batches(context.database, pool, list(olds.values()))
-    had = dict(zip(olds, (cell for batch in batches for cell in batch.cells[column]), strict=True))
-    cells = to_batch(pool, block).cells[column]
+    had = dict(zip(olds, (cells for batch in batches for cells in rows_of(batch)), strict=True))
+    cells = rows_of(to_batch(pool, block))
     return [item for item, cell in zip(block, cells, strict=True) if cell != had.get(item.row)]
 
 

@@ -16,8 +16,11 @@ from sparseband.wire.common import NONE_OF_THESE, look_of
 
 
 def takes_none(session: SessionRecord) -> bool:
-    """A search has only its two answers, and a fixed schedule only its two classes."""
-    return not (session.finds or session.plan)
+    """A search has only its two answers, and a fixed schedule only its two classes.
+
+    With tags, the empty set says it.
+    """
+    return not (session.finds or session.plan or session.tags)
 
 
 def admit_none(

@@ -53,8 +53,9 @@ def add_labels(
 ) -> Receipt:
     def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
         places = locate(db, session.pool_key, [given.item_id for given in batch.labels])
+        annotator, question = batch.annotator or ANONYMOUS, session.question
         return [
-            Answer("label", place, batch.annotator or ANONYMOUS, batch.source, given.label)
+            Answer("label", place, annotator, batch.source, question.label_for(given, batch.among))
             for place, given in zip(places, batch.labels, strict=True)
         ]
 
@@ -83,6 +84,7 @@ def correct_label(
 
     def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
         [place] = locate(db, session.pool_key, [item_id])
+        label = session.question.label_for(fix, fix.among)
         group = [] if fix.final else _within_reach(db, session, place, caller)
         own = _vote_meant([vote for vote in group if not vote.imported], place, fix.annotator)
         if own and (fix.annotator or own.source == fix.source):
@@ -92,12 +94,12 @@ def correct_label(
                     _place_of(own, place),
                     own.annotator,
                     fix.source,
-                    fix.label,
+                    label,
                     own.final,
                 )
             ]
         annotator = fix.annotator or ANONYMOUS
-        return [Answer("correction", place, annotator, fix.source, fix.label, fix.final)]
+        return [Answer("correction", place, annotator, fix.source, label, fix.final)]
 
     request = repr((item_id, fix.model_dump_json()))
     return _commit(context, session_id, caller, key, request, answers, shown_as=item_id)
@@ -172,8 +174,10 @@ def _commit(
         )
         receipt = receipt_for(caller, recorded.session, recorded.events)
         if not caller.is_blind(session.seats):
+            question, groups = session.question, recorded.groups
             receipt.in_force = {
-                at.item_id: label_in_force(at.row, recorded.groups[at.original]) for at in places
+                at.item_id: question.shown(label_in_force(at.row, groups[at.original]))["label"]
+                for at in places
             }
         if key:
             kept = _KeptReceipt(key, fingerprint, receipt.model_dump_json())

@@ -133,11 +133,11 @@ def _answers_again(
         db, session.key, originals
     )
     taken = {(vote.row, vote.annotator, vote.final) for vote in standing}
-    answers = []
+    answers, question = [], session.question
     for place, vote in zip(places, kept, strict=True):
         if (slot := (place.row, vote.annotator, vote.final)) not in taken:
             taken.add(slot)
-            label = vote.label and session.present_name(vote.label, vote.class_revision)
+            label = vote.label and question.present_label(vote.label, vote.class_revision)
             signed = (vote.annotator, vote.source, label, vote.final, vote.imported, vote.audit)
             answers.append(
                 Answer(

@@ -1,7 +1,7 @@
 """How far annotators agree: people among themselves, and each annotator with the people."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
@@ -12,13 +12,16 @@ import sqlalchemy as sa
 
 from sparseband.service.context import Context
 from sparseband.service.labeling.answers.withdrawals import count_withdrawn
-from sparseband.service.labeling.state.votes import Vote, by_item, decide, verdicts
+from sparseband.service.labeling.state.votes import Vote, by_item, count_ties, decide, verdicts
+from sparseband.service.questions.marks import UNSAID, differ, unpack
+from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.schema import events, votes
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.common import Source
 from sparseband.wire.labeling import Agreement, AnnotatorTally
 
 BREAK_SECONDS = 600
+Opinions = Counter[tuple[str, ...]]  # the items on which people said just these things
 
 
 @dataclass
@@ -37,23 +40,25 @@ def measure_agreement(context: Context, session_id: str) -> Agreement:
         patterns = _vote_patterns(db, session)
         times = _answer_times(db, session)
         withdrawn = count_withdrawn(db, session)
-    in_force: Counter[str | None] = Counter()
-    opinions: Counter[tuple[str, ...]] = Counter()
+    in_force: Counter[str] = Counter()
+    opinions: Opinions = Counter()
     tallies: defaultdict[tuple[str, Source], _Tally] = defaultdict(_Tally)
-    labeled = 0
+    ties, question = 0, session.question
     for group, rows in patterns:
         for verdict in verdicts(group):
-            in_force[verdict.label] += rows
+            in_force.update(dict.fromkeys(question.names_in(str(verdict.label)), rows))
+        ties += rows * count_ties(group)
         for cast in by_item(group).values():
             # A ruling is given with the other votes in view, so it is no independent opinion.
             people = [v for v in cast if v.by_a_person and v.label is not None and not v.final]
-            labeled += rows * any(vote.label is not None for vote in cast)
             opinions[tuple(sorted(str(vote.label) for vote in people))] += rows
             _add_item(tallies, cast, people, rows)
+    by_tag = _by_tag(session.tag_question, opinions) if session.tag_question else {}
     return Agreement(
         classes={name: in_force[name] for name in session.classes},
-        ties=labeled - in_force.total(),
-        alpha=_alpha(opinions),
+        ties=ties,
+        alpha=_alpha(by_tag.values() or [opinions]),
+        tag_alphas={name: _alpha([own]) for name, own in by_tag.items()},
         annotators=[_show(*who, tallies[who], times[who[0]]) for who in sorted(tallies)],
         withdrawn=withdrawn,
     )
@@ -120,7 +125,7 @@ def _add_item(
             tally.labels += rows
             if theirs := decide([other for other in people if other.annotator != vote.annotator]):
                 tally.compared += rows
-                tally.matched += rows * (theirs.label == vote.label)
+                tally.matched += rows * (not differ([str(theirs.label), vote.label]))
 
 
 def _show(name: str, source: Source, tally: _Tally, times: Sequence[float]) -> AnnotatorTally:
@@ -139,18 +144,30 @@ def _show(name: str, source: Source, tally: _Tally, times: Sequence[float]) -> A
     )
 
 
-def _alpha(opinions: Counter[tuple[str, ...]]) -> float | None:
-    """Krippendorff's alpha for nominal data: one less the disagreement seen over that expected."""
-    of_class: Counter[str] = Counter()
-    observed = 0.0
+def _by_tag(question: TagQuestion, opinions: Opinions) -> dict[str, Opinions]:
+    by_tag = {name: Opinions() for name in question.slots}
     for labels, items in opinions.items():
-        if len(labels) > 1:
-            counts = Counter(labels)
-            of_class.update({name: items * count for name, count in counts.items()})
-            observed += items * _disagreement(counts)
-    if len(of_class) < 2:
-        return None  # alpha is undefined until two classes occur on items with several votes
-    return 1 - observed / _disagreement(of_class)
+        answers = [unpack(label, question.width) for label in labels]
+        for name, slot in question.slots.items() if len(labels) > 1 else ():
+            by_tag[name][tuple(said[slot] for said in answers if said[slot] != UNSAID)] += items
+    return by_tag
+
+
+def _alpha(matters: Iterable[Opinions]) -> float | None:
+    """Krippendorff's alpha for nominal data: one less the disagreement seen over that expected.
+
+    Each tag is a matter of its own. It is undefined until items with several votes differ.
+    """
+    observed = expected = 0.0
+    for opinions in matters:
+        of_class: Counter[str] = Counter()
+        for labels, items in opinions.items():
+            if len(labels) > 1:
+                counts = Counter(labels)
+                of_class.update({name: items * count for name, count in counts.items()})
+                observed += items * _disagreement(counts)
+        expected += _disagreement(of_class)
+    return 1 - observed / expected if expected else None
 
 
 def _disagreement(counts: Counter[str]) -> float:

@@ -19,9 +19,9 @@ class Filter:
     words: str = ""
 
     def is_vote(self, session: SessionRecord) -> sa.ColumnElement[bool]:
-        """Whether a row of `votes` is a label by the annotator, and of the class."""
+        """Whether a row of `votes` is a label by the annotator, and has the class or tag."""
         return sa.and_(
-            votes.c.label == session.class_named(self.label)
+            session.question.vote_has(votes.c.label, self.label)
             if self.label
             else votes.c.label.is_not(None),
             votes.c.annotator == self.annotator if self.annotator else sa.true(),

@@ -24,12 +24,17 @@ def list_history(
         if wanted.annotator is not None:
             query = query.where(events.c.annotator == wanted.annotator)
         if wanted.label is not None:
-            query = query.where(_of_class(session, session.class_named(wanted.label)))
+            query = query.where(session.question.event_has(events, wanted.label))
         query = query.where(wanted.has_words(context, db, session, events.c.item_id))
         page, cursor = paging.fetch(db, query, events.c.number, newest_first)
         edits = _edits(context, db, session, [e.row for e in page if e.row is not None])
+    question = session.question
     found = [
-        Event(**e._asdict() | {"at": datetime.fromtimestamp(e.at, UTC), "edits": edits.get(e.row)})
+        Event(
+            **e._asdict()
+            | {"at": datetime.fromtimestamp(e.at, UTC), "edits": edits.get(e.row)}
+            | question.shown(e.label, e.number)
+        )
         for e in page
     ]
     return EventPage(events=found, next_cursor=cursor)
@@ -55,23 +60,3 @@ def _edits(
             CellEdit(column=c, before=old[c], after=new[c]) for c in new if old[c] != new[c]
         ]
     return edits
-
-
-def _of_class(session: SessionRecord, name: str) -> sa.ColumnElement[bool]:
-    """An event keeps the name that its class had then, which another class may have now."""
-    names = {name}
-    condition: sa.ColumnElement[bool] = events.c.label == name
-    earlier = []
-    for change in reversed(session.class_changes):
-        if change["to"] is None:
-            continue
-        led_here = change["to"] in names
-        names.discard(change["name"])
-        if change["kind"] == "rename":
-            names.discard(change["to"])
-        if led_here:
-            names.add(change["name"])
-        earlier.append(
-            (events.c.number <= change["after_event"], events.c.label.in_(sorted(names)))
-        )
-    return sa.case(*reversed(earlier), else_=condition) if earlier else condition

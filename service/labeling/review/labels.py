@@ -15,6 +15,7 @@ from sparseband.service.labeling.state.votes import (
     Vote,
     by_item,
     by_original,
+    is_tie,
     label_in_force,
     load_votes,
     verdicts,
@@ -23,6 +24,8 @@ from sparseband.service.paging import Paging
 from sparseband.service.pools.items import StoredItem, to_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.pools.search import search_items
+from sparseband.service.questions.marks import differ
+from sparseband.service.questions.question import Question
 from sparseband.service.storage.schema import votes
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.common import MOST_ITEMS
@@ -46,7 +49,7 @@ def list_labels(
             labeled = labeled.where(votes.c.annotator == annotator)
         found, cursor = _page_of_votes(db, session, labeled, paging)
     in_force = sorted(verdicts(_of(annotator, found)), key=lambda vote: (vote.original, vote.row))
-    return LabelPage(labels=[_label(vote) for vote in in_force], next_cursor=cursor)
+    return LabelPage(labels=_labels(session.question, in_force), next_cursor=cursor)
 
 
 def list_disagreements(
@@ -67,7 +70,7 @@ def list_disagreements(
         while True:
             found, cursor = _page_of_votes(db, session, disputed, step)
             for original, group in by_original(found).items():
-                page += [d for d in _disagreements(group) if tied in (None, d.label is None)]
+                page += _disagreements(session.question, group, tied)
                 if len(page) >= paging.limit and original != found[-1].original:
                     return DisagreementPage(disagreements=page, next_cursor=str(original))
             if cursor is None or len(page) >= paging.limit:
@@ -87,15 +90,18 @@ def _disputed_rows(
     return rows.having(any_vote(wanted))
 
 
-def _disagreements(group: Sequence[Vote]) -> list[Disagreement]:
+def _disagreements(
+    question: Question, group: Sequence[Vote], tied: bool | None
+) -> list[Disagreement]:
     return [
         Disagreement(
             item_id=cast[0].item_id,
-            label=label_in_force(row, group),
-            votes=[_label(vote) for vote in cast if vote.label is not None],
+            **question.shown(label_in_force(row, group)),
+            votes=_labels(question, cast),
         )
         for row, cast in by_item(group).items()
-        if len({vote.label for vote in cast} - {None}) > 1
+        if differ(vote.label for vote in cast if vote.label)
+        and tied in (None, is_tie(label_in_force(row, group)))
     ]
 
 
@@ -125,13 +131,13 @@ def with_answers(
 ) -> list[AnsweredItem]:
     cast = load_votes(db, session.key, {hit.original for hit in stored})
     notes = load_notes(db, session, [hit.row for hit in stored], annotator)
-    groups = by_original(_of(annotator, cast))
+    groups, question = by_original(_of(annotator, cast)), session.question
     return [
         AnsweredItem(
             id=item.id,
             data=item.data,
-            label=label_in_force(hit.row, groups[hit.original]),
-            votes=[_label(vote) for vote in groups[hit.original] if vote.label is not None],
+            **question.shown(label_in_force(hit.row, groups[hit.original])),
+            votes=_labels(question, groups[hit.original]),
             notes=[note.shown() for note in notes.get(hit.row, ())],
         )
         for item, hit in zip(to_items(pool, stored, session.hidden_columns), stored, strict=True)
@@ -156,5 +162,5 @@ def _of(annotator: str | None, cast: Sequence[Vote]) -> list[Vote]:
     return [vote for vote in cast if annotator in (None, vote.annotator)]
 
 
-def _label(vote: Vote) -> Label:
-    return Label.model_validate(vote._asdict())
+def _labels(question: Question, cast: Sequence[Vote]) -> list[Label]:
+    return [Label(**vote._asdict() | question.shown(vote.label)) for vote in cast if vote.label]

@@ -29,6 +29,8 @@ from sparseband.service.labeling.state.votes import (
     verdicts,
 )
 from sparseband.service.pools.versions import Move, Place, RemovedPlace
+from sparseband.service.questions import marks
+from sparseband.service.questions.tags import Fold, TagQuestion
 from sparseband.service.storage.schema import events, removed_votes, second_looks, votes
 from sparseband.service.storage.sessions import SessionRecord, update_session
 from sparseband.service.storage.statements import among, insert_many
@@ -36,6 +38,7 @@ from sparseband.wire.common import Source
 from sparseband.wire.labeling import EventKind
 
 ANSWERS_PER_STEP = 125  # of a long write; on SQLite, each request of a labeler may wait for one
+_FOLDED_AT_A_TIME = 5000
 
 
 class Answer(NamedTuple):
@@ -93,7 +96,7 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
     after = {original: list(before.get(original, ())) for original in originals - removed}
     history: list[_Event] = []
     for answer in answers:
-        if answer.label is not None and answer.label not in session.classes:
+        if answer.label and answer.label not in session.classes and not session.tags:
             answer = answer._replace(label=session.class_named(answer.label))
         if answer.place.original in held:
             answer = answer._replace(audit=True)
@@ -124,7 +127,8 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
     }
     session = add_held(db, session, {n for n, row in rows.items() if row.audit_alone} - held)
     changes: dict[str, object] = {"last_event": history[-1].number, **counts}
-    given = {event.label for event in history if event.label and not event.audit}
+    taught = {event.label for event in history if event.label and not event.audit}
+    given = set(chain.from_iterable(map(session.question.names_in, taught)))
     if new_classes := given.difference(session.classes_met):
         changes["classes_met"] = session.classes_met + sorted(new_classes)
     return Recorded(
@@ -192,6 +196,27 @@ def rename_label(db: sa.Connection, session: SessionRecord, old: str, new: str) 
     for table in (votes, removed_votes):
         theirs = table.update().where(table.c.session_key == session.key, table.c.label == old)
         db.execute(theirs.values(label=new))
+    _count_ties_again(db, session)
+
+
+def fold_tag(db: sa.Connection, session: SessionRecord, fold: Fold) -> None:
+    """Take a tag out of all votes, and into another if it is merged."""
+    for table in (votes, removed_votes):
+        keys = table.primary_key.columns
+        speaks = TagQuestion.vote_marks(table.c.label, fold.slot, marks.YES, marks.NO)
+        step = sa.select(*keys, table.c.label).where(table.c.session_key == session.key, speaks)
+        this = table.update().where(*(key == sa.bindparam(f"its_{key.name}") for key in keys))
+        for part in db.execute(step).freeze()().partitions(_FOLDED_AT_A_TIME):
+            changes = [
+                {f"its_{key.name}": value for key, value in zip(keys, vote, strict=False)}
+                | {"label": marks.folded(vote.label, fold.slot, fold.into)}
+                for vote in part
+            ]
+            db.execute(this, changes)
+    _count_ties_again(db, session)
+
+
+def _count_ties_again(db: sa.Connection, session: SessionRecord) -> None:
     disputed = (
         sa.select(votes.c.original)
         .where(votes.c.session_key == session.key)
@@ -231,6 +256,11 @@ def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: in
             raise NotFoundError(f"{answer.annotator!r} has no {what} on item {item_id!r} to undo.")
         group.remove(own)
         return _event(number, "undo", own._replace(label=None), answer.withdrawn_by)
+    if own and own.label and answer.label and marks.is_marks(answer.label):
+        adds_tags = not marks.differ([own.label, answer.label])
+        answer = answer._replace(label=marks.completed(answer.label, own.label))
+        if adds_tags and answer.label != own.label:
+            answer = answer._replace(kind="correction")
     if own and own.label == answer.label and not _adds_authority(answer, own, group):
         if answer.kind == "correction" and giver_of(answer) == "person":
             group[group.index(own)] = own._replace(confirmed=True)
@@ -258,10 +288,10 @@ def _vote_in(group: Sequence[Vote], slot: tuple[int, str, bool]) -> Vote | None:
 
 
 def _check_may_replace(session: SessionRecord, answer: Answer, own: Vote) -> None:
-    item_id = answer.place.item_id
+    item_id, said = answer.place.item_id, session.question.shown(own.label)["label"]
     if answer.kind != "correction" and not own.imported:
         raise ConflictError(
-            f"{answer.annotator!r} already labeled item {item_id!r} as {own.label!r}. To correct "
+            f"{answer.annotator!r} already labeled item {item_id!r} as {said!r}. To correct "
             f"it, PUT /v1/sessions/{session.id}/labels/{quote(item_id, safe='')}; to undo it, "
             "DELETE the same."
         )

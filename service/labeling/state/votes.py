@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from sparseband.service.labeling.state.provenance import BY_WEIGHT, Giver, given_by, giver_of
 from sparseband.service.pools.versions import Place
+from sparseband.service.questions import marks
 from sparseband.service.storage.schema import removed_votes
 from sparseband.service.storage.schema import votes as vote_table
 from sparseband.service.storage.statements import among, select_fields
@@ -92,6 +93,8 @@ def by_item(votes: Iterable[Vote]) -> defaultdict[int, list[Vote]]:
 def decide(votes: Sequence[Vote]) -> Vote | None:
     """The vote that stands for the label in force; None if there are only skips, or a tie."""
     electorate = _weightiest(votes)
+    if len(votes) > 1 and electorate and marks.is_marks(electorate[0].label):
+        return _decide_tags(votes)
     if len(electorate) < 2:
         return electorate[0] if electorate else None
     (leader, lead), *others = Counter(vote.label for vote in electorate).most_common()
@@ -106,7 +109,8 @@ def verdict_for(row: int, group: Sequence[Vote]) -> Vote | None:
     Duplicates may be labeled differently, so its own votes decide unless theirs carry more weight.
     """
     weightiest = _weightiest(group)
-    return decide([vote for vote in weightiest if vote.row == row] or weightiest)
+    rows = {vote.row for vote in weightiest}
+    return decide([vote for vote in group if vote.row == row] if row in rows else group)
 
 
 def label_in_force(row: int, group: Sequence[Vote]) -> str | None:
@@ -126,9 +130,32 @@ def verdicts(votes: Iterable[Vote]) -> list[Vote]:
 
 
 def count_ties(group: Sequence[Vote]) -> int:
-    """How many of a row and its duplicates have labels, but none in force."""
+    """How many of a row and its duplicates have labels, but none in force, or a tag that ties."""
     labeled = {vote.row for vote in group if vote.label is not None}
-    return sum(verdict_for(row, group) is None for row in labeled)
+    return sum(is_tie(label_in_force(row, group)) for row in labeled)
+
+
+def is_tie(label: str | None) -> bool:
+    """Of the label in force on an item that has some."""
+    return label is None or marks.is_tied(label)
+
+
+def _decide_tags(votes: Sequence[Vote]) -> Vote:
+    """Tag by tag: lighter votes settle what the weightier leave unsaid.
+
+    But a program's never do, or its marks would pass for a person's.
+    """
+    label, spokesman = marks.pack(""), None
+    while electorate := _weightiest(votes):
+        label = marks.completed(label, marks.majority([str(vote.label) for vote in electorate]))
+        spokesman = spokesman or min(electorate, key=attrgetter("event"))
+        votes = [
+            vote
+            for vote in votes
+            if vote not in electorate and (vote.giver != "program" or spokesman.giver == "program")
+        ]
+    assert spokesman is not None
+    return spokesman._replace(label=label)
 
 
 def _verdicts_among(group: Sequence[Vote]) -> list[Vote]:

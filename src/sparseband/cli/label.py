@@ -27,8 +27,12 @@ def label(
         ),
     ],
     classes: Annotated[
-        str, Option(help="Names with commas between. Of two, the negative one first: ham,spam.")
-    ],
+        str | None,
+        Option(help="Names with commas between. Of two, the negative one first: ham,spam."),
+    ] = None,
+    tags: Annotated[
+        str | None, Option(help="In place of --classes, where a row may have several or none.")
+    ] = None,
     goal: Annotated[
         Goal | None,
         Option(help="`find` looks for every row of the second class.", show_default="classify"),
@@ -38,7 +42,8 @@ def label(
         Option(help="The share of those rows to find.", show_default=str(DEFAULT_RECALL)),
     ] = None,
     describe: Annotated[
-        list[str] | None, Option(help="What a class means, as NAME=TEXT. Repeat it for others.")
+        list[str] | None,
+        Option(help="What a class or tag means, as NAME=TEXT. Repeat it for others."),
     ] = None,
     instructions: Annotated[str | None, Option(help="Shown to labelers.")] = None,
     labels_column: Annotated[
@@ -73,7 +78,11 @@ def label(
     read_options: "ReadOptions",
 ) -> None:
     """Import a file or a folder and open the labeling page. Run it again to resume."""
-    names = _parse_classes(classes)
+    if (classes is None) == (tags is None):
+        raise BadParameter("give either --classes, of which a row has one, or --tags.")
+    names = (
+        _parse_names(classes, "--classes", 2) if classes else _parse_names(tags or "", "--tags", 1)
+    )
     descriptions = _parse_descriptions(describe or [], names)
 
     import threading
@@ -94,6 +103,7 @@ def label(
     settings = {
         "goal": goal or (None if recall is None else "find"),
         "recall": recall,
+        "tags": tags and names,
         "labels_column": labels_column,
         "labels_session": labels_session,
         "guess_columns": guesses or None,
@@ -113,7 +123,9 @@ def label(
                 ids or "auto",
                 lambda done: progress.update(task, completed=done),
             )
-            session_id, notes = sessions.open_session(source, names, session, **settings)
+            session_id, notes = sessions.open_session(
+                source, None if tags else names, session, **settings
+            )
         sessions.explain(context, session_id, descriptions, instructions)
         notes += sessions.take_guesses(context, session_id, guesses or [])
         info = show_session(context, session_id)
@@ -121,7 +133,7 @@ def label(
         echo(f"{pool.rows:,} rows, {info.labeled:,} labeled.")
         if pool.waiting:
             notes.append(f"{pool.waiting:,} more pictures join in as they are encoded.")
-        if len(info.classes) == 2 and NameIndex(names[:1]).get(info.classes[1]):
+        if not tags and len(info.classes) == 2 and NameIndex(names[:1]).get(info.classes[1]):
             notes.append(f"The session keeps its order, in which {info.classes[1]!r} is positive.")
         for note in notes:
             echo(f"Note: {note}")
@@ -134,12 +146,12 @@ def label(
     server.serve(config, prepare)
 
 
-def _parse_classes(text: str) -> list[str]:
+def _parse_names(text: str, option: str, fewest: int) -> list[str]:
     [cells] = csv.reader([text.replace("\n", ",")], skipinitialspace=True)
     names = [cell.strip() for cell in cells]
-    if len(names) < 2 or not all(names) or len(set(names)) < len(names):
-        message = "give two or more different names, such as ham,spam."
-        raise BadParameter(message, param_hint="--classes")
+    if len(names) < fewest or not all(names) or len(set(names)) < len(names):
+        least = "two or more " * (fewest > 1)
+        raise BadParameter(f"give {least}different names, such as ham,spam.", param_hint=option)
     return names
 
 
@@ -148,7 +160,7 @@ def _parse_descriptions(options: list[str], classes: list[str]) -> dict[str, str
     for option in options:
         name, _, text = option.partition("=")
         if not text or not (known := NameIndex(classes).get(name)):
-            message = f"write NAME=TEXT, where NAME is one of --classes, not {option!r}."
+            message = f"write NAME=TEXT, where NAME is a class or tag, not {option!r}."
             raise BadParameter(message, param_hint="--describe")
         descriptions[known] = text.strip()
     return descriptions

@@ -67,8 +67,8 @@ def predict(
     read_options: "ReadOptions",
 ) -> None:
     """Score rows with a model file, with no server."""
-    from sparseband.model.classifier import load_model
     from sparseband.model.decision_rule import Rule
+    from sparseband.model.files import load_model
     from sparseband.model.predictions import Predictor
 
     if output and not output.absolute().parent.is_dir():

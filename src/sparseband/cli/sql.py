@@ -29,7 +29,7 @@ def sql(
     ] = False,
 ) -> None:
     """Print a model as one SQL query, which scores the rows of a table."""
-    from sparseband.model.classifier import load_model
+    from sparseband.model.files import load_model
 
     query = load_model(model).to_sql(
         table,

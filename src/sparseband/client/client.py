@@ -214,11 +214,22 @@ class Client:
     def delete_pool(self, pool_id: str) -> None:
         self._transport.delete(pool_path(pool_id))
 
-    def create_session(self, pool_id: str, classes: Iterable[Any], **settings: Any) -> Session:
-        """Of two `classes`, the negative is first. `settings` are those of POST /v1/sessions."""
+    def create_session(
+        self,
+        pool_id: str,
+        classes: Iterable[Any] = (),
+        *,
+        tags: Iterable[Any] = (),
+        **settings: Any,
+    ) -> Session:
+        """Give `classes`, of two the negative first, or `tags`, of which a row may have several.
+
+        `settings` are those of POST /v1/sessions.
+        """
         if described := settings.get("descriptions"):
             settings["descriptions"] = {as_name(name): text for name, text in described.items()}
-        body = {"pool_id": pool_id, "classes": list(map(as_name, classes)), **settings}
+        names = {"classes": list(map(as_name, classes)), "tags": as_names(tags)}
+        body = {"pool_id": pool_id, **{kind: own for kind, own in names.items() if own}, **settings}
         return self.session(self._transport.call(SessionInfo, "POST", "/v1/sessions", json=body).id)
 
     def session(self, session_id: str) -> Session:

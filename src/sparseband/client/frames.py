@@ -69,6 +69,8 @@ class Frame:
     def beside(self, results: Any, classes: Sequence[str]) -> Any:
         """A table with a row for each of ours, as a frame of our kind that joins onto ours."""
         for name in set(CLASS_COLUMNS) & set(results.column_names):
+            if pa.types.is_list(results[name].type):  # of tags
+                continue
             typed = results[name].cast(_class_type(classes))
             results = results.set_column(results.column_names.index(name), name, typed)
         if self.index is not None:
@@ -108,15 +110,23 @@ def results_table(export: Any, ids: Sequence[str], removed: Iterable[str]) -> An
     return own.take(pa.array([places[item_id] for item_id in ids], pa.int64()))
 
 
-def predictions_table(predictions: Sequence[Prediction], explain: bool) -> Any:
+def predictions_table(predictions: Sequence[Prediction], explain: bool, tagged: bool) -> Any:
     """With the columns of `sparseband predict`."""
     columns = {
-        PREDICTION: pa.array([row.label for row in predictions], pa.string()),
+        PREDICTION: pa.array([row.tags for row in predictions], pa.list_(pa.string()))
+        if tagged
+        else pa.array([row.label for row in predictions], pa.string()),
         "sparseband_score": pa.array([row.score for row in predictions], pa.float64()),
     }
-    for part in ("reasons", "explanation") if explain else ():
+    for part in ("reasons", "explanation") if explain and not tagged else ():
         entries = [row.model_dump(include={part})[part] for row in predictions]
         columns[f"sparseband_{part}"] = pa.array(entries)
+    if explain and tagged:
+        reasons = ((row.tag_reasons or {}).items() for row in predictions)
+        parts = [
+            [{"tag": tag, **dict(part)} for tag, own in row for part in own] for row in reasons
+        ]
+        columns["sparseband_reasons"] = pa.array(parts)
     chances = [row.probabilities or {} for row in predictions]
     for name in chances[0] if chances else ():
         columns[f"sparseband_probability_{name}"] = pa.array([row[name] for row in chances])

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
-from sparseband.client.values import as_name
+from sparseband.client.values import as_answer
 from sparseband.errors import InputError
 from sparseband.tables.schema import FEATURE_KINDS
 from sparseband.wire.pools import Item, Pool
 from sparseband.wire.sessions import SessionInfo
+
+Answer = str | list[str] | None  # a class, some tags, or an abstention
 
 
 class Briefing(SessionInfo):
@@ -27,8 +29,8 @@ class Briefing(SessionInfo):
 
 def consult(
     oracle: Callable[..., Any], items: Sequence[Item], briefing: Briefing | None
-) -> dict[str, str | None]:
-    """A label, or None, by item id."""
+) -> dict[str, Answer]:
+    """By item id."""
     reply = oracle(list(items), briefing) if briefing else oracle(list(items))
     if inspect.iscoroutine(reply):
         with ThreadPoolExecutor(1) as thread:  # in a notebook, this thread has a loop already
@@ -40,7 +42,7 @@ def consult(
         raise InputError(
             f"The oracle got a list of {len(items)} and returned one of {len(answers)}."
         )
-    return {item.id: as_name(answer) for item, answer in zip(items, answers, strict=True)}
+    return {item.id: as_answer(answer) for item, answer in zip(items, answers, strict=True)}
 
 
 def needs_briefing(oracle: Callable[..., Any]) -> bool:

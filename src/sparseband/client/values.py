@@ -20,6 +20,12 @@ def as_name(value: Any) -> Any:
     return value if isinstance(value, str) else as_text(value)
 
 
+def as_answer(value: Any) -> Any:
+    """A class's name, a list of tags, or None."""
+    is_one = isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable)
+    return as_name(value) if is_one or getattr(value, "ndim", 1) == 0 else as_names(value)
+
+
 def json_batches(rows: Iterable[Mapping[Any, Any]]) -> Iterator[list[Any]]:
     """Rows as JSON values, in lists that a server takes in one request. NaN becomes null."""
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_NON_STR_KEYS

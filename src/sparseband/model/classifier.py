@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, fields
 from functools import partial
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -49,7 +49,6 @@ from sparseband.tables.names import listed
 if TYPE_CHECKING:
     from sparseband.model.estimator import SparsebandClassifier
 
-_FORMAT = Format("sparseband model", 2)
 _EFFECTS = TypeAdapter(list[Effect])
 _SCORED_AT_ONCE = 10_000
 _EXPLAINED_AT_ONCE = 200  # tracing shares back to words takes memory in its square
@@ -61,6 +60,8 @@ class Model:
     Rows are dicts or a pandas or polars frame. A model of one column also takes that column's
     cells: strings for text, and an array or sparse matrix for vectors.
     """
+
+    FORMAT = Format("sparseband model", 2)
 
     def __init__(
         self,
@@ -95,6 +96,11 @@ class Model:
         return describe_weights(self.featurizer, self.decision, self.classes_.tolist())
 
     @property
+    def probability_names(self) -> list[str]:
+        """What it gives a probability of. Classes that have been merged count once."""
+        return list(dict.fromkeys(self.classes_)) if self.calibration else []
+
+    @property
     def guess_columns(self) -> list[str]:
         """`predict` and `predict_proba` use these where a row has them. Scores never do."""
         return list(self.weighing.columns.names) if self.weighing else []
@@ -123,7 +129,7 @@ class Model:
         """
         rule = Rule(threshold, positive, min_confidence, max_novelty)
         judged = self.judge_batch(as_batch(rows, self.featurizer.columns, self.guess_columns), rule)
-        return np.array(judged.labels, dtype=object)
+        return np.fromiter(judged.answers, object)
 
     def predict_proba(self, rows: Any) -> Probabilities:
         """Each row's probability of each of `classes_`."""
@@ -170,19 +176,15 @@ class Model:
         ignore_guesses: bool = False,
     ) -> str:
         """A query, for "postgresql" or "sqlite", that gives the table's rows with predictions."""
+        rule = Rule(threshold, positive, min_confidence, max_novelty).over(self.rule)
+        guessed = [] if ignore_guesses else self.guess_columns
+        return self._query(rule, guessed, dialect=dialect, table=table, schema=schema)
+
+    def _query(self, rule: Rule, guess_columns: Sequence[str], **place: Any) -> str:
         from sparseband.model.sql import write_query
 
-        return write_query(
-            self.featurizer,
-            self.decision,
-            self.classes_.tolist(),
-            self.calibration,
-            Rule(threshold, positive, min_confidence, max_novelty).over(self.rule),
-            guess_columns=[] if ignore_guesses else self.guess_columns,
-            dialect=dialect,
-            table=table,
-            schema=schema,
-        )
+        model = self.featurizer, self.decision, self.classes_.tolist(), self.calibration
+        return write_query(*model, rule, guess_columns, **place)
 
     def score_batch(self, batch: Batch) -> Scores:
         parts = batch.split(_SCORED_AT_ONCE)
@@ -202,8 +204,20 @@ class Model:
 
     def judge_batch(self, batch: Batch, rule: Rule, answers: Indices | None = None) -> Judgements:
         """`answers` are those of the programs that it weighs, of shape (rows, programs)."""
-        (scores, novelty), weigh = self.score_with_novelty(batch), self.weigher(batch, answers)
-        rule = rule.over(self.rule)
+        return self.judge_scores(
+            *self.score_with_novelty(batch), rule.over(self.rule), batch, answers
+        )
+
+    def judge_scores(
+        self,
+        scores: Scores,
+        novelty: Vector | None,
+        rule: Rule,
+        guessed: Batch | None,
+        answers: Any = None,
+    ) -> Judgements:
+        """`guessed` are the rows, if their guesses are to count."""
+        weigh = None if guessed is None else self.weigher(guessed, answers)
         return judge(scores, self.classes_.tolist(), self.calibration, rule, weigh, novelty)
 
     def weigher(self, batch: Batch, answers: Indices | None = None) -> Weigh | None:
@@ -224,29 +238,30 @@ class Model:
         Path(path).write_bytes(self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return _FORMAT.pack(
-            {
-                "classes": self.classes_.tolist(),
-                "about": self.about,
-                "effects": [asdict(effect) for effect in self.effects],
-                "decision": decision_document(self.decision),
-                "calibration": self.calibration and asdict(self.calibration),
-                **asdict(self.rule),
-                "novelty": self.detector and self.detector.model_dump(),
-                "guesses": self.weighing.to_document()
-                if self.weighing and self.guess_columns
-                else None,
-                "featurizer": self.featurizer.model_dump(),
-                "examples": worked_examples(self.featurizer, self.decision_function),
-            }
-        )
+        return self.FORMAT.pack(self._document())
+
+    def _document(self) -> dict[str, Any]:
+        return {
+            "classes": self.classes_.tolist(),
+            "about": self.about,
+            "effects": [asdict(effect) for effect in self.effects],
+            "decision": decision_document(self.decision),
+            "calibration": self.calibration and asdict(self.calibration),
+            **asdict(self.rule),
+            "novelty": self.detector and self.detector.model_dump(),
+            "guesses": self.weighing.to_document()
+            if self.weighing and self.guess_columns
+            else None,
+            "featurizer": self.featurizer.model_dump(),
+            "examples": worked_examples(self.featurizer, self.decision_function),
+        }
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        return _FORMAT.unpack(data, cls._from_document, "The model file")
+        return cls.FORMAT.unpack(data, cls.from_document, "The model file")
 
     @classmethod
-    def _from_document(cls, document: dict[str, Any]) -> Self:
+    def from_document(cls, document: dict[str, Any]) -> Self:
         featurizer = Featurizer.model_validate(document["featurizer"])
         decision, classes = decision_from_document(document["decision"]), document["classes"]
         check_decision(decision, featurizer.dimension, len(classes))
@@ -265,26 +280,3 @@ class Model:
             model.detector = Detector.model_validate(kept)
             model.score_with_novelty(blank_row(featurizer))  # parts that do not fit raise here
         return model
-
-
-def load_model(
-    path: str | PathLike[str], embedding_model: str | PathLike[str] | None = None
-) -> Model:
-    """Open a model file. `embedding_model` says where the one it was trained with is now."""
-    try:
-        with Path(path).open("rb") as file:
-            model = _FORMAT.read(file, Model._from_document, fspath(path))
-    except OSError as error:
-        raise InputError(f"{fspath(path)} cannot be read: {error.strerror}.") from error
-    if model.featurizer.embedders:
-        needed = model.featurizer.embedders[0].model
-        if embedding_model is not None:
-            model.featurizer = model.featurizer.with_embedding_model(fspath(embedding_model))
-        try:
-            model.featurizer.embedders[0].open()
-        except InputError as error:
-            raise InputError(
-                f"{error} {fspath(path)} needs {needed}. To use a copy of it, give its folder as "
-                "--embedding-model, or as embedding_model in Python."
-            ) from error
-    return model

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -62,6 +63,18 @@ class Judgements:
     probabilities: dict[str, Vector]  # by class; empty if the model has none
     likeliest: list[str]  # the labels, were no row left to a person
     novelty: Vector | None = None
+
+    @property
+    def confidence(self) -> Vector:
+        """What `min_confidence` is set against."""
+        return np.array(
+            [self.probabilities[label][row] for row, label in enumerate(self.likeliest)]
+        )
+
+    @property
+    def answers(self) -> list[Any]:
+        """Each row's class, or its list of tags."""
+        return self.labels
 
 
 def judge(

@@ -35,6 +35,9 @@ class GuessColumns:
                 guesses[:, place] = [numbers[text] for text in texts]
         return guesses
 
+    def names_any(self, batch: Batch) -> bool:
+        return bool((self.read(batch) != NO_GUESS).any())
+
     def odd_values(self, cells: Iterable[object]) -> Counter[str]:
         """Those that are neither empty nor a class, each with its number of cells."""
         odd = Counter[str]()

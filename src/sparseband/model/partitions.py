@@ -23,7 +23,7 @@ from sparseband.tables.batch import Batch
 from sparseband.tables.cells.convert import Reading, convert
 from sparseband.tables.formats.parquet import columns_of, named_range_index, open_parquet
 from sparseband.tables.names import NameIndex, listed
-from sparseband.tables.schema import Column
+from sparseband.tables.schema import Column, ListColumn
 
 CONNECT_SECONDS = 10
 _BATCH_ROWS = 4096
@@ -33,6 +33,7 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 @dataclass(frozen=True)
 class _Job:
+    kind: type[Model]
     model: bytes  # a model file, which any later release on a worker can read
     source: Path
     target: Path
@@ -53,7 +54,14 @@ def score_data_set(
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
     draft.mkdir()
     try:
-        job = _Job(predictor.model.to_bytes(), source, draft, predictor.rule, predictor.explain)
+        job = _Job(
+            type(predictor.model),
+            predictor.model.to_bytes(),
+            source,
+            draft,
+            predictor.rule,
+            predictor.explain,
+        )
         if scheduler is None:
             rows = sum(_score_part(part, job) for part in parts)
         else:
@@ -108,7 +116,7 @@ def _keep(job: _Job) -> _Job:
 
 
 def _score_part(part: Path, job: _Job) -> int:
-    predictor = Predictor(Model.from_bytes(job.model), job.rule, job.explain)
+    predictor = Predictor(job.kind.from_bytes(job.model), job.rule, job.explain)
     try:
         # Each level in turn, so that a task which outlives a failed run cannot revive its folder.
         for folder in reversed(part.parents[:-1]):
@@ -123,7 +131,11 @@ def _score_file(
     predictor: Predictor, file: Any, constants: Mapping[str, str | None], target: Path
 ) -> int:
     added = {
-        column.name: pa.float64() if column.kind == "number" else pa.string()
+        column.name: pa.list_(pa.string())
+        if isinstance(column, ListColumn)
+        else pa.float64()
+        if column.kind == "number"
+        else pa.string()
         for column in predictor.columns
     }
     kept = [field for field in file.schema_arrow if not is_prediction(field.name)]

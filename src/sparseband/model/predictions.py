@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import Rule
 from sparseband.model.explanation import Contribution, Explanation
+from sparseband.model.tags.tag_model import TagExplanation, TagModel
 from sparseband.tables.batch import Batch
-from sparseband.tables.schema import Cell, Column
+from sparseband.tables.schema import Cell, Column, as_lists
 
 EXPLAINED_FEATURES = 5
 
@@ -41,10 +42,10 @@ class Predictor:
 
     @property
     def columns(self) -> list[Column]:
-        classes = dict.fromkeys(self.model.classes_) if self.model.calibration else {}
+        classes = self.model.probability_names
         probabilities = [Column(name=PROBABILITY + name, kind="number") for name in classes]
         return [
-            PREDICTION,
+            as_lists(PREDICTION) if isinstance(self.model, TagModel) else PREDICTION,
             SCORE,
             *([_EXPLANATION, _REASONS] if self.explain else []),
             *probabilities,
@@ -55,18 +56,24 @@ class Predictor:
         batch = self.model.featurizer.enrich(batch)
         judged = self.model.judge_batch(batch, self.rule)
         cells: dict[str, Sequence[Cell]] = {
-            PREDICTION.name: list(judged.labels),
+            PREDICTION.name: judged.answers,
             SCORE.name: judged.scores.tolist(),
         }
         if self.explain:
             explained = self.model.explain_batch(batch, EXPLAINED_FEATURES)
-            cells[_EXPLANATION.name] = [_as_text(row, row.contributions) for row in explained]
-            cells[_REASONS.name] = [_as_text(row, row.reasons) for row in explained]
+            cells[_EXPLANATION.name] = [_in_words(row, "contributions") for row in explained]
+            cells[_REASONS.name] = [_in_words(row, "reasons") for row in explained]
         cells |= {PROBABILITY + name: p.tolist() for name, p in judged.probabilities.items()}
         return cells if judged.novelty is None else cells | {NOVELTY.name: judged.novelty.tolist()}
 
     def extend(self, batch: Batch) -> Batch:
         return replace(batch, cells=batch.cells | self.cells(batch))
+
+
+def _in_words(explained: Explanation, part: str) -> str:
+    if not isinstance(explained, TagExplanation):
+        return _as_text(explained, getattr(explained, part))
+    return "\n".join(f"{tag}: {_in_words(own, part)}" for tag, own in explained.by_tag.items())
 
 
 def _as_text(explained: Explanation, contributions: list[Contribution]) -> str:

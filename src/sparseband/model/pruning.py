@@ -47,5 +47,7 @@ def prune(
         discreet=featurizer.discreet,
     )
     if isinstance(decision, Multiclass):
-        return pruned, Multiclass(tuple(map(cards.get, range(len(decision.scorers)))))
+        return pruned, replace(
+            decision, scorers=tuple(map(cards.get, range(len(decision.scorers))))
+        )
     return pruned, cards[1]

@@ -19,6 +19,7 @@ from sparseband.learner.decision import (
     Scorer,
     scorers_of,
 )
+from sparseband.learner.tags.tagger import Tagger
 
 _DECISION = Format("sparseband decision", 2)
 _ARRAYS = Format("sparseband state", 1)
@@ -27,6 +28,7 @@ _KINDS: dict[str, type[Scorer]] = {
     "kernel": KernelMachine,
     "scorecard": Scorecard,
 }
+_OF_A_TAGGER = [field.name for field in fields(Tagger)[1:]]
 _OWN_TO_A_CLASS = ("indices", "cuts", "values", "coefficients", "intercept")
 
 
@@ -51,8 +53,10 @@ def decision_document(decision: Decision) -> dict[str, Any]:
         return _scorer_document(decision)
     documents = [_scorer_document(scorer) if scorer else None for scorer in decision.scorers]
     shared = next(filter(None, documents))
+    is_tagger = isinstance(decision, Tagger)
     return {
-        "type": "multiclass",
+        "type": "tagger" if is_tagger else "multiclass",
+        **{name: getattr(decision, name) for name in _OF_A_TAGGER if is_tagger},
         "shared": {key: part for key, part in shared.items() if key not in _OWN_TO_A_CLASS},
         "scorers": [
             own and {key: own[key] for key in _OWN_TO_A_CLASS if key in own} for own in documents
@@ -85,15 +89,15 @@ def _scorer_document(decision: Scorer) -> dict[str, Any]:
 
 
 def decision_from_document(document: dict[str, Any]) -> Decision:
-    if document["type"] != "multiclass":
+    if document["type"] not in ("multiclass", "tagger"):
         return _scorer_from_document(document)
     shared = document["shared"]
-    return Multiclass(
-        tuple(
-            None if own is None else _scorer_from_document(own | shared)
-            for own in document["scorers"]
-        )
+    scorers = tuple(
+        None if own is None else _scorer_from_document(own | shared) for own in document["scorers"]
     )
+    if document["type"] == "tagger":
+        return Tagger(scorers, *(document[name] for name in _OF_A_TAGGER))
+    return Multiclass(scorers)
 
 
 def _scorer_from_document(document: dict[str, Any]) -> Scorer:
@@ -112,7 +116,13 @@ def calibration_from_document(document: dict[str, float] | None) -> Calibration 
 
 def check_decision(decision: Decision, dimension: int, classes: int) -> None:
     """Raise ValueError unless it tells so many classes apart, in rows of so many features."""
-    if isinstance(decision, Multiclass):
+    if isinstance(decision, Tagger):
+        arrays = [getattr(decision, name) for name in _OF_A_TAGGER]
+        require(len(decision.scorers) == classes and any(decision.scorers), "a name for each tag")
+        shapes = [(classes,)] * 4 + [(len(decision.points), 2, classes)]
+        require([each.shape for each in arrays] == shapes, "numbers for each tag")
+        require(all(np.isfinite(each).all() for each in arrays), "finite numbers")
+    elif isinstance(decision, Multiclass):
         require(len(decision.scorers) == classes > 2, "a name for each class")
         require(len(scorers_of(decision)) >= 2, "at least two scorers")
     else:

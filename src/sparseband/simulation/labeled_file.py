@@ -15,7 +15,7 @@ from sparseband.tables.names import NameIndex, listed, name_key
 from sparseband.tables.reading import Table, open_table
 from sparseband.tables.schema import FEATURE_KINDS, ReadOptions
 from sparseband.tables.writing import write_table
-from sparseband.wire.sessions import MOST_CLASSES
+from sparseband.wire.common import MOST_CLASSES
 
 HELD_OUT_SHARE = 0.25
 _AFFIRMATIVE = {"1", "+1", "1.0", "true", "yes", "positive"}

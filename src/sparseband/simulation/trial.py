@@ -6,7 +6,8 @@ from typing import Any
 
 from sparseband.client.client import Client
 from sparseband.errors import SparsebandError
-from sparseband.model.classifier import Model, load_model
+from sparseband.model.classifier import Model
+from sparseband.model.files import load_model
 from sparseband.simulation.problem import Problem
 
 LABELS_PER_ASK = 10  # a fit is due this often, so each batch comes from a fresh band

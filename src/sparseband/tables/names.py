@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -76,6 +77,10 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     quoted = [repr(name[:60]) for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def commonest(values: Counter[str]) -> str:
+    return ", ".join(f"{value!r} ({rows:,})" for value, rows in values.most_common(5))
 
 
 @lru_cache(maxsize=COLUMNS)  # asked of every column, for every batch

@@ -44,6 +44,14 @@ class Column(BaseModel):
     date_order: DateOrder | None = Field(None, description="The order, if the file showed it.")
 
 
+class ListColumn(Column):
+    """Of an export, whose cells are lists of names. A format that has no lists gets their JSON."""
+
+
+def as_lists(column: Column) -> ListColumn:
+    return ListColumn(name=column.name, kind=column.kind)
+
+
 class ReadOptions(BaseModel):
     """Each option settles something that is otherwise worked out from the file."""
 

@@ -15,7 +15,7 @@ from sparseband.tables.cells.vectors import sparse_rows
 from sparseband.tables.formulas import escape_formula
 from sparseband.tables.names import name_key
 from sparseband.tables.references.ris_export import write_ris
-from sparseband.tables.schema import Column
+from sparseband.tables.schema import Column, ListColumn
 
 ExportFormat: TypeAlias = Literal["csv", "jsonl", "parquet", "ris"]
 
@@ -70,6 +70,8 @@ def _csv_cells(batch: Batch, column: Column) -> list[object]:
     values = _values(batch, column)
     if column.kind == "vector":
         return [_json(vector).decode() for vector in values]
+    if isinstance(column, ListColumn):
+        return list(map(as_text, values))
     return [escape_formula(value) if isinstance(value, str) else value for value in values]
 
 
@@ -107,6 +109,7 @@ def _parquet(columns: dict[str, Column], batches: Iterable[Batch]) -> Iterator[b
     schema = pa.schema(
         {"id": pa.string()}
         | {n: sparse if c.sparse else types.get(c.kind, pa.string()) for n, c in columns.items()}
+        | {n: pa.list_(pa.string()) for n, c in columns.items() if isinstance(c, ListColumn)}
     )
     outbox = _Outbox()
     with pq.ParquetWriter(outbox, schema) as writer:
@@ -114,7 +117,8 @@ def _parquet(columns: dict[str, Column], batches: Iterable[Batch]) -> Iterator[b
             arrays: list[Sequence[Any]] = [batch.ids]
             for column in columns.values():
                 values = _values(batch, column)
-                arrays.append(values if column.kind in types else list(map(as_text, values)))
+                is_typed = column.kind in types or isinstance(column, ListColumn)
+                arrays.append(values if is_typed else list(map(as_text, values)))
             writer.write_batch(pa.record_batch(arrays, schema=schema))
             yield outbox.collect()
     yield outbox.collect()

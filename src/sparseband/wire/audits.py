@@ -120,7 +120,9 @@ class Estimates(BaseModel):
     accuracy: Interval
     precision: Interval | None = Field(description="That of the second of two classes.")
     recall: Interval | None = Field(description="That of the second of two classes.")
-    classes: list[ClassEstimates] = []
+    classes: list[ClassEstimates] = Field([], description="Or tags.")
+    micro_f1: Interval | None = Field(None, description="With tags: of them all together.")
+    macro_f1: Interval | None = Field(None, description="With tags: the mean of their F1s.")
     confusions: list[Confusion] = Field([], description="The commonest first.")
     answered_by: list[Answerer] = Field([], description="Whose answers the figures rest on.")
     calibration: CalibrationCheck | None = Field(None, description="null without probabilities.")
@@ -191,6 +193,8 @@ class Draw(BaseModel):
     chance: float
     prediction: str
     label: str | None
+    tags: list[str] | None = Field(None, description="With tags, `label` as a list.")
+    predicted_tags: list[str] | None = None
     skipped: bool
     annotator: str | None = None
     source: Source | None = None

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 MOST_ITEMS = 1000  # in one offer or one page
 NONE_OF_THESE = "none of these"  # a class that a session gains when someone first answers so
 MOST_BATCH = 10_000  # labels in one request, or rows to predict
+MOST_CLASSES = 1000  # or tags
 MOST_WAIT = 60  # seconds
 _MOST_KEYS = 100
 

@@ -71,6 +71,8 @@ class Suspect(AnsweredItem):
     current: str = Field(description="The guess or label that may be wrong.")
     chance_wrong: float | None = Field(description="The model's own estimate, if there is one.")
     suggestion: str = Field(description="The likeliest of the other classes.")
+    current_tags: list[str] | None = Field(None, description="With tags, `current` as a list.")
+    suggested_tags: list[str] | None = None
     guesses: dict[str, str] = Field(description="By column.")
 
 

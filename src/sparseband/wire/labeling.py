@@ -1,11 +1,22 @@
 """Asking for items, answering them, and reading the answers back."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-from sparseband.wire.common import MOST_BATCH, MOST_ITEMS, Id, Name, Page, Request, Source, Wait
+from sparseband.wire.common import (
+    MOST_BATCH,
+    MOST_CLASSES,
+    MOST_ITEMS,
+    Id,
+    Name,
+    Page,
+    Request,
+    Source,
+    Wait,
+)
 from sparseband.wire.pools import Item
 
 EventKind = Literal["label", "correction", "undo", "skip", "edit", "removal", "return"]
@@ -13,6 +24,40 @@ EventKind = Literal["label", "correction", "undo", "skip", "edit", "removal", "r
 Annotator = Annotated[
     str, StringConstraints(min_length=1, max_length=410, pattern=r"^[^\x00-\x1f]+$")
 ]
+
+NO_TAGS = "no tags"
+TagNames = Annotated[list[Name], Field(max_length=MOST_CLASSES)]
+Among = Annotated[
+    TagNames | None,
+    Field(
+        description="The tags that were considered; by default, all. The others stay as they were."
+    ),
+]
+
+
+def in_words(tags: Sequence[str]) -> str:
+    return "; ".join(tags) or NO_TAGS
+
+
+class Choice(Request):
+    label: Name | None = Field(None, description="The class.")
+    tags: TagNames | None = Field(
+        None, description="Or all the tags that apply, which may be none."
+    )
+
+    @model_validator(mode="after")
+    def _check_one_kind(self) -> Self:
+        if (self.label is None) == (self.tags is None):
+            raise ValueError("give either `label` or `tags`")
+        return self
+
+
+class Said(BaseModel):
+    """With tags, `label` has them in words, for people to read."""
+
+    tags: list[str] | None = Field(None, description="null with classes, or with no answer.")
+    unknown: list[str] = Field([], description="Tags that it does not speak of.")
+    tied: list[str] = Field([], description="Tags on which the votes tie.")
 
 
 class Signed(Request):
@@ -56,19 +101,19 @@ class Offer(BaseModel):
     items: list[LeasedItem]
 
 
-class NewLabel(Request):
+class NewLabel(Choice):
     item_id: Id
-    label: Name
 
 
 class NewLabels(Signed):
     source: Source = "human"
     labels: list[NewLabel] = Field(min_length=1, max_length=MOST_BATCH)
+    among: Among = None
 
 
-class Correction(Signed):
+class Correction(Signed, Choice):
     source: Source = "human"
-    label: Name
+    among: Among = None
     final: bool = Field(False, description="Settle the item, whatever others said. Admins only.")
 
 
@@ -93,7 +138,7 @@ class Receipt(BaseModel):
     )
 
 
-class Label(BaseModel):
+class Label(Said):
     item_id: str
     label: str
     annotator: str
@@ -113,7 +158,7 @@ class CellEdit(BaseModel):
     after: Any
 
 
-class Event(BaseModel):
+class Event(Said):
     """An answer, or what became of an answered row. The latter has no `annotator`."""
 
     number: int
@@ -152,7 +197,7 @@ class NotePage(Page):
     notes: list[Note]
 
 
-class AnsweredItem(Item):
+class AnsweredItem(Said, Item):
     label: str | None = Field(description="The named annotator's, or else the one in force.")
     votes: list[Label] = Field(
         [], description="Those that the caller may see, on its duplicates too."
@@ -172,7 +217,19 @@ class EditedItemPage(Page):
     items: list[EditedItem]
 
 
-class Disagreement(BaseModel):
+class OpenTag(AnsweredItem):
+    probability: float | None = Field(description="Of the tag, if a model has learned it.")
+
+
+class OpenTags(BaseModel):
+    """Answered rows on which one tag is unknown."""
+
+    counts: dict[str, int] = Field(description="Of such rows, for each tag that has any.")
+    tag: str | None = Field(description="The one that `items` are for.")
+    items: list[OpenTag] = Field(description="Those on which it is likeliest, in that order.")
+
+
+class Disagreement(Said):
     item_id: str
     label: str | None = Field(description="The label in force; null for a tie.")
     votes: list[Label]
@@ -200,5 +257,6 @@ class Agreement(BaseModel):
     classes: dict[str, int] = Field(description="Labels in force, by class.")
     ties: int
     alpha: float | None = Field(description="Krippendorff's alpha among people.")
+    tag_alphas: dict[str, float | None] = Field({}, description="The same, for each tag.")
     annotators: list[AnnotatorTally]
     withdrawn: dict[str, int] = Field({}, description="Answers that can be restored, by annotator.")

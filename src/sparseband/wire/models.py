@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from sparseband.wire.common import MOST_BATCH, Id, Name, Page, Request, Wait
+from sparseband.wire.common import MOST_BATCH, MOST_CLASSES, Id, Name, Page, Request, Wait
 
 CATCH_UP_SECONDS = 30  # for the fit of the latest labels, before a download
 
@@ -64,6 +64,7 @@ class SupportVector(BaseModel):
 class Doubt(BaseModel):
     item_id: str
     label: str
+    tag: str | None = Field(None, description="With tags: the one that is doubted most.")
     chance_wrong: float
 
 
@@ -127,6 +128,7 @@ class ModelInfo(FitReport, ModelSummary):
         [], description="The most important first. Of more than two classes, up to 200 for each."
     )
     has_probabilities: bool = False
+    thresholds: dict[str, float] = Field({}, description="With tags: from which each applies.")
 
 
 class Live(BaseModel):
@@ -141,6 +143,7 @@ class Live(BaseModel):
     previous_labels_used: int = 0
     threshold: float | None = Field(None, description="Used wherever a request names none.")
     positive: str | None = None
+    thresholds: dict[str, float] = Field({}, description="By tag, in place of the model's own.")
     min_confidence: float | None = Field(None, description="As is this cut-off, and the next.")
     max_novelty: float | None = None
 
@@ -162,6 +165,11 @@ class Pin(Request, CutOffs):
     model_id: Id | None = Field(description='An id, or "newest". null removes the pin.')
     threshold: Probability | None = Field(None, description="To serve it with.")
     positive: Name | None = Field(None, description="The threshold's class; the second of two.")
+    thresholds: dict[Name, Probability] | None = Field(
+        None,
+        max_length=MOST_CLASSES,
+        description="By tag. They replace those that it was last pinned with.",
+    )
 
     @model_validator(mode="after")
     def _check_model(self) -> Self:
@@ -276,6 +284,7 @@ class Contribution(BaseModel):
 
 class Prediction(BaseModel):
     label: str | None = Field(description="null only where a cut-off leaves the row to a person.")
+    tags: list[str] | None = Field(None, description="With tags; `label` then has them in words.")
     score: float = Field(
         description="Signed for two classes; for more, the best one's lead. It uses no guess."
     )
@@ -287,6 +296,10 @@ class Prediction(BaseModel):
     probabilities: dict[str, float] | None = None
     explanation: list[Contribution] | None = None
     reasons: list[Contribution] | None = Field(None, description="The same, by word and column.")
+    tag_reasons: dict[str, list[Contribution]] | None = Field(
+        None,
+        description="`reasons` for each tag that applies, or else for the nearest.",
+    )
     intercept: float | None = Field(None, description="With the explanation, it sums to `score`.")
     toward: str | None = Field(None, description="The class that contributions above 0 speak for.")
     against: str | None = Field(None, description="The class that those below 0 speak for.")

@@ -101,3 +101,10 @@ class Duplicate(BaseModel):
 
 class DuplicatePage(Page):
     duplicates: list[Duplicate]
+
+
+class FoundTags(BaseModel):
+    """In a pool's first 50,000 rows."""
+
+    columns: dict[str, list[str]] = Field(description="The names that each column seems to list.")
+    flags: list[str] = Field(description="Columns of yes and no, each of which could be a tag.")

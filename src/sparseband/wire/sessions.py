@@ -7,9 +7,17 @@ from pydantic import BaseModel, Field, StringConstraints, computed_field, model_
 
 from sparseband.learner.settings import Options, Sparsity
 from sparseband.learner.strategies import DEFAULT_RECALL
-from sparseband.wire.common import MOST_ITEMS, Id, Name, Page, Request, composed, look_of
+from sparseband.wire.common import (
+    MOST_CLASSES,
+    MOST_ITEMS,
+    Id,
+    Name,
+    Page,
+    Request,
+    composed,
+    look_of,
+)
 
-MOST_CLASSES = 1000
 MOST_GUESS_COLUMNS = 50
 
 Description = Annotated[str, StringConstraints(max_length=5000, pattern=r"^[^\x00]*$")]
@@ -43,7 +51,13 @@ ShowGuesses = Annotated[
 class NewSession(Request, LearnerSettings):
     pool_id: Id
     classes: list[Name] = Field(
-        min_length=2, max_length=MOST_CLASSES, description="Of two, the negative one first."
+        [], min_length=2, max_length=MOST_CLASSES, description="Of two, the negative one first."
+    )
+    tags: list[Name] = Field(
+        [],
+        min_length=1,
+        max_length=MOST_CLASSES,
+        description="In place of classes: a row may have any.",
     )
     descriptions: dict[Name, Description] = Field(
         {}, description="By class. Labelers see them, and the learner starts from them."
@@ -64,14 +78,32 @@ class NewSession(Request, LearnerSettings):
         None, description="Start from this session's labels, on the rows whose content is the same."
     )
 
+    @property
+    def names(self) -> list[str]:
+        return self.classes or self.tags
+
+    def _check_tags(self) -> None:
+        if len({look_of(name).casefold() for name in self.tags}) < len(self.tags):
+            raise ValueError("the tags must differ, by more than case or spaces")
+        if self.goal == "find":
+            raise ValueError('"goal": "find" looks for one class. Give two `classes`, and no tags')
+        if self.strategy not in ("adaptive", "random") or self.intercept is False:
+            raise ValueError("tags need the strategy adaptive or random, and an intercept")
+
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
-        names = {composed(name): name for name in self.classes}
+        if bool(self.classes) == bool(self.tags):
+            raise ValueError("give either `classes`, of which a row has one, or `tags`")
+        if self.tags:
+            self._check_tags()
+        names = {composed(name): name for name in self.names}
         if len(set(map(look_of, self.classes))) < len(self.classes):
             raise ValueError("the classes must differ, by more than spaces")
         for name in self.descriptions:
             if composed(name) not in names:
-                raise ValueError(f"{name!r} has a description, but is not one of the classes")
+                raise ValueError(
+                    f"{name!r} has a description, but is not one of the classes or tags"
+                )
         self.descriptions = {
             names[composed(name)]: text for name, text in self.descriptions.items() if text.strip()
         }
@@ -115,8 +147,12 @@ class ClassMerger(Request):
     into: Name = Field(description="The class that takes over its labels.")
 
 
+class TagRemoval(Request):
+    name: Name
+
+
 class ClassChange(BaseModel):
-    kind: Literal["add", "rename", "merge"]
+    kind: Literal["add", "rename", "merge", "remove"]
     name: str
     to: str | None = Field(description="The new name, or the class that it was merged into.")
     after_event: int = Field(description="The history up to this number has the names before it.")
@@ -146,6 +182,7 @@ class Seeding(BaseModel):
     reuse: Reuse | None
     unlabeled: int = Field(description="Rows whose known label is none of the classes.")
     odd_values: dict[str, int] = Field(description="The commonest such labels, with their rows.")
+    notes: list[str] = Field([], description="How tags were read, and which names were not.")
 
     @computed_field(description="The same, in sentences.")  # type: ignore[prop-decorator]
     @property
@@ -161,7 +198,7 @@ class Seeding(BaseModel):
         if self.odd_values:
             values = ", ".join(f"{value!r} ({rows:,})" for value, rows in self.odd_values.items())
             sentences.append(f"These values are no class, so their rows are unlabeled: {values}.")
-        return " ".join(sentences)
+        return " ".join([*sentences, *self.notes])
 
 
 class Giveaway(BaseModel):
@@ -174,7 +211,8 @@ class SessionInfo(LearnerSettings):
     id: str
     name: str
     pool_id: str
-    classes: list[str]
+    classes: list[str] = Field(description="Or its tags.")
+    tags: list[str] = Field([], description="Empty if a row has one class.")
     descriptions: dict[str, str] = Field({}, description="By class.")
     instructions: str | None = None
     class_changes: list[ClassChange] = Field([], description="The oldest first.")

@@ -15,9 +15,12 @@ import * as storage from "./storage.js";
  * @property {string} itemId
  * @property {string} annotator
  * @property {string | null} holder Whose token must sign it; null without a login.
- * @property {string} [label]
+ * @property {string} [label] With tags, it has them in words.
+ * @property {string[] | null} [tags]
+ * @property {string[]} [among] The tags that were in view.
  * @property {boolean} [final]
  * @property {string} [text] Of a note.
+ * @typedef {{label: string, tags?: string[] | null, among?: string[]}} Said
  * @typedef {Answer & {id: string}} Entry
  * @typedef {Entry & {reason: string}} Refusal
  */
@@ -144,7 +147,8 @@ class Outbox extends EventTarget {
 const canBeSigned = ({ sessionId, holder }) => !holder || Boolean(tokenFor(sessionId, holder));
 
 /** @param {Entry} entry @returns {Promise<Wire<"Receipt"> | null>} A note has none. */
-function post({ id, kind, sessionId, itemId, annotator, holder, label, final, text }) {
+function post({ id, kind, sessionId, itemId, annotator, holder, label, tags, among, final, text }) {
+  const choice = tags ? { tags } : { label };
   const session = `sessions/${sessionId}`;
   const options = {
     token: tokenFor(sessionId, holder),
@@ -152,7 +156,7 @@ function post({ id, kind, sessionId, itemId, annotator, holder, label, final, te
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
   if (kind === "label") {
-    const body = { annotator, labels: [{ item_id: itemId, label }] };
+    const body = { annotator, among, labels: [{ item_id: itemId, ...choice }] };
     return request("POST", `${session}/labels`, { ...options, body });
   }
   if (kind === "skip") {
@@ -165,7 +169,11 @@ function post({ id, kind, sessionId, itemId, annotator, holder, label, final, te
     return request("PUT", `${session}/notes`, { ...options, query, body: { annotator, text } });
   return kind === "undo"
     ? request("DELETE", `${session}/labels`, { ...options, query: { ...query, annotator, final } })
-    : request("PUT", `${session}/labels`, { ...options, query, body: { annotator, label, final } });
+    : request("PUT", `${session}/labels`, {
+        ...options,
+        query,
+        body: { annotator, ...choice, among, final },
+      });
 }
 
 export const outbox = new Outbox();

@@ -49,6 +49,16 @@ export class SessionApi {
     return this.#call("POST", "/classes/merge", { body: { name, into } });
   }
 
+  /** @param {string} name */
+  removeTag(name) {
+    return this.#call("POST", "/tags/remove", { body: { name } });
+  }
+
+  /** @param {Query} query @returns {Promise<Wire<"OpenTags">>} */
+  unknown(query) {
+    return this.#call("GET", "/tags/unknown", { query });
+  }
+
   delete() {
     return this.#call("DELETE", "");
   }

@@ -14,17 +14,21 @@ export const range = (low, high, digits = 1) =>
 const CONFUSIONS_SHOWN = 12;
 
 /** @param {Scope} scope @param {Wire<"Estimates">} estimates */
-export function estimatesChart({ session: { classes }, nameOf }, estimates) {
+export function estimatesChart({ session: { classes, tags }, nameOf }, estimates) {
   const { accuracy, skipped, answered_by, calibration } = estimates;
   const worstCase = range(accuracy.low_with_skips, accuracy.high_with_skips);
-  const many = estimates.classes.length > 2;
+  const many = tags.length > 0 || estimates.classes.length > 2;
   return h(
     "div",
     { class: "stack" },
     h(
       "ul",
       { class: "estimates" },
-      estimate("Accuracy", "Rows that it gets right", accuracy, ""),
+      tags.length > 0 && [
+        estimate("Micro F1", "All tags together", estimates.micro_f1, "No row has a tag yet."),
+        estimate("Macro F1", "The average tag", estimates.macro_f1, "No row has a tag yet."),
+      ],
+      estimate("Accuracy", `Rows that it gets ${tags.length ? "wholly " : ""}right`, accuracy, ""),
       parts(estimates),
       !many && secondClass(estimates),
     ),

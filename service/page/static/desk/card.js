@@ -126,7 +126,9 @@ export class Card {
         if (failure instanceof ApiError && failure.status === 409) {
           fill(
             waiting,
-            "There is no model yet. It comes once you have labeled rows of two classes.",
+            session.tags.length
+              ? "There is no model yet. It comes once a row has a tag."
+              : "There is no model yet. It comes once you have labeled rows of two classes.",
           );
         } else {
           waiting.remove();

@@ -5,21 +5,24 @@ import { h } from "../ui/dom.js";
 import { bindKeys, keyButton } from "../ui/keys.js";
 import { classPicker } from "../ui/picker.js";
 
-/** @import { Scope } from "../session/screen.js" */
+/**
+ * @import { Scope } from "../session/screen.js"
+ * @import { Feed } from "./feed.js"
+ * @typedef {object} Choices
+ * @property {HTMLElement} element
+ * @property {HTMLElement[]} buttons Those that need an item.
+ * @property {HTMLInputElement} [input] For a name's letters, so that the shortcuts need Alt.
+ * @property {() => void} [clear] For the next item.
+ * @property {(guess: Wire<"Prediction"> | null) => void} [suggest]
+ */
 
 const MOST_IN_A_LINE = 4;
 
-/**
- * @param {Scope} scope
- * @param {(name: string) => unknown} answer
- * @returns {{element: HTMLElement, buttons: HTMLElement[], picker?: ReturnType<typeof classPicker>}}
- */
-export function choices({ session, signal }, answer) {
+/** @param {Scope} scope @param {Feed} feed @returns {Choices} */
+export function classChoices({ session, signal }, feed) {
   const classes = ownClasses(session);
-  if (classes.length > MOST_KEYED) {
-    const picker = classPicker(session, answer);
-    return { element: picker.element, buttons: [], picker };
-  }
+  const answer = (/** @type {string} */ label) => feed.answer({ label });
+  if (classes.length > MOST_KEYED) return { ...classPicker(session, answer), buttons: [] };
   const buttons = classes.map((name, index) => {
     const [key, action] = [`${index + 1}`, () => answer(name)];
     bindKeys(document, { [key]: action }, signal);

@@ -8,7 +8,8 @@ import { enterDesk, leaveDesk } from "./tabs.js";
 import { MOST_STEPS, Trail } from "./trail.js";
 
 /**
- * @import { Entry } from "../api/outbox.js"
+ * @import { Entry, Said } from "../api/outbox.js"
+ * @import { Step } from "./trail.js"
  * @import { Scope } from "../session/screen.js"
  * @typedef {"band" | "audit" | "review"} Queue `review` has what programs left to people.
  */
@@ -27,7 +28,7 @@ let newest;
 const open = new Set();
 
 export class Feed extends EventTarget {
-  /** The first is on screen. @type {(Wire<"Item"> & {guesses?: Record<string, string>})[]} */
+  /** The first is on screen. @type {(Wire<"Item"> & {guesses?: Record<string, string>, undone?: Step})[]} */
   items = [];
   /** @type {Wire<"Offer"> | null} */
   offer = null;
@@ -81,16 +82,16 @@ export class Feed extends EventTarget {
     persist(() => this.#followRows(was === is)).catch(() => {}); // asking reports a refusal
   }
 
-  /** @param {string | null} label null skips. */
-  async answer(label) {
+  /** @param {Said | null} said null skips. */
+  async answer(said) {
     const item = this.items.shift();
     if (!item) return;
-    const step = { item, label, saved: false };
+    const step = { item, label: null, ...said, saved: false };
     this.trail.push(step);
     this.#returned.delete(item.id);
     const itemId = item.id;
     step.saved = await this.#scope.save(
-      label === null ? { kind: "skip", itemId } : { kind: "label", itemId, label },
+      said === null ? { kind: "skip", itemId } : { kind: "label", itemId, ...said },
     );
     if (!step.saved) this.trail.remove(step);
     this.#changed();
@@ -99,7 +100,7 @@ export class Feed extends EventTarget {
   async undo() {
     const step = await this.trail.last();
     if (!step || !this.trail.steps.includes(step)) return;
-    const { item } = step;
+    const item = Object.assign(step.item, { undone: step });
     this.items = [item, ...this.items.filter(({ id }) => id !== item.id)];
     this.#returned.add(item.id);
     this.trail.remove(step);

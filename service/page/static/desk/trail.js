@@ -6,7 +6,7 @@ import { presentLabel } from "../ui/classes.js";
 
 /**
  * @import { Scope } from "../session/screen.js"
- * @typedef {{item: Wire<"Item">, label: string | null, saved: boolean, inForce?: string | null}} Step
+ * @typedef {{item: Wire<"Item">, label: string | null, tags?: string[] | null, saved: boolean, inForce?: string | null}} Step
  */
 
 export const MOST_STEPS = 20;
@@ -87,7 +87,9 @@ export class Trail extends EventTarget {
     const items = await api.itemsById(events.map(({ item_id }) => item_id));
     return events.flatMap((event) => {
       const item = items.get(event.item_id);
-      return item ? [{ item, label: presentLabel(session, event), saved: true }] : [];
+      return item
+        ? [{ item, label: presentLabel(session, event), tags: event.tags, saved: true }]
+        : [];
     });
   }
 

@@ -5,12 +5,14 @@ import { backlogBar } from "../files/backlog.js";
 import { driftNote } from "../drift/note.js";
 import { findingProgress } from "../finding/progress.js";
 import { doubtfulNote } from "../lists/doubtful.js";
+import { tagChoices } from "../tags/choices.js";
+import { unknownNote } from "../tags/unknown.js";
 import { chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { itemSummary } from "../ui/item.js";
 import { bindKeys, keyButton } from "../ui/keys.js";
 import { Card } from "./card.js";
-import { choices } from "./choices.js";
+import { classChoices } from "./choices.js";
 import { editedNote } from "./edited.js";
 import { Feed } from "./feed.js";
 import { instructions } from "./instructions.js";
@@ -33,22 +35,22 @@ export function deskView(scope, queue) {
   const audit = queue === "audit"; // no guess is ever shown for its rows
   const { classes } = scope.session;
   const feed = new Feed(scope, queue);
-  const card = new Card(scope, feed, (guess) => picker?.suggest(guess));
+  const card = new Card(scope, feed, (guess) => answers.suggest?.(guess));
   const bandProgress = scope.session.goal === "find" ? findingProgress : sessionProgress;
   const progress = { band: bandProgress, audit: auditProgress, review: reviewProgress }[queue];
   const trail = h("ol", { class: "trail", "aria-label": "Your last answers" });
 
-  const answers = choices(scope, (name) => feed.answer(name));
-  const { picker } = answers;
+  const answers = (scope.session.tags.length ? tagChoices : classChoices)(scope, feed);
+  const { input } = answers;
   const control = (
     /** @type {string} */ key,
     /** @type {string} */ text,
     /** @type {() => unknown} */ action,
   ) => {
     bindKeys(document, { [key.toLowerCase()]: action }, scope.signal);
-    return keyButton(picker ? `Alt+${key}` : key, text, "quiet", action);
+    return keyButton(input ? `Alt+${key}` : key, text, "quiet", action);
   };
-  const none = noneButton(scope, (name) => feed.answer(name), picker?.input);
+  const none = noneButton(scope, (label) => feed.answer({ label }), input);
   const skip = control("S", "Skip", () => feed.answer(null));
   const undo = control("U", "Undo", () => feed.undo());
   const guess =
@@ -56,12 +58,12 @@ export function deskView(scope, queue) {
   const notes = deskNotes(scope, feed);
   card.element.append(notes.element);
   const note = control("N", "Note", notes.edit);
-  const allKeys = keyButton(picker ? "Alt+?" : "?", "All keys", "quiet all-keys", scope.showKeys);
+  const allKeys = keyButton(input ? "Alt+?" : "?", "All keys", "quiet all-keys", scope.showKeys);
 
   // On a touch screen, a focused field would cover the item with a keyboard.
-  const home = (!matchMedia("(pointer: coarse)").matches && picker?.input) || card.body;
+  const home = (!matchMedia("(pointer: coarse)").matches && input) || card.body;
   home.dataset.focus = "";
-  picker?.input.addEventListener("keydown", ({ key, defaultPrevented }) => {
+  input?.addEventListener("keydown", ({ key, defaultPrevented }) => {
     if (key === "Escape" && !defaultPrevented) card.body.focus();
   });
 
@@ -69,7 +71,8 @@ export function deskView(scope, queue) {
     const left = card.element.dataset.item;
     card.update();
     // Letters that were typed while no item was there are meant for the one that comes.
-    if (left !== undefined && left !== card.element.dataset.item) picker?.clear();
+    const typedAhead = left === undefined && input?.value;
+    if (left !== card.element.dataset.item && !typedAhead) answers.clear?.();
     // Not `disabled`, which would take the focus away.
     for (const button of [...answers.buttons, none, skip, note, guess])
       button?.setAttribute("aria-disabled", `${!feed.items.length}`);
@@ -94,7 +97,7 @@ export function deskView(scope, queue) {
   };
   // After a click, Space must scroll the item and not press that button again.
   const returnFocus = (/** @type {MouseEvent} */ click) =>
-    click.detail > 0 && click.target !== picker?.input && home.focus({ preventScroll: true });
+    click.detail > 0 && click.target !== input && home.focus({ preventScroll: true });
   feed.addEventListener("change", update);
   addEventListener("session", update, { signal: scope.signal });
   update();
@@ -103,7 +106,13 @@ export function deskView(scope, queue) {
     { class: "desk" },
     progress(scope, feed),
     backlogBar(scope),
-    !audit && [driftNote(scope), seedingNote(scope), editedNote(scope), doubtfulNote(scope)],
+    !audit && [
+      driftNote(scope),
+      seedingNote(scope),
+      editedNote(scope),
+      unknownNote(scope),
+      doubtfulNote(scope),
+    ],
     instructions(scope),
     card.element,
     h("div", { onclick: returnFocus }, answers.element),
@@ -113,9 +122,10 @@ export function deskView(scope, queue) {
 }
 
 /** @param {Step} step @param {string[]} classes */
-function fateOf({ label, saved, inForce = label }, classes) {
+function fateOf({ label, tags, saved, inForce = label }, classes) {
   if (!saved) return "saving…";
   // A class that was renamed a moment ago is in force under a name that this screen lacks.
-  if (inForce === label || (inForce !== null && !classes.includes(inForce))) return "saved";
+  if (inForce === label || (inForce !== null && !tags && !classes.includes(inForce)))
+    return "saved";
   return inForce === null ? "saved, but tied" : `saved, but “${inForce}” stands`;
 }

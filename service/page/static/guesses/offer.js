@@ -7,6 +7,7 @@ import { checkbox } from "../ui/forms.js";
 /** @import { ClassList } from "../start/classes.js" */
 
 // Before any class is named, only a column's name can tell.
+const TAG_BREAK = /[;|,[\]"']/;
 const SOUNDS_LIKE_GUESSES = /guess|pred|llm|gpt|crowd|weak|label|class/i;
 const LONGEST_CLASS = 200;
 
@@ -27,7 +28,9 @@ export function guessOffer(classes) {
     const names = new Set(classes.values().classes.filter(Boolean).map(plain));
     const values = cells.get(column) ?? [];
     if (column === taken || !values.length) return false;
-    if (names.size) return 2 * values.filter((v) => names.has(plain(v))).length >= values.length;
+    const hasName = (/** @type {string} */ value) =>
+      [value, ...value.split(TAG_BREAK)].some((part) => names.has(plain(part)));
+    if (names.size) return 2 * values.filter(hasName).length >= values.length;
     return answers.includes(column) || SOUNDS_LIKE_GUESSES.test(column);
   };
   const offered = () => [...cells.keys()].filter((column) => chosen.has(column) || fits(column));

@@ -2,6 +2,7 @@
 
 import { answerableRow } from "../lists/answerable.js";
 import { PAGE_ROWS, focus } from "../lists/rows.js";
+import { answerWith } from "../tags/picker.js";
 import { credit } from "../team/credit.js";
 import { fill, h } from "../ui/dom.js";
 import { chance } from "../ui/format.js";
@@ -78,8 +79,8 @@ export async function suspects(scope, filters) {
 /** The server does not filter these. @param {Scope} scope @param {Wire<"Suspect">[]} items @param {Filters} filters */
 async function matching({ api }, items, { q, label, annotator }) {
   const wanted = items.filter(
-    ({ current, votes }) =>
-      (!label || current === label) &&
+    ({ current, current_tags, votes }) =>
+      (!label || (current_tags ?? [current]).includes(label)) &&
       (!annotator || votes.some((vote) => vote.annotator === annotator)),
   );
   if (!q) return wanted;
@@ -107,9 +108,11 @@ function suspectRow(scope, item) {
     (kind === "label" || Object.keys(guesses).length > 1) &&
       guessChips(scope.session.classes, guesses),
   ];
+  const said = (/** @type {string} */ label, /** @type {string[] | null | undefined} */ tags) =>
+    tags ? answerWith(scope.session, tags) : { label };
   const shortcuts = [
-    { key: "Y", text: `Change to ${suggestion}`, label: suggestion },
-    { key: "O", text: `Keep ${current}`, label: current },
+    { key: "Y", text: `Change to ${suggestion}`, ...said(suggestion, item.suggested_tags) },
+    { key: "O", text: `Keep ${current}`, ...said(current, item.current_tags) },
   ];
   return answerableRow(scope, item, { about, shortcuts, final: kind === "label" || undefined });
 }

@@ -2,6 +2,7 @@
 
 import { outbox } from "../api/outbox.js";
 import { editNote, noteLine } from "../session/notes.js";
+import { tagPicks } from "../tags/picks.js";
 import { credit } from "../team/credit.js";
 import { MOST_KEYED, NONE_OF_THESE, chip, ownClasses, takesNone } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
@@ -13,7 +14,7 @@ import { removeButton } from "./removal.js";
 import { focus, recordRow } from "./rows.js";
 
 /**
- * @import { Answer } from "../api/outbox.js"
+ * @import { Answer, Said } from "../api/outbox.js"
  * @import { Scope } from "../session/screen.js"
  * @import { Choice } from "./changed.js"
  * @import { Child } from "../ui/dom.js"
@@ -37,7 +38,7 @@ const undoOnArrival = new WeakMap();
  * @param {boolean} [options.confirms] Whether choosing the same label again means something.
  * @param {boolean} [options.blind] Only the annotator's own vote is shown, and a choice is a vote.
  * @param {boolean} [options.final] Whether a choice is a ruling. By default, where a vote might lose.
- * @param {{key: string, text: string, label: string}[]} [options.shortcuts] Keys for given labels.
+ * @param {(Said & {key: string, text: string})[]} [options.shortcuts] Keys for given labels.
  */
 export function answerableRow(scope, item, options) {
   const { about, marks, body, confirms, blind = false, final, shortcuts = [] } = options;
@@ -49,13 +50,14 @@ export function answerableRow(scope, item, options) {
   const changes = changesOf(session, annotator, item.id);
   /** The annotator's answers as they will be, once those on their way are saved. @type {Choice[] | null} */
   let expected = null;
-  const ownChoices = () => expected ?? item.votes.filter(isOwn);
+  const ownChoices = () =>
+    expected ?? item.votes.filter(isOwn).map((vote) => asChoice(session, vote));
   let turns = 0;
   /** By the last receipt. It may be another's label, which a blind row does not show. @type {string | null | undefined} */
   let inForce;
 
   const show = () => {
-    choice.show(item.label);
+    choice.show(item);
     // A single vote is worth naming if it is another's, and `about` has not told of it.
     const telling =
       item.votes.length > 1 ||
@@ -74,12 +76,12 @@ export function answerableRow(scope, item, options) {
     item = found?.get(item.id) ?? item;
     show();
   };
-  /** @param {Pick<Answer, "kind" | "label" | "final">} answer @param {string} [done] What to say if it stands. */
+  /** @param {Pick<Answer, "kind" | "label" | "tags" | "among" | "final">} answer @param {string} [done] What to say if it stands. */
   const send = async (answer, done) => {
     const turn = ++turns;
     inForce = undefined;
     const before = confirms || status.textContent === "Saving…" ? null : JSON.stringify(item.votes);
-    if (answer.label) choice.show(answer.label);
+    if (answer.label) choice.show({ ...answer, label: answer.label });
     status.textContent = "Saving…";
     const saved = await scope.save({ ...answer, itemId: item.id });
     if (turn === turns) await reload();
@@ -91,10 +93,10 @@ export function answerableRow(scope, item, options) {
   const rivals = (/** @type {Wire<"Label">} */ vote) =>
     vote.final || (!isOwn(vote) && vote.source === "human" && !vote.imported);
   const isRemoved = () => row.classList.contains("removed"); // its keys outlast its buttons
-  const choose = (/** @type {string} */ label) => {
+  const choose = (/** @type {Said} */ said) => {
     undoOnArrival.delete(row);
     if (isRemoved()) return;
-    const chosen = { label, final: !blind && (final ?? item.votes.some(rivals)) };
+    const chosen = { ...said, final: !blind && (final ?? item.votes.some(rivals)) };
     expected = changes.choose(ownChoices(), chosen);
     send({ kind: "correction", ...chosen });
   };
@@ -114,7 +116,7 @@ export function answerableRow(scope, item, options) {
 
   const note = h("button", { class: "link", onclick: writeNote }, "Note");
   const undo = h("button", { class: "link", onclick: takeBack }, "Undo");
-  const choice = picks(session, item.id, choose);
+  const choice = (session.tags.length ? tagPicks : picks)(session, item.id, choose);
   const row = recordRow(scope, item, [...[about].flat(2), votes, note, undo, status], marks, body);
   row.firstElementChild?.append(notes);
   row.append(choice.element);
@@ -122,10 +124,11 @@ export function answerableRow(scope, item, options) {
     status.before(editButton(scope, item) || "", removeButton(scope, row, item.id));
   show();
 
-  const keyed = ownClasses(session).length > MOST_KEYED ? [] : ownClasses(session);
-  const answer = (/** @type {string} */ name) => () => {
+  const keyed =
+    session.tags.length || ownClasses(session).length > MOST_KEYED ? [] : ownClasses(session);
+  const answer = (/** @type {Said} */ said) => () => {
     const [undoEarlier, next] = [undoOnArrival.get(row), row.nextElementSibling];
-    choose(name);
+    choose(said);
     if (!next) return;
     focus(next);
     undoOnArrival.set(next, () => {
@@ -139,12 +142,12 @@ export function answerableRow(scope, item, options) {
     if (document.activeElement !== row) undoOnArrival.delete(row);
   });
   const keys = [
-    ...keyed.map((name, index) => [index + 1, answer(name)]),
-    ...(takesNone(session) ? [[0, answer(NONE_OF_THESE)]] : []),
-    ...shortcuts.map(({ key, label }) => [key.toLowerCase(), answer(label)]),
+    ...keyed.map((label, index) => [index + 1, answer({ label })]),
+    ...(takesNone(session) ? [[0, answer({ label: NONE_OF_THESE })]] : []),
+    ...shortcuts.map(({ key, text, ...said }) => [key.toLowerCase(), answer(said)]),
   ];
-  const buttons = shortcuts.map(({ key, text, label }) =>
-    keyButton(key, text, "quiet", answer(label)),
+  const buttons = shortcuts.map(({ key, text, ...said }) =>
+    keyButton(key, text, "quiet", answer(said)),
   );
   if (buttons.length) notes.before(h("div", { class: "shortcuts" }, buttons));
   bindKeys(row, { ...Object.fromEntries(keys), c: choice.openPicker, n: writeNote, u: undoLast });
@@ -156,8 +159,14 @@ export function answerableRow(scope, item, options) {
   return row;
 }
 
+/** @param {Wire<"SessionInfo">} session @param {Wire<"Label">} vote @returns {Choice} */
+function asChoice({ classes }, { label, tags, unknown, final }) {
+  const among = classes.filter((name) => !unknown.includes(name));
+  return tags ? { label, tags, among, final } : { label, final };
+}
+
 /** Who says what. @param {Scope} scope @param {Wire<"AnsweredItem">} item */
-function standing(scope, { id, label, votes }) {
+function standing(scope, { id, label, tied, votes }) {
   const { session } = scope;
   const say = (/** @type {Wire<"Label">} */ vote) =>
     h(
@@ -174,7 +183,9 @@ function standing(scope, { id, label, votes }) {
   );
   const ruled = votes.some((vote) => vote.final);
   return [
-    ruled ? h("b", { class: "settled" }, "Settled") : label === null && h("b", {}, "Tie"),
+    ruled
+      ? h("b", { class: "settled" }, "Settled")
+      : (label === null || tied.length > 0) && h("b", {}, "Tie"),
     ...own.map(say),
     elsewhere.size > 0 && h("span", {}, "On duplicates:"),
     ...[...elsewhere.values()].map(([vote]) => say(vote)),

@@ -1,8 +1,8 @@
 // The labels that this tab has replaced in lists, so that Undo can bring them back.
 
 /**
- * @typedef {{label: string, final: boolean}} Choice
- * @typedef {{from: string | undefined, to: Choice}} Change
+ * @typedef {import("../api/outbox.js").Said & {final: boolean}} Choice
+ * @typedef {{from: Choice | undefined, to: Choice}} Change
  */
 
 /** By session, annotator and item. They outlast a row, which a new search replaces. @type {Map<string, Change[]>} */
@@ -15,9 +15,9 @@ export function changesOf({ id, class_changes }, annotator, itemId) {
   return {
     /** @param {Choice[]} own The annotator's vote and ruling. @param {Choice} to @returns {Choice[]} As they will be. */
     choose(own, to) {
-      const from = own.find(({ final }) => final === to.final)?.label;
-      if (from !== to.label) changes.set(key, [...made(), { from, to }]);
-      return replaced(own, to.final, to.label);
+      const from = own.find(({ final }) => final === to.final);
+      if (from?.label !== to.label) changes.set(key, [...made(), { from, to }]);
+      return replaced(own, to.final, to);
     },
     /** @param {Choice[]} own @returns {{earlier?: Choice, own: Choice[]}} */
     undo(own) {
@@ -27,14 +27,14 @@ export function changesOf({ id, class_changes }, annotator, itemId) {
       const stands = own.some(
         (choice) => choice.final === final && choice.label === last?.to.label,
       );
-      const label = stands ? last?.from : undefined;
-      return { earlier: label ? { label, final } : undefined, own: replaced(own, final, label) };
+      const earlier = stands ? last?.from : undefined;
+      return { earlier, own: replaced(own, final, earlier) };
     },
   };
 }
 
-/** @param {Choice[]} own @param {boolean} final @param {string} [label] */
-const replaced = (own, final, label) => [
+/** @param {Choice[]} own @param {boolean} final @param {Choice} [by] */
+const replaced = (own, final, by) => [
   ...own.filter((choice) => choice.final !== final),
-  ...(label ? [{ label, final }] : []),
+  ...(by ? [by] : []),
 ];

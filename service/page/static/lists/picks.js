@@ -9,7 +9,7 @@ import { classPicker } from "../ui/picker.js";
 
 const MOST_BUTTONS = 4;
 
-/** @param {Classes} session @param {string} itemId @param {(name: string) => unknown} choose */
+/** @param {Classes} session @param {string} itemId @param {(said: {label: string}) => unknown} choose */
 export function picks(session, itemId, choose) {
   const { classes } = session;
   const element = h("div", {
@@ -27,16 +27,18 @@ export function picks(session, itemId, choose) {
     const picker = classPicker(session, (name) => {
       dialog.close();
       element.closest("li")?.focus();
-      choose(name);
+      choose({ label: name });
     });
     const dialog = openDialog("Choose a class", picker.element);
   };
   const buttons =
-    classes.length > MOST_BUTTONS ? null : classes.map((name) => button(name, () => choose(name)));
+    classes.length > MOST_BUTTONS
+      ? null
+      : classes.map((name) => button(name, () => choose({ label: name })));
   fill(element, buttons);
 
-  /** @param {string | null} label */
-  const show = (label) => {
+  /** @param {{label: string | null}} said */
+  const show = ({ label }) => {
     buttons?.forEach((each, place) =>
       each.setAttribute("aria-pressed", `${classes[place] === label}`),
     );

@@ -6,6 +6,7 @@ import { suspects } from "../guesses/suspects.js";
 import { onRowsChanged } from "../session/changes.js";
 import { downloads } from "../session/downloads.js";
 import { newsNote } from "../session/news.js";
+import { unknownPanel } from "../tags/unknown.js";
 import { figures, folded, linkButton, note, panel, state, table } from "../ui/blocks.js";
 import { chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
@@ -81,7 +82,7 @@ const LISTS = [
   },
   {
     title: "History",
-    intro: "The newest first. Choose another class to correct a label.",
+    intro: "The newest first. You can correct each label where it stands.",
     load: history,
     forAll: true,
   },
@@ -151,6 +152,7 @@ export async function reviewView(scope) {
     (known > 0 || (admin && toCheck)) &&
       filterBar(scope, [...new Set(annotators.map(({ annotator }) => annotator))], filter),
     error,
+    admin && (await unknownPanel(scope)),
     lists.open,
     report?.sources,
     askSkippedAgain(scope),

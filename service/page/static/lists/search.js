@@ -69,16 +69,15 @@ export async function searchView(scope) {
   await search();
 
   const classes = ownClasses(scope.session);
+  const byName = scope.session.tags.length > 0 || classes.length > MOST_KEYED;
   const key = (/** @type {string} */ name) => h("kbd", {}, name);
   const keys = h(
     "p",
     { class: "key-help" },
     key("Enter"),
     " goes to the hits, ",
-    classes.length > MOST_KEYED
-      ? key("C")
-      : [key("1"), classes.length > 2 ? " to " : " and ", key(`${classes.length}`)],
-    classes.length > MOST_KEYED ? " labels one, " : " label one, ",
+    byName ? key("C") : [key("1"), classes.length > 2 ? " to " : " and ", key(`${classes.length}`)],
+    byName ? " labels one, " : " label one, ",
     key("J"),
     " and ",
     key("K"),
@@ -110,10 +109,14 @@ async function hits(scope, words, cursor) {
 
 /** @param {Scope} scope */
 function invitation({ session }) {
-  const rows = session.classes.length > 2 ? "the rows of a class" : `“${session.classes[1]}” rows`;
+  const rows = session.tags.length
+    ? "the rows of a tag"
+    : session.classes.length > 2
+      ? "the rows of a class"
+      : `“${session.classes[1]}” rows`;
   return state(
     "Know what you are looking for?",
-    `Search for words that ${rows} tend to have, and label a few hits. That is the quickest start when a class is rare.`,
+    `Search for words that ${rows} tend to have, and label a few hits. That is the quickest start when they are rare.`,
   );
 }
 

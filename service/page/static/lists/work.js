@@ -35,7 +35,7 @@ export function edited(scope, { q, label, annotator }) {
     const wanted = page.items.filter(
       (item) =>
         hits.has(item.id) &&
-        (!label || item.label === label) &&
+        (!label || (item.tags ?? [item.label]).includes(label)) &&
         (!annotator || item.votes.some((vote) => vote.annotator === annotator)),
     );
     const rows = wanted.map((item) => {
@@ -57,7 +57,7 @@ export async function doubts(scope, { q, label, annotator }) {
   const all = (await scope.api.model({ model_id: "newest" })).doubts;
   const wanted = (await withItems(scope.api, all, { q })).filter(
     ([doubt, { votes }]) =>
-      (!label || doubt.label === label) &&
+      (!label || (doubt.tag ?? doubt.label) === label) &&
       (!annotator || votes.some((vote) => vote.annotator === annotator)),
   );
   return pagedList(async (cursor) => {
@@ -74,7 +74,8 @@ export async function doubts(scope, { q, label, annotator }) {
         "span",
         {},
         `${percent(doubt.chance_wrong, 0)} chance that `,
-        h("bdi", {}, `“${doubt.label}”`),
+        doubt.tag && !item.tags?.includes(doubt.tag) && "leaving out ",
+        h("bdi", {}, `“${doubt.tag ?? doubt.label}”`),
         guess && [" by ", credit(scope, guess)],
         " is wrong",
       );

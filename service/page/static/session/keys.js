@@ -15,7 +15,7 @@ const seenHere = new Map();
 
 /** @param {Scope} scope */
 export function newKeysNotice({ session, signal }) {
-  const [{ id, class_changes }, classes] = [session, ownClasses(session)];
+  const [{ id, tags, class_changes }, classes] = [session, ownClasses(session)];
   const key = `keys-seen:${id}`;
   const now = { changes: class_changes.length, keyed: classes.length <= MOST_KEYED };
   /** @type {Layout} */
@@ -24,7 +24,9 @@ export function newKeysNotice({ session, signal }) {
     seenHere.set(id, now);
     write(key, now);
   };
-  const merges = class_changes.slice(seen.changes).filter(({ kind }) => kind === "merge");
+  const merges = class_changes
+    .slice(seen.changes)
+    .filter(({ kind }) => kind === "merge" || kind === "remove");
   if (now.keyed === seen.keyed && !(now.keyed && merges.length)) {
     accept();
     return null;
@@ -46,10 +48,12 @@ export function newKeysNotice({ session, signal }) {
   addEventListener("keydown", onKey, { capture: true, signal });
   const news = now.keyed
     ? [
-        ...merges.map(({ name, to }) => `“${name}” was merged into “${to}”.`),
+        ...merges.map(({ name, to }) => `“${name}” was ${to ? `merged into “${to}”` : "removed"}.`),
         `The keys are now ${classes.map((name, index) => `${index + 1} ${name}`).join(", ")}.`,
       ]
-    : [`There are now ${classes.length} classes, so you choose one by its name.`];
+    : [
+        `There are now ${classes.length} ${tags.length ? "tags" : "classes"}, so you choose one by its name.`,
+      ];
   const element = h(
     "div",
     { class: "note warning new-keys", role: "alert" },

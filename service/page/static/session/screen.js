@@ -16,6 +16,7 @@ import { modelView } from "../model/view.js";
 import { settingsView } from "../settings/view.js";
 import { teamView } from "../team/view.js";
 import { openDialog, table } from "../ui/blocks.js";
+import { tagKeys } from "../tags/picker.js";
 import { MOST_KEYED, ownClasses, takesNone } from "../ui/classes.js";
 import { h } from "../ui/dom.js";
 import { bindKeys } from "../ui/keys.js";
@@ -184,12 +185,14 @@ function tabsFor(me, session) {
 function openKeyList(tabs, session) {
   const classes = ownClasses(session);
   const keys = [
-    ...(classes.length > MOST_KEYED
-      ? [
-          ["Enter", "Label as the class that your letters found"],
-          ["Alt", "Hold it for the keys below while you type a class"],
-        ]
-      : classes.map((name, index) => [`${index + 1}`, `Label as ${name}`])),
+    ...(session.tags.length
+      ? tagKeys(session.tags)
+      : classes.length > MOST_KEYED
+        ? [
+            ["Enter", "Label as the class that your letters found"],
+            ["Alt", "Hold it for the keys below while you type a class"],
+          ]
+        : classes.map((name, index) => [`${index + 1}`, `Label as ${name}`])),
     ...(takesNone(session) ? [["0", "None of these"]] : []),
     ["S", "Skip"],
     ["U", "Undo"],

@@ -1,4 +1,4 @@
-// Adding, describing, renaming and merging the classes of a running session.
+// Adding, describing, renaming and merging the classes or tags of a running session.
 
 import { onRowsChanged } from "../session/changes.js";
 import { onRenewed, renewSession } from "../session/watch.js";
@@ -14,6 +14,24 @@ import { field, form, nameInput, select, submit } from "../ui/forms.js";
  */
 
 const FIRST_CLASSES = 12;
+const OF_CLASSES = {
+  noun: "class",
+  title: "Classes",
+  fewest: 2,
+  changes: "No change here loses a label.",
+  adding: "Earlier labels stay as they are. Search finds rows that belong in the new class.",
+};
+const OF_TAGS = {
+  noun: "tag",
+  title: "Tags",
+  fewest: 1,
+  changes: "The history keeps every answer as it was given.",
+  adding:
+    "It is unknown on the rows that were answered before. Review offers those on which it is likeliest.",
+};
+
+/** @param {Scope} scope */
+const wordsFor = ({ session }) => (session.tags.length ? OF_TAGS : OF_CLASSES);
 
 /** @param {Scope} scope */
 export async function classesPanel(scope) {
@@ -34,7 +52,8 @@ export async function classesPanel(scope) {
 
 /** @param {Scope} scope @param {Record<string, number>} labels By class. @param {number} unfolded */
 function classList(scope, labels, unfolded) {
-  const { classes } = scope.session;
+  const { classes, tags } = scope.session;
+  const { noun, title, fewest, changes } = wordsFor(scope);
   const list = h("ul", { class: "entries" });
   const action = (
     /** @type {string} */ verb,
@@ -58,15 +77,16 @@ function classList(scope, labels, unfolded) {
         h("p", { dir: "auto" }, descriptionOf(scope.session, name)),
       ),
       action("Edit", name, edit),
-      classes.length > 2 && action("Merge", name, merge),
+      classes.length > fewest && action("Merge", name, merge),
+      tags.length > fewest && action("Remove", name, remove),
     );
   return panel(
-    "Classes",
-    "Labelers see the descriptions, and the model starts from them. No change here loses a label.",
+    title,
+    `Labelers see the descriptions, and the model starts from them. ${changes}`,
     list,
     unfold(list, classes, entry, unfolded),
     scope.session.goal !== "find" &&
-      h("div", { class: "actions" }, h("button", { onclick: () => add(scope) }, "Add a class…")),
+      h("div", { class: "actions" }, h("button", { onclick: () => add(scope) }, `Add a ${noun}…`)),
   );
 }
 
@@ -82,13 +102,13 @@ function openChange(scope, title, change, ...children) {
 
 /** @param {Scope} scope */
 function add(scope) {
-  const advice = "Earlier labels stay as they are. Search finds rows that belong in the new class.";
+  const { noun, adding } = wordsFor(scope);
   openChange(
     scope,
-    "Add a class",
+    `Add a ${noun}`,
     ({ name, description }) => scope.api.addClass(name, description),
     classFields("", ""),
-    h("small", {}, advice),
+    h("small", {}, adding),
     submit("Add"),
   );
 }
@@ -102,7 +122,13 @@ function edit(scope, former) {
       await api.change({ descriptions: { [former]: description || null } });
     if (name !== former) await api.renameClass(former, name);
   };
-  openChange(scope, "Edit the class", save, classFields(former, about), submit("Save"));
+  openChange(
+    scope,
+    `Edit the ${wordsFor(scope).noun}`,
+    save,
+    classFields(former, about),
+    submit("Save"),
+  );
 }
 
 /** @param {Scope} scope @param {string} name */
@@ -113,14 +139,27 @@ function merge(scope, name) {
     [["", "Choose…"], ...others.map((other) => [other, other])],
     "",
   );
-  const effect = `All labels of “${name}” move to that class. The history keeps what was first answered, but a merge cannot be undone.`;
+  const { noun, title } = wordsFor(scope);
+  const effect = `All labels of “${name}” move to that ${noun}. The history keeps what was first answered, but a merge cannot be undone.`;
   openChange(
     scope,
-    "Merge classes",
+    `Merge ${title.toLowerCase()}`,
     () => scope.api.mergeClass(name, into.value),
     field(`Merge “${name}” into`, into),
     h("p", {}, effect),
     submit("Merge", "danger"),
+  );
+}
+
+/** @param {Scope} scope @param {string} name */
+function remove(scope, name) {
+  const effect = `“${name}” leaves every answer, the model and the exports. The history keeps which rows had it, but this cannot be undone.`;
+  openChange(
+    scope,
+    "Remove the tag",
+    () => scope.api.removeTag(name),
+    h("p", {}, effect),
+    submit("Remove", "danger"),
   );
 }
 

@@ -19,7 +19,7 @@ export class ClassList {
   edited = false;
   /** @type {Entry[]} */
   #entries = [];
-  #finding = false;
+  #goal = "classify";
   #list = h("ol", { class: "class-list" });
   #add = h(
     "button",
@@ -46,9 +46,10 @@ export class ClassList {
     this.#draw();
   }
 
-  /** Finding takes two classes, and starts from a description of the second. @param {boolean} finding */
-  setFinding(finding) {
-    this.#finding = finding;
+  /** Finding takes two classes, and starts from a description of the second. @param {string} goal */
+  setGoal(goal) {
+    this.#goal = goal;
+    const finding = goal === "find";
     const { classes } = this.values();
     if (finding && !classes.some(Boolean)) this.propose(SCREENING);
     else if (!finding && String(classes) === String(SCREENING)) this.propose(["", ""]);
@@ -114,14 +115,16 @@ export class ClassList {
   }
 
   #draw() {
-    const pair = this.#entries.length === PAIR.length;
+    const [tagging, finding] = [this.#goal === "tag", this.#goal === "find"];
+    const pair = !tagging && this.#entries.length <= PAIR.length;
+    while (pair && this.#entries.length < PAIR.length) this.#entries.push(this.#entry(""));
     const rows = this.#entries.map(({ name, description }, place) => {
       const { caption, example } = pair
         ? PAIR[place]
-        : { caption: `Class ${place + 1}`, example: "Its name" };
+        : { caption: `${tagging ? "Tag" : "Class"} ${place + 1}`, example: "Its name" };
       name.placeholder = example;
       description.placeholder =
-        this.#finding && place === 1
+        finding && place === 1
           ? "Describe what you are looking for"
           : "What belongs in it (optional)";
       description.ariaLabel = `Description ${place + 1}`;
@@ -136,11 +139,12 @@ export class ClassList {
         { class: `tone-${place % MOST_KEYED}` },
         h("label", { class: "field" }, h("span", {}, caption), name),
         description,
-        !pair && h("button", remove, "✕"),
+        !pair && this.#entries.length > 1 && h("button", remove, "✕"),
       );
     });
     fill(this.#list, rows);
     this.#hint.textContent = `${pair ? "" : `There are ${rows.length}. `}You can also paste a list, one name on each line.`;
-    this.#add.hidden = this.#hint.hidden = this.#finding;
+    this.#add.textContent = tagging ? "Add a tag" : "Add a class";
+    this.#add.hidden = this.#hint.hidden = finding;
   }
 }

@@ -1,20 +1,22 @@
-// Whether a session is to sort every row, or to find the few that matter.
+// Whether a session is to sort every row, to tag it, or to find the few that matter.
 
 import { h } from "../ui/dom.js";
 import { checkbox, countInput, field } from "../ui/forms.js";
 
 const GOALS = {
   classify: ["Sort rows into classes", "You get a model that labels the rest."],
+  tag: ["Give each row tags", "A row may have several of them, or none."],
   find: ["Find every relevant row", "You read the likeliest first, and learn when to stop."],
 };
 
-/** @param {(finding: boolean) => void} onChange */
+/** @param {(goal: string) => void} onChange */
 export function goalChoice(onChange) {
   let chosen = false;
   const options = Object.entries(GOALS).map(([value, [text, hint]]) =>
     checkbox(text, { type: "radio", name: "goal", value, checked: value === "classify" }, hint),
   );
-  const [, finding] = options.map((option) => /** @type {HTMLInputElement} */ (option.control));
+  const radios = options.map((option) => /** @type {HTMLInputElement} */ (option.control));
+  const finding = radios[2];
   const wanted = countInput({
     name: "recall",
     min: 50,
@@ -30,7 +32,7 @@ export function goalChoice(onChange) {
   );
   const follow = () => {
     recall.hidden = wanted.disabled = !finding.checked;
-    onChange(finding.checked);
+    onChange(radios.find(({ checked }) => checked)?.value ?? "");
   };
   const element = h("div", { class: "goals", role: "radiogroup", "aria-label": "Goal" }, options);
   element.addEventListener("change", () => {

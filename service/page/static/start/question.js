@@ -1,6 +1,7 @@
 // The question to ask of a pool: its classes, and the settings that most people leave alone.
 
 import { guessOffer } from "../guesses/offer.js";
+import { tagOffer } from "../tags/start.js";
 import { folded } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
@@ -33,6 +34,9 @@ export function questionForm(sessions, start) {
   const classes = new ClassList();
   const seeding = h("div");
   const guesses = guessOffer(classes);
+  const tags = tagOffer(classes, guesses.leaveOut);
+  /** Its tags are looked for only once they are wanted. @type {Wire<"Pool"> | undefined} */
+  let shown;
   const strategy = select({ name: "strategy" }, STRATEGIES);
   const sparsity = countInput({ name: "sparsity", placeholder: "Automatic" });
   const kernel = field("Kernel", select({ name: "kernel" }, KERNELS));
@@ -50,9 +54,11 @@ export function questionForm(sessions, start) {
     "A scorecard of whole words and values, which you can add up by hand.",
   );
   const learning = h("fieldset", { class: "contents" }, field("Strategy", strategy), kernel, plain);
-  const goal = goalChoice((finding) => {
-    classes.setFinding(finding);
-    learning.hidden = learning.disabled = finding; // it ranks in a way of its own
+  const goal = goalChoice((chosen) => {
+    classes.setGoal(chosen);
+    learning.hidden = learning.disabled = chosen === "find"; // it ranks in a way of its own
+    tags.element.hidden = !(seeding.hidden = chosen === "tag");
+    if (seeding.hidden && shown) tags.show(shown);
   });
 
   const earlier = Object.fromEntries(
@@ -65,11 +71,18 @@ export function questionForm(sessions, start) {
   });
   const element = form(
     "stack",
-    (values) => start({ ...settingsOf(classes.values(), values), guess_columns: guesses.values() }),
+    (values) => {
+      const settings = { ...settingsOf(classes.values(), values), guess_columns: guesses.values() };
+      const asTags = { goal: undefined, classes: undefined, tags: settings.classes };
+      return start(
+        values.goal === "tag" ? { ...settings, ...asTags, labels_column: tags.column() } : settings,
+      );
+    },
     goal.element,
     classes.element,
     h("div", { class: "fields" }, goal.recall),
     seeding,
+    tags.element,
     guesses.element,
     folded(
       "More settings",
@@ -102,7 +115,7 @@ export function questionForm(sessions, start) {
 
   /** @param {Wire<"Pool">} pool @param {Wire<"Item">[]} items Its first ones. */
   const show = (pool, items) => {
-    guesses.show(pool, items);
+    guesses.show((shown = pool), items);
     const answers = pool.columns.filter(({ kind }) => kind === "answer").map(({ name }) => name);
     const choices = Object.fromEntries(
       answers.map((name) => [name, `Start from the labels in “${name}”`]),
@@ -124,7 +137,8 @@ export function questionForm(sessions, start) {
     };
     seeds.addEventListener("change", propose);
     propose();
-    if (areReferences(pool.columns)) goal.proposeFinding();
+    if (seeding.hidden) tags.show(pool);
+    else if (areReferences(pool.columns)) goal.proposeFinding();
     fill(seeding, answers.length > 0 && field("This file has answers already", seeds, hint));
   };
   return { element, show, focus: () => classes.focus() };
@@ -136,7 +150,10 @@ function settingsOf(
   { kernel, labels_column, budget, votes, sparsity, recall, plain, ...texts },
 ) {
   const twice = named.classes.find((name, place) => named.classes.indexOf(name) < place);
-  if (twice) throw new Error(`Two classes are named “${twice}”. Give each its own name.`);
+  if (twice)
+    throw new Error(
+      `Two ${texts.goal === "tag" ? "tags" : "classes"} are named “${twice}”. Give each its own name.`,
+    );
   if (texts.goal === "find" && named.classes.length > 2)
     throw new Error("Finding takes two classes: the usual one, and the one to find.");
   const counts = Object.entries({ budget, votes, sparsity }).filter(([, value]) => value);

@@ -11,7 +11,7 @@ export const MOST_KEYED = 9;
 export const NONE_OF_THESE = "none of these";
 
 /** @param {Wire<"SessionInfo">} session */
-export const takesNone = ({ goal, plan }) => goal !== "find" && !plan;
+export const takesNone = ({ goal, plan, tags }) => goal !== "find" && !plan && !tags.length;
 
 /** The classes that number keys or the picker stand for. @param {Wire<"SessionInfo">} session */
 export const ownClasses = (session) =>

@@ -23,6 +23,7 @@ const toneFor = ({ toward, against }, classes, value) =>
 
 /** @param {Wire<"Prediction">} prediction @param {string[]} classes */
 export function explanation(prediction, classes) {
+  if (prediction.tags) return tagExplanation(prediction, classes);
   const { label, score, probabilities, toward, against } = prediction;
   const parts = reasonsOf(prediction).filter(
     ({ name, column }) => column !== null || name !== "baseline",
@@ -74,8 +75,36 @@ export function explanation(prediction, classes) {
   );
 }
 
+/** Each tag that applies, or else the nearest, with what speaks most for it. @param {Wire<"Prediction">} prediction @param {string[]} classes */
+function tagExplanation({ tags, probabilities, tag_reasons }, classes) {
+  const line = (/** @type {[string, Wire<"Contribution">[]]} */ [tag, parts]) => {
+    const causes = parts.filter(({ column, contribution }) => column !== null && contribution > 0);
+    const words = causes.slice(0, MOST_RIVALS + 1).map(({ name }) => name);
+    const likelihood = ` ${chance(probabilities?.[tag] ?? 0)} likely `;
+    return h(
+      "p",
+      {},
+      chip(classes, tag),
+      likelihood,
+      h("bdi", { class: "muted" }, words.join(", ")),
+    );
+  };
+  const says = tags?.length ? "The model says:" : "The model gives it no tag. The nearest is:";
+  return h(
+    "div",
+    { class: "explanation" },
+    h("p", {}, says),
+    Object.entries(tag_reasons ?? {}).map(line),
+  );
+}
+
 /** The words to highlight. @param {Wire<"Prediction">} prediction @param {string[]} classes @returns {Mark[]} */
 export function marksOf(prediction, classes) {
+  if (prediction.tags)
+    return Object.entries(prediction.tag_reasons ?? {}).flatMap(([toward, parts]) => {
+      const reasons = parts.filter(({ contribution }) => contribution > 0).slice(0, MOST_RIVALS);
+      return marksOf({ ...prediction, tags: null, toward, reasons }, classes);
+    });
   return reasonsOf(prediction)
     .slice(0, MOST_MARKS)
     .flatMap(({ text, column, contribution }, rank) => {

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from sparseband.client.oracle import Briefing, consult, needs_briefing
+from sparseband.client.oracle import Answer, Briefing, consult, needs_briefing
 from sparseband.client.session.audits import Audits
 from sparseband.client.session.drift import DriftRoutes
 from sparseband.client.session.files import Files
@@ -12,6 +12,7 @@ from sparseband.client.session.guesses import Guesses
 from sparseband.client.session.labeling import Labeling
 from sparseband.client.session.models import Models
 from sparseband.client.session.routes import WAIT
+from sparseband.client.session.tags import TagRoutes
 from sparseband.client.session.webhooks import Webhooks
 from sparseband.client.transport import pool_path
 from sparseband.client.values import as_name
@@ -19,7 +20,9 @@ from sparseband.wire.pools import Pool
 from sparseband.wire.sessions import SessionInfo
 
 
-class Session(Labeling, Models, Audits, DriftRoutes, FindingRoutes, Guesses, Files, Webhooks):
+class Session(
+    Labeling, Models, Audits, DriftRoutes, FindingRoutes, TagRoutes, Guesses, Files, Webhooks
+):
     """Get one from `Client.create_session` or `Client.session`.
 
     On a server with tokens a person is the token's holder, and `annotator` names only a program.
@@ -72,18 +75,19 @@ class Session(Labeling, Models, Audits, DriftRoutes, FindingRoutes, Guesses, Fil
         """Let an oracle answer until it has given `labels` labels or nothing is left to ask it.
 
         It gets a list of items and, if it needs a second argument, this session's `info()` with
-        `feature_columns`, the columns that are learned from. It returns a label for each item, or
-        None to abstain. Returns the number of labels given.
+        `feature_columns`, the columns that are learned from. It returns a label or a list of tags
+        for each item, or None to abstain. Returns the number of labels given.
         """
-        given = 0
+        given, first = 0, self.info()
         while labels is None or given < labels:
             count = batch if labels is None else min(batch, labels - given)
             offer = self.next(
                 count, annotator=annotator, source="automated", wait=WAIT, audit=audit
             )
             if offer.items:
-                answers = consult(oracle, offer.items, briefing_for(self, oracle))
-                given += store(self, answers, annotator)
+                briefing = briefing_for(self, oracle)
+                answers = consult(oracle, offer.items, briefing)
+                given += store(self, answers, annotator, briefing or first)
             elif offer.status != "fitting" or lasting_failure(self, audit):
                 break
         return given
@@ -103,11 +107,16 @@ def briefing_for(session: Session, oracle: Callable[..., Any]) -> Briefing | Non
     return Briefing.of(info, session._transport.call(Pool, "GET", pool_path(info.pool_id)))
 
 
-def store(session: Session, answers: Mapping[str, str | None], annotator: str) -> int:
-    """Returns how many of the answers were labels. The others are abstentions."""
+def store(
+    session: Session, answers: Mapping[str, Answer], annotator: str, seen: SessionInfo
+) -> int:
+    """Returns how many of the answers were labels. The others are abstentions.
+
+    They speak only of the tags that the oracle has `seen`.
+    """
     labels = {item_id: label for item_id, label in answers.items() if label is not None}
     if labels:
-        session.label(labels, annotator=annotator, source="automated")
+        session.label(labels, annotator=annotator, source="automated", among=seen.tags or None)
     if abstained := [item_id for item_id in answers if item_id not in labels]:
         session.skip(abstained, annotator=annotator, source="automated")
     return len(labels)

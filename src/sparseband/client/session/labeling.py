@@ -1,10 +1,10 @@
 """Asking for items, answering them, and reading the answers back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sparseband.client.session.routes import Routes
-from sparseband.client.values import as_name, as_names, is_frame
+from sparseband.client.values import as_answer, as_name, as_names, is_frame
 from sparseband.tables.cells.categories import plain_spelling
 from sparseband.wire.access import Names
 from sparseband.wire.common import Source
@@ -55,20 +55,24 @@ class Labeling(Routes):
         column: str | None = None,
         annotator: str | None = None,
         source: Source = "human",
+        among: Iterable[str | int] | None = None,
     ) -> Receipt:
         """Store labels, all or nothing: a dict by item id, a series, or a frame's `column`.
 
-        In a series or a frame, a blank is no label.
+        In a series or a frame, a blank is no label. With tags a label is a list, which speaks of
+        all the session's tags, or of those that it is `among`.
         """
         if not is_frame(labels):
             pairs = labels.items()
         elif not (pairs := self._pool_rows().labels_in(labels, column)):
             info = self.info()
             return Receipt(recorded=0, labeled=info.labeled, tied=info.tied)
-        named = [(as_name(key), as_name(label)) for key, label in pairs]
-        spelled = self._spellings({label for _, label in named})
-        given = [{"item_id": key, "label": spelled.get(label, label)} for key, label in named]
-        body = {"annotator": annotator, "source": source, "labels": given}
+        named = [(as_name(key), as_answer(label)) for key, label in pairs]
+        choices = self._choices([label for _, label in named])
+        given = [
+            {"item_id": key, **choice} for (key, _), choice in zip(named, choices, strict=True)
+        ]
+        body = {"annotator": annotator, "source": source, "labels": given, **_among(among)}
         return self._call(Receipt, "POST", "/labels", json=body)
 
     def skip(
@@ -82,16 +86,16 @@ class Labeling(Routes):
     def correct(
         self,
         item_id: str | int,
-        label: str | int,
+        label: str | int | Iterable[str | int],
         *,
         annotator: str | None = None,
         source: Source = "human",
         final: bool = False,
+        among: Iterable[str | int] | None = None,
     ) -> Receipt:
         """Change the annotator's label. With `final`, it also overrules everyone else's."""
-        name = as_name(label)
-        name = self._spellings({name}).get(name, name)
-        body = {"annotator": annotator, "source": source, "label": name, "final": final}
+        [choice] = self._choices([as_answer(label)])
+        body = {"annotator": annotator, "source": source, "final": final, **choice, **_among(among)}
         query = {"item_id": as_name(item_id)}
         return self._call(Receipt, "PUT", "/labels", params=query, json=body)
 
@@ -136,7 +140,15 @@ class Labeling(Routes):
     def agreement(self) -> Agreement:
         return self._call(Agreement, "GET", "/agreement")
 
-    def _spellings(self, labels: set[str]) -> dict[str | None, str]:
+    def _choices(self, answers: list[Any]) -> list[dict[str, Any]]:
         """Python's True is "true", which the session may have as "True"."""
-        classes = self.info().classes if labels & {"true", "false"} else []
-        return {plain_spelling(name): name for name in classes} | {name: name for name in classes}
+        classes = self.info().classes if "true" in answers or "false" in answers else []
+        spelled = {plain_spelling(name): name for name in classes} | {n: n for n in classes}
+        return [
+            {"tags": each} if isinstance(each, list) else {"label": spelled.get(each, each)}
+            for each in answers
+        ]
+
+
+def _among(tags: Iterable[str | int] | None) -> dict[str, Any]:
+    return {} if tags is None else {"among": as_names(tags)}

@@ -127,7 +127,8 @@ class Models(Routes):
 
         frame = Frame(rows)
         scored = self._predict(frame.rows(), explain, rule)
-        return frame.beside(predictions_table(scored, explain), self.info().classes)
+        info = self.info()
+        return frame.beside(predictions_table(scored, explain, bool(info.tags)), info.classes)
 
     def results(self, frame: Any, **rule: Unpack[Rule]) -> Any:
         """The labels and predictions of an uploaded frame's rows, as a frame that joins onto it."""

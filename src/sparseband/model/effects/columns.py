@@ -24,6 +24,7 @@ from sparseband.learner.decision import (
     scorers_of,
 )
 from sparseband.learner.pool import TEXT_KINDS, is_straight
+from sparseband.learner.tags.tagger import Tagger
 from sparseband.model.attribution import feature_shares, rows_at_once
 from sparseband.model.effects import Effect, EffectKind, Level
 from sparseband.model.effects.sample import PoolSample
@@ -77,7 +78,7 @@ def column_effects(
     is_curved = np.array([term.is_curved for term in terms])
     scorers, many = scorers_of(decision), len(classes) > 2
     # What raises all of many classes alike speaks for none. A scorecard is shown as it is.
-    is_centred = many and not is_plain(decision)
+    is_centred = many and not (is_plain(decision) or isinstance(decision, Tagger))
     common = sum(map(parts_of, scorers.values())) / len(scorers) if is_centred else 0
     for number, scorer in scorers.items():
         parts = parts_of(scorer) - common

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sparseband.arrays import Vector
+from sparseband.arrays import Matrix, Vector
 from sparseband.learner.decision import Decision, Scorecard, scorers_of
+from sparseband.learner.tags.tagger import Tagger
 from sparseband.model.effects import Effect, Level
 from sparseband.model.effects.sample import PoolSample
 
@@ -25,9 +26,9 @@ def word_effects(
             yield from _points(card, classes[number], sample)
         return
     for lexicon in sample.lexicons:
-        moves = _centred(decision.scores(lexicon.features))
+        moves = _centred(decision, lexicon.features)
         moves = moves[1:] - moves[0]
-        scores = _centred(decision.scores(lexicon.own))
+        scores = _centred(decision, lexicon.own)
         # Alone, even "the" fills a text. So a word is credited with no more than the rows that have
         # it really score beside the average, and a rare word moves few rows.
         lifts = lexicon.rows.T @ (scores - scores.mean(axis=0))
@@ -49,12 +50,14 @@ def word_effects(
                 yield Effect(classes[number], lexicon.column, "words", float(strength), levels)
 
 
-def _centred(scores: Vector) -> Vector:
+def _centred(decision: Decision, features: Matrix) -> Vector:
     """Of shape (rows, scorers). What raises all of many classes alike speaks for none."""
-    if scores.ndim == 1:
+    if (scores := decision.scores(features)).ndim == 1:
         return scores[:, None]
     known = scores[:, np.isfinite(scores[0])]
-    return np.asarray(known - known.mean(axis=1, keepdims=True))
+    return np.asarray(
+        known - known.mean(axis=1, keepdims=True) * (not isinstance(decision, Tagger))
+    )
 
 
 def _points(card: Scorecard, label: str, sample: PoolSample) -> Iterator[Effect]:

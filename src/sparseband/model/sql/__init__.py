@@ -1,6 +1,7 @@
 """A model as one SQL query, which puts its predictions beside each row of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from sparseband.errors import InputError
 from sparseband.features.featurizer import Featurizer
@@ -20,15 +21,10 @@ def write_query(
     classes: Sequence[str],
     calibration: Calibration | None,
     rule: Rule,
-    *,
     guess_columns: Sequence[str],
-    dialect: str,
-    table: str,
-    schema: str | None,
+    **place: Any,
 ) -> str:
     """Raises InputError, with the way out, for a model whose classes SQL could not give."""
-    if dialect not in DIALECTS:
-        raise InputError(f"There is no dialect {dialect!r}. There are {listed(DIALECTS)}.")
     if calibration is None and rule != Rule():
         raise InputError(NO_PROBABILITIES)
     if rule.max_novelty not in (None, 1):
@@ -36,6 +32,26 @@ def write_query(
             "SQL cannot compute novelty, so it cannot apply the cut-off `max_novelty`. Ask for the "
             "query with `max_novelty` at 1: it then gives a class to novel rows too."
         )
+
+    def classified(steps: Steps, scores: str) -> tuple[str, dict[str, str]]:
+        return judged(steps, scores, scorers_of(decision).keys(), classes, calibration, rule)
+
+    return write_steps(featurizer, decision, classified, guess_columns, **place)
+
+
+def write_steps(
+    featurizer: Featurizer,
+    decision: Decision,
+    last_step: Callable[[Steps, str], tuple[str, dict[str, str]]],
+    guess_columns: Sequence[str],
+    *,
+    dialect: str,
+    table: str,
+    schema: str | None,
+) -> str:
+    """`last_step` takes the step of the scores, and gives one with aggregates by output column."""
+    if dialect not in DIALECTS:
+        raise InputError(f"There is no dialect {dialect!r}. There are {listed(DIALECTS)}.")
     if guess_columns:
         raise InputError(
             f"This model weighs the guesses in {listed(guess_columns)}, which SQL cannot read as "
@@ -45,7 +61,7 @@ def write_query(
     source = ".".join(map(quoted, [table] if schema is None else [schema, table]))
     steps, scorers = Steps(DIALECTS[dialect]), scorers_of(decision)
     scores = scores_of(steps, featurizer, scorers)
-    ranked, outputs = judged(steps, scores, scorers.keys(), classes, calibration, rule)
+    ranked, outputs = last_step(steps, scores)
     columns = ", ".join(f"o{n}" for n in range(len(outputs)))
     last = steps.add("outputs", columns, f"SELECT {', '.join(outputs.values())} FROM {ranked}")
     query = steps.dialect.beside(source, str(steps), last, list(outputs))

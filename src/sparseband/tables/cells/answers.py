@@ -30,7 +30,7 @@ def stated_labels(cell: object) -> list[str]:
     elif asreview := _ASREVIEW.search(text):
         labels = [] if asreview[1] == "not_seen" else [asreview[1]]
     else:
-        labels = list(_unwrapped(structure_in(text)))
+        labels = list(labels_within(structure_in(text)))
     return list(dict.fromkeys(labels))
 
 
@@ -50,7 +50,7 @@ def structure_in(text: str) -> object:
     return text
 
 
-def _unwrapped(value: object) -> Iterator[str]:
+def labels_within(value: object) -> Iterator[str]:
     pending = [value]
     while pending:
         match pending.pop():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
+from sparseband.tables.cells.values import as_text
 from sparseband.tables.names import OWN_PREFIX
 from sparseband.tables.references.decisions import LABEL
 from sparseband.tables.references.ris import TAGGED_LINE, as_lines, without_decisions
@@ -31,7 +32,11 @@ def write_ris(columns: Sequence[Column], batches: Iterable[Batch]) -> Iterator[b
 
 
 def _reference(row: Mapping[str, Cell], parts: Mapping[str, str]) -> str:
-    filled = {name: str(cell) for name, cell in row.items() if cell is not None}
+    filled = {
+        name: str(as_text(cell)) if isinstance(cell, list) else str(cell)
+        for name, cell in row.items()
+        if cell is not None
+    }
     record = filled.pop(RECORD, "")
     # Rows that an earlier release stored can still hold the decisions of an earlier export.
     lines = without_decisions(_as_imported(record) or as_lines(tags_of(filled, parts)))

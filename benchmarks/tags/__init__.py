@@ -1,0 +1,1 @@
+"""Sessions with several tags on a row."""

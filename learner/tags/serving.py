@@ -1,0 +1,80 @@
+"""The served scorers' probabilities, which imitate the guide's, and the worth of guesses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy.special import expit, logit
+
+from sparseband.arrays import Block, Indices, Scores, Vector
+from sparseband.learner.contract import TagTask
+from sparseband.learner.decision import Halfspace, Multiclass, Scorer
+from sparseband.learner.pool import Window
+from sparseband.learner.scorecard import tag_scorecards
+from sparseband.learner.tags import UNKNOWN
+from sparseband.learner.tags.guide import TagGuide
+from sparseband.learner.tags.tagger import Tagger
+
+MOST_ROWS = 2000
+NEWTON_STEPS, LEAST_SLOPE = 8, 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The tagger of one group of tags."""
+
+    tags: Indices
+    tagger: Tagger
+    changed: float  # the guide's verdicts that it calls otherwise, for a row
+
+
+def serve(
+    task: TagTask, window: Window, guide: TagGuide, halfspaces: Sequence[Halfspace | None]
+) -> Part:
+    scorers: tuple[Scorer | None, ...] = tuple(halfspaces)
+    if task.settings.plain and any(scorers):
+        scorers = tag_scorecards(task, window, Multiclass(scorers))
+    some = slice(None, None, 1 + len(window.rows) // MOST_ROWS)
+    guided, guesses = guide.on_window[some].astype(np.float64), guide.guesses[some]
+    scores = Multiclass(scorers).scores(window.features[some]) if any(scorers) else 0 * guided
+    changed = float(np.mean((scores > 0) != (guided > guide.cuts), axis=0).sum())
+    scores = np.where(np.isfinite(scores), scores, 0)
+    slopes, offsets = _platt(scores, expit(guided))
+
+    # The scorers stand in for all of the guide's log odds that the guesses do not explain.
+    points = np.where(guesses, guide.points[:, 1], guide.points[:, 0]) * (guesses != UNKNOWN)
+    rest, own = guided - points.sum(axis=1), scores * slopes + offsets
+    varying = own - own.mean(axis=0)
+    reliance = (np.sum(varying * rest, axis=0) / (np.sum(varying**2, axis=0) + 1e-9)).clip(0)
+    bias = np.mean(rest - reliance * own, axis=0)
+    return Part(guide.tags, Tagger(scorers, slopes, offsets, reliance, bias, guide.points), changed)
+
+
+def join(parts: Sequence[Part]) -> Tagger:
+    order = np.argsort(np.concatenate([part.tags for part in parts]))
+    scorers = [scorer for part in parts for scorer in part.tagger.scorers]
+    arrays = (
+        np.concatenate([getattr(part.tagger, field.name) for part in parts], axis=-1)[..., order]
+        for field in fields(Tagger)[1:]
+    )
+    return Tagger(tuple(scorers[place] for place in order), *arrays)
+
+
+def _platt(scores: Scores, chances: Block) -> tuple[Vector, Vector]:
+    """For each column, the slope and offset with the least cross-entropy, by Newton's method."""
+    centre, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
+    x, slopes = (scores - centre) / spread, np.zeros(scores.shape[1])
+    offsets = logit(chances.mean(axis=0).clip(1e-6, 1 - 1e-6))
+    for _ in range(2 * NEWTON_STEPS):
+        fitted = expit(x * slopes + offsets)
+        misses, curvatures = chances - fitted, fitted * (1 - fitted) + 1e-9
+        total = curvatures.sum(axis=0)
+        middle = np.sum(curvatures * x, axis=0) / total
+        step = np.sum(misses * (x - middle), axis=0) / (
+            np.sum(curvatures * (x - middle) ** 2, axis=0) + 1e-6
+        )
+        shift = misses.sum(axis=0) / total - step * middle
+        damping = np.maximum(1, np.maximum(np.abs(step), np.abs(shift) / 2))
+        slopes, offsets = slopes + step / damping, offsets + shift / damping
+    slopes = np.maximum(slopes, LEAST_SLOPE) / np.where(spread > 1e-8, spread, 1)
+    return slopes, offsets - slopes * centre

@@ -1,0 +1,51 @@
+"""Answered rows on which a tag is unknown, as it is where the tag was added later."""
+
+import numpy as np
+
+from sparseband.learner.tags import UNKNOWN
+from sparseband.model.decision_rule import Rule
+from sparseband.service.context import Context
+from sparseband.service.labeling.review.labels import with_answers
+from sparseband.service.labeling.state.votes import for_training, load_votes, verdicts
+from sparseband.service.models.records import NEWEST, find_model, open_model, present_tags
+from sparseband.service.pools.items import fetch_batches, fetch_rows
+from sparseband.service.pools.records import ready_pool
+from sparseband.service.questions.marks import TIED
+from sparseband.service.storage.sessions import find_session
+from sparseband.wire.labeling import OpenTag, OpenTags
+
+MOST_SCORED = 25_000  # rows, the last answered
+
+
+def list_open_tags(context: Context, session_id: str, tag: str | None, limit: int) -> OpenTags:
+    """By default for the newest tag that has any. A tie is no such row: it wants a ruling."""
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        pool, summary = ready_pool(context, db, session.pool_key), find_model(db, session, NEWEST)
+        labels = verdicts(for_training(load_votes(db, session.key)))
+    question = session.require_tags()
+    said = [str(vote.label).replace(TIED, "+") for vote in labels]
+    unknown = question.marks_of(said) == UNKNOWN
+    counts = {
+        name: n for name, n in zip(question.names, unknown.sum(axis=0).tolist(), strict=True) if n
+    }
+    tag = question.named(tag) if tag else next(reversed(counts), None)
+    if tag not in counts or not limit:
+        return OpenTags(counts=counts, tag=tag, items=[])
+    rows = [labels[at].row for at in np.flatnonzero(unknown[:, question.names.index(tag)])][
+        -MOST_SCORED:
+    ]
+    chances: list[float | None] = [None] * len(rows)
+    if summary and tag in present_tags(session, summary):
+        model = open_model(context, session, summary)
+        judged = (model.judge_batch(b, Rule()) for b in fetch_batches(context.database, pool, rows))
+        chances = [chance for each in judged for chance in each.probabilities[tag].tolist()]
+    best = sorted(zip(rows, chances, strict=True), key=lambda pair: -(pair[1] or 0))[:limit]
+    with context.database.snapshot() as db:
+        stored = fetch_rows(db, pool.key, [row for row, _ in best])
+        items = with_answers(db, find_session(db, session_id), pool, stored, None)
+    found = [
+        OpenTag(**dict(item), probability=chance)
+        for item, (_, chance) in zip(items, best, strict=True)
+    ]
+    return OpenTags(counts=counts, tag=tag, items=found)
