@@ -3,7 +3,8 @@
     uv run python -m benchmarks.refit DATA [--baseline FOLDER]
 
 DATA holds banking77.csv. Each of the pool's 50,000 texts is one of its messages followed by the
-start of another, and has the class of the first; fewer classes are unions of the 77. FOLDER is the
+start of another, and has the class of the first, or both as tags;
+fewer classes are unions of the 77. FOLDER is the
 `src` of another checkout, whose two-class refit is then the unit.
 """
 
@@ -34,20 +35,29 @@ def write_pool(data: Path, path: Path) -> np.ndarray:
     with path.open("w", newline="", encoding="utf-8") as file:
         texts = (f"{messages[a]['text']} {messages[b]['text'][:40]}" for a, b in pairs)
         csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
-    return classes[pairs[:, 0]]
+    return classes[pairs]
 
 
 def refit_seconds(
     http: httpx.Client, server: psutil.Process, pool_id: str, truth: np.ndarray, classes: int
 ) -> float:
-    """The median, from sending ten labels to having the model. It speaks every release's API."""
-    names = [f"#{number}" for number in range(classes)]
-    session = http.post("/v1/sessions", json={"pool_id": pool_id, "classes": names})
+    """The median, from sending ten labels to having the model. It speaks every release's API.
+
+    A negative number of classes stands for so many tags.
+    """
+    names = [f"#{number}" for number in range(abs(classes))]
+    session = http.post(
+        "/v1/sessions", json={"pool_id": pool_id, "tags" if classes < 0 else "classes": names}
+    )
     path = f"/v1/sessions/{session.raise_for_status().json()['id']}"
 
     def fit(rows: range) -> float:
         before = _cpu_seconds(server)
-        labels = [{"item_id": str(row), "label": names[truth[row] % classes]} for row in rows]
+        given = {str(row): [names[each % len(names)] for each in truth[row]] for row in rows}
+        labels = [
+            {"item_id": row, **({"tags": own} if classes < 0 else {"label": own[0]})}
+            for row, own in given.items()
+        ]
         http.post(f"{path}/labels", json={"annotator": "a", "labels": labels}).raise_for_status()
         while http.get(f"{path}/model", params={"wait": 60}).json()["labels_used"] != rows.stop:
             pass
@@ -89,18 +99,21 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--baseline", type=Path)
     parser.add_argument("--classes", type=int, nargs="+", default=[2, 10, 77])
+    parser.add_argument("--tags", type=int, nargs="*", default=[48])
     options = parser.parse_args()
+    counts = [*options.classes, *(-count for count in options.tags)]
     with tempfile.TemporaryDirectory() as folder:
         pool = Path(folder, "texts.csv")
         truth = write_pool(options.data, pool)
-        seconds, gigabytes = measure(pool, truth, options.classes)
+        seconds, gigabytes = measure(pool, truth, counts)
         unit = seconds[0]
         if options.baseline:
             with patch.dict(os.environ, PYTHONPATH=str(options.baseline.resolve())):
                 (unit,), peak = measure(pool, truth, [2])
             print(f"baseline, 2 classes: {unit:.2f} s; worker's peak {peak:.2f} GB")
-    for count, cost in zip(options.classes, seconds, strict=True):
-        print(f"{count} classes: {cost:.2f} s, {cost / unit:.1f} times")
+    for count, cost in zip(counts, seconds, strict=True):
+        kind = "tags" if count < 0 else "classes"
+        print(f"{abs(count)} {kind}: {cost:.2f} s, {cost / unit:.1f} times")
     print(f"worker's peak {gigabytes:.2f} GB")
 
 

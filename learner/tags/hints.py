@@ -18,7 +18,7 @@ from sparseband.learner.tags import PRESENT, UNKNOWN
 from sparseband.learner.tags.regression import MOST_EXACT_ROWS, Linear, regress
 
 NAME_CREDENCE = 0.5
-GUESS_CREDENCE, ECHO_CREDENCE = 0.5, 0.4  # shared among the sources
+GUESS_CREDENCE, ECHO_CREDENCE = 0.7, 0.25  # shared among the sources
 FEWEST_GUESSES = 10  # that an echo is learned from
 MOST_CACHED = 16  # echoes for each window
 

@@ -5,12 +5,15 @@ walks. A failure prints the requests that led to it.
 """
 
 import os
+import random
 from contextlib import contextmanager
 
 import httpx
 import pytest
 
 from sparseband.local import local_server
+from tests.service.stateful import tags
+from tests.service.stateful.api import Api
 from tests.service.stateful.rules.answers import label_all
 from tests.service.stateful.walk import RULES, Walk
 
@@ -90,3 +93,22 @@ def test_any_order_of_writes_keeps_the_rules(server, http, hasty_http, seed):
             take_turns(walks, catching_up=True)
     check_everything(walks)
     assert [rule.__name__ for rule in unfired(walks)] == []
+
+
+@pytest.mark.parametrize("seed", seeds())
+def test_any_order_of_writes_keeps_the_rules_of_tags(server, http, seed):
+    turn = 2 * seed + server.settings["database"].startswith("sqlite")
+    walk = tags.TagWalk(
+        Api(http, [f"seed {turn}"]), random.Random(turn), seats=1 + (seed + turn) % 2
+    )
+    with telling_the_steps(walk.api):
+        walk.start()
+        for closing in (tags.go_on_from_the_export, tags.audit):
+            deck = [tags.answer_an_offer, *tags.RULES * (1 + STEPS // 50)]
+            for rule in [*[tags.answer_an_offer] * 2, *walk.random.sample(deck, len(deck))]:
+                walk.play(rule)
+            for rule in (rule for rule in tags.RULES if not walk.fired[rule]):
+                walk.play(tags.add_a_tag)
+                walk.play(rule)
+            closing(walk)
+    assert walk.fired.keys() == set(tags.RULES)

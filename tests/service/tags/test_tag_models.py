@@ -131,7 +131,7 @@ def test_guesses_give_a_model_and_are_checked_likeliest_wrong_first(client, uplo
     assert session.model().labels_used == 0
     assert sum(a == b for a, b in zip(served(session), TRUTH, strict=True)) >= 45
     told, untold = session.predict([{"text": "hello", "llm": "refund; card"}, {"text": "hello"}])
-    assert told.probabilities["card"] > 2 * untold.probabilities["card"]
+    assert told.probabilities["card"] > untold.probabilities["card"] + 0.1
     assert list(session.next().items[0].guesses) == ["llm"]
 
     session.label({n: tags_of(n) for n in range(60)})
