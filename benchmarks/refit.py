@@ -3,9 +3,8 @@
     uv run python -m benchmarks.refit DATA [--baseline FOLDER]
 
 DATA holds banking77.csv. Each of the pool's 50,000 texts is one of its messages followed by the
-start of another, and has the class of the first, or both as tags;
-fewer classes are unions of the 77. FOLDER is the
-`src` of another checkout, whose two-class refit is then the unit.
+start of another, and has the class of the first, or both as tags. Fewer classes are unions of the
+77. FOLDER is the `src` of another checkout, whose two-class refit is then the unit.
 """
 
 import argparse

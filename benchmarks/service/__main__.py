@@ -23,7 +23,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.importing import make_texts, usage, write_texts
 from benchmarks.service.floor import Floor, floor_server
-from benchmarks.service.load import CLASSES, Rows, Workload, connect
+from benchmarks.service.load import CLASSES, TAGS, Rows, Workload, connect
 from sparseband import Client, Session
 from sparseband.local import LocalServer, local_server
 
@@ -45,6 +45,24 @@ def cycle(settings: Settings) -> None:
                 f"cycle, {rows:,} rows: median {ms:.1f} ms, p95 {p95:.1f} ms; floor {floor_ms:.1f} "
                 f"ms; ratio {ms / floor_ms:.2f}; {len(list(session.models()))} fits"
             )
+
+
+def tags(settings: Settings) -> None:
+    """A cycle with 48 tags, taking turns with one of two classes."""
+    with local_server(**settings) as server, Client(server.url) as client:
+        load, http = Workload(client, 50_000), connect(server.url)
+        ids = [
+            client.create_session(load.pool_id, **question).id
+            for question in ({"tags": TAGS}, {"classes": CLASSES})
+        ]
+        pairs = []
+        for _ in range(400):
+            pairs.append([load.cycle(http, id_, "one", tagging=id_ == ids[0]) for id_ in ids])
+            time.sleep(0.02)
+        ours, theirs = 1000 * np.median(pairs, 0)
+        print(
+            f"cycle: {ours:.1f} ms with tags, {theirs:.1f} with classes; ratio {ours / theirs:.2f}"
+        )
 
 
 def predict(settings: Settings) -> None:
@@ -285,6 +303,7 @@ if __name__ == "__main__":
         f.__name__: f
         for f in (
             cycle,
+            tags,
             predict,
             importing,
             throughput,

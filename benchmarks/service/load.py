@@ -6,6 +6,7 @@ import uuid
 from base64 import b64decode
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +19,7 @@ from sparseband.wire.labeling import LeasedItem
 from sparseband.wire.vectors import PACKED_VECTORS
 
 CLASSES = ["no", "yes"]
+TAGS = [f"#{number}" for number in range(48)]
 Rows = Literal["decimals", "base64", "ids"]  # how an offer is asked to send its rows
 
 
@@ -36,6 +38,11 @@ class Workload:
     def oracle(self, items: Sequence[LeasedItem]) -> list[str]:
         return [CLASSES[self.positive[int(item.id)]] for item in items]
 
+    def answer(self, row: int, tagging: bool) -> dict[str, str | list[str]]:
+        if tagging:  # a tag for each large coordinate
+            return {"tags": list(compress(TAGS, self.rows[row] > 1.7 * self.rows[row].std()))}
+        return {"label": CLASSES[self.positive[row]]}
+
     def cycle(
         self,
         http: httpx.Client,
@@ -43,6 +50,7 @@ class Workload:
         annotator: str,
         count: int = 1,
         rows: Rows = "decimals",
+        tagging: bool = False,
     ) -> float:
         """Ask, answer, and return the seconds that it took. Any error ends the benchmark."""
         path, started = f"/v1/sessions/{session_id}", time.perf_counter()
@@ -55,7 +63,7 @@ class Workload:
             packed = b"".join(b64decode(item["data"]["vector"]["float32"]) for item in items)
             assert np.frombuffer(packed, "<f4").size == count * self.rows.shape[1]
         ids = [item["id"] for item in items]
-        labels = [{"item_id": i, "label": CLASSES[self.positive[int(i)]]} for i in ids]
+        labels = [{"item_id": i, **self.answer(int(i), tagging)} for i in ids]
         body, key = {"annotator": annotator, "labels": labels}, uuid.uuid4().hex
         http.post(f"{path}/labels", json=body, headers={"Idempotency-Key": key}).raise_for_status()
         return time.perf_counter() - started

@@ -150,6 +150,6 @@ def test_a_model_from_before_a_merge_keeps_its_words_with_their_classes(visit, n
     session.model()
     person = visit(session, "model")
     person.page.get_by_role("slider").press("Home")
-    person.sees("Classes were merged after this fit")
+    person.sees("Some were merged after this fit")
     sports = person.page.locator(".by-class summary", has_text="sports").first
     assert sports.locator(".leading").inner_text().split()[0] in TOPICS["sports"]

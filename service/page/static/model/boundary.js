@@ -19,7 +19,7 @@ const ITEMS_A_REQUEST = 100;
 /** A slice through more columns would mislead. @param {Scope} scope @param {Wire<"ModelInfo">} model */
 export function boundaryPanel(scope, model) {
   const [x, y] = axesOf(model);
-  if (!y || model.columns.length !== 2) return null;
+  if (!y || model.columns.length !== 2 || scope.session.tags.length) return null;
   const name = `The classes by ${x.column} and ${y.column}`;
   const map = h(
     "div",

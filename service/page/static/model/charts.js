@@ -16,7 +16,10 @@ const FIRST_CLASSES = 12;
  */
 
 /** Whether it was fitted on two classes. A later merge may leave two names for more scores. @param {Wire<"ModelInfo">} model */
-export const hasOneScore = ({ fitted_classes }) => fitted_classes.length === 2;
+export const hasOneScore = (model) => model.fitted_classes.length === 2 && !givesTags(model);
+
+/** @param {Wire<"ModelInfo">} model */
+export const givesTags = ({ thresholds }) => Object.keys(thresholds).length > 0;
 
 /** What scores below and above zero speak for. @param {string[]} classes The session's. @param {string[]} pair @returns {Sides} */
 export function sidesOf(classes, [against, toward = against]) {
@@ -39,14 +42,19 @@ export const forAndAgainst = (tone) => [
  * @param {Map<string, string[]>} leading What each class's line names.
  * @param {(name: string) => Child} details Built only when it is opened.
  */
-export function byClass({ class_shares, plain }, classes, leading, details) {
+export function byClass({ class_shares, plain, thresholds }, classes, leading, details) {
   const list = h("ul", { class: "by-class" });
   const entry = (/** @type {string} */ name) => {
     const summary = h(
       "summary",
       {},
       chip(classes, name),
-      h("small", {}, ` predicted for ${percent(class_shares[name] ?? 0)}`),
+      h(
+        "small",
+        {},
+        ` predicted for ${percent(class_shares[name] ?? 0)}`,
+        Object.hasOwn(thresholds, name) && `, from a probability of ${percent(thresholds[name], 0)}`,
+      ),
       h("bdi", { class: "leading" }, leading.get(name)?.join(" · ")),
     );
     const element = h("details", {}, summary);
@@ -133,7 +141,7 @@ export function scoreHistogram({ edges, counts }, band, sides) {
       : h(
           "div",
           { class: "sides neutral" },
-          h("span", {}, "← torn between two"),
+          h("span", {}, "← a close call"),
           h("span", {}, "sure →"),
         ),
     h(

@@ -43,7 +43,7 @@ export function effectsPanel(model, classes) {
   const leading = new Map([...groups].map(([name, own]) => [name, leadingLevels(own)]));
   return panel(
     title,
-    `Open a class for more. ${meaning}`,
+    `Open one for more. ${meaning}`,
     byClass(model, classes, leading, details),
   );
 }

@@ -42,7 +42,7 @@ export function thresholdPanel(scope, model) {
       h(
         "div",
         { class: "fields compact" },
-        field("Of the class", positive),
+        field(scope.session.tags.length ? "Of the tag" : "Of the class", positive),
         field("I want", select({ name: "measure" }, { recall: "Recall", precision: "Precision" })),
         field(
           "Percent",

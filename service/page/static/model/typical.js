@@ -30,7 +30,7 @@ export function typicalRows(scope, model) {
       : scope.columns.toSorted((a, b) => rank(a) - rank(b));
   return panel(
     "Typical rows",
-    "By the class that the model gives them.",
+    "By the label that the model gives them.",
     rowsByClass({ ...scope, columns }, groups),
   );
 }

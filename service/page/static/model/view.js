@@ -12,7 +12,7 @@ import { brief, count, listed, percent, whole } from "../ui/format.js";
 import { errorLine } from "../ui/forms.js";
 import { refresh, sessionLink } from "../ui/navigation.js";
 import { boundaryPanel } from "./boundary.js";
-import { movementChart, scoreHistogram, sidesOf, hasOneScore } from "./charts.js";
+import { givesTags, hasOneScore, movementChart, scoreHistogram, sidesOf } from "./charts.js";
 import { effectsPanel } from "./effects.js";
 import { epochPanel, plan } from "./epochs.js";
 import { livePanel, loadLive, whichModel } from "./live.js";
@@ -118,7 +118,7 @@ async function awaitFit(scope, newest) {
 function noModel({ me, session }) {
   const needed = session.plan
     ? `the first epoch’s ${count(session.plan.quotas[0], "label")}`
-    : "about ten labels, with two classes among them";
+    : `about ten labels, with ${session.tags.length ? "a tag" : "two classes"} among them`;
   const actions =
     me.role === "reader"
       ? []
@@ -132,7 +132,7 @@ function noModel({ me, session }) {
     session.fit_due && !session.fit_error
       ? state(
           "The first model is on its way",
-          `${session.fit_progress ? `It is ${percent(session.fit_progress, 0)} through the pool. ` : ""}It appears here by itself, if two classes have been seen.`,
+          `${session.fit_progress ? `It is ${percent(session.fit_progress, 0)} through the pool. ` : ""}It appears here by itself.`,
           actions,
         )
       : state("No model yet", `It comes after ${needed}.`, actions),
@@ -152,21 +152,14 @@ function meaning(scope, model) {
 }
 
 /** @param {Wire<"ModelInfo">} model */
-function overview({
-  labels_used,
-  size,
-  kernel,
-  class_shares,
-  movement,
-  classes,
-  unseen_classes,
-  plain,
-}) {
+function overview(model) {
+  const { labels_used, size, kernel, class_shares, movement, classes, unseen_classes, plain } = model;
+  const learned = `${classes.length - unseen_classes.length} of ${classes.length}`;
   return figures([
     ["labels learned from", whole(labels_used)],
     [plain ? "lines" : kernel === "linear" ? "weights" : "support vectors", whole(size)],
-    classes.length > 2
-      ? ["classes learned", `${classes.length - unseen_classes.length} of ${classes.length}`]
+    classes.length > 2 || givesTags(model)
+      ? [`${givesTags(model) ? "tags" : "classes"} learned`, learned]
       : classes[1] in class_shares && [
           `predicted ${classes[1]}, which is not its true share`,
           percent(class_shares[classes[1]]),
@@ -185,7 +178,7 @@ function auditLink({ id, goal }) {
       { class: "aside" },
       "Only ",
       link,
-      " tells how often it is right, and how common each class truly is.",
+      " tells how often it is right, and how common each label truly is.",
     )
   );
 }
@@ -199,7 +192,7 @@ function remarks(
     unseen_classes.length > 0 &&
       note(
         "info",
-        `It has no label of ${listed(unseen_classes)}, and predicts only classes that it has seen.`,
+        `It has no label of ${listed(unseen_classes)}, and predicts only those that it has seen.`,
       ),
     converged === false &&
       note(
@@ -214,7 +207,7 @@ function remarks(
     classes.length < fitted_classes.length &&
       note(
         "info",
-        "Classes were merged after this fit. Each of them still has a score of its own here, under the new name.",
+        "Some were merged after this fit. Each of them still has a score of its own here, under the new name.",
       ),
     sharpened &&
       note("info", "It is the model before it, with probabilities that an audit corrected."),

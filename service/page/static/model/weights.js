@@ -4,7 +4,7 @@ import { facts, folded, panel, section, table } from "../ui/blocks.js";
 import { toneOf } from "../ui/classes.js";
 import { h } from "../ui/dom.js";
 import { brief, count, percent, signed, whole } from "../ui/format.js";
-import { byClass, divergingBars, forAndAgainst, sidesOf, hasOneScore } from "./charts.js";
+import { byClass, divergingBars, forAndAgainst, givesTags, hasOneScore, sidesOf } from "./charts.js";
 import { rowsByClass } from "./typical.js";
 
 /** @import { Scope } from "../session/screen.js" */
@@ -43,7 +43,9 @@ export function scorecard(model, classes) {
   const [first, second] = model.classes;
   const rule = hasOneScore(model)
     ? `Start from ${brief(model.intercept)}, and add the points of each line that holds for a row. Above zero it is “${second}”, and at zero or below “${first}”.`
-    : "For each class, add the points of the lines that hold for a row to its start. The highest sum wins, and of equal sums the one listed first.";
+    : givesTags(model)
+      ? "For each tag, add the points of the lines that hold for a row to its start. Above zero, the tag applies."
+      : "For each class, add the points of the lines that hold for a row to its start. The highest sum wins, and of equal sums the one listed first.";
   const costs = Object.entries(model.size_costs).map(([size, share]) => [
     whole(Number(size)),
     percent(share),
@@ -55,11 +57,11 @@ export function scorecard(model, classes) {
     model.sparsity_cost !== null &&
       section(
         "What plainness costs",
-        `It gives ${percent(model.sparsity_cost)} of the rows another class than the full model does.`,
+        `It gives ${percent(model.sparsity_cost)} of the rows another label than the full model does.`,
         costs.length > 0 &&
           table(
             "The cost of each size",
-            ["At most this many lines", "Rows with another class"],
+            ["At most this many lines", "Rows with another label"],
             costs,
           ),
       ),
