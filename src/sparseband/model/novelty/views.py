@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from sparseband.arrays import Block, Matrix, Vector, dense
 from sparseband.features.categories import CategoryEncoder
+from sparseband.features.embeddings import EmbeddingEncoder
 from sparseband.features.encoded import Encoded
 from sparseband.features.encoder import Floats, Stored, require
 from sparseband.features.numbers import SPREAD, NumberEncoder
@@ -95,8 +96,9 @@ def fit_views(rows: Encoded, embeddings: bool) -> Iterator[View]:
     """`rows` are distinct, and in random order."""
     wordiest = sorted(rows.words, key=lambda column: -rows.words[column].known.nnz)
     yield from (_fit_words(rows, column) for column in wordiest[:MOST_TEXTS])
+    embedded = {each.column for each, _ in rows.blocks if isinstance(each, EmbeddingEncoder)}
     for column, vectors in _vectors(rows).items():
-        if embeddings or column not in rows.words:
+        if embeddings or column not in embedded:
             yield _fit_points(column, vectors)
     if _numbers(rows).size or _categories(rows):
         yield _fit_cells(rows)
