@@ -2,8 +2,8 @@
 
     uv run python -m benchmarks.novelty DATA
 
-Each model scores 30,000 rows with its novelty and without, by `sparseband predict`'s own steps from
-one CSV file to another, and then in memory alone. Each figure is from the best of five runs.
+Each model scores 20,000 rows with its novelty and without, by `sparseband predict`'s own steps from
+one CSV file to another, and then in memory alone. Each figure is from the best of three runs.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from sparseband.tables.reading import open_table
 from sparseband.tables.writing import write_table
 
 SETS = ("sms_spam", "banking_teams", "ag_news", "review_kitchenham", "adult", "optdigits")
-ROWS, POOL_ROWS, LABELS = 30_000, 4500, 300
+ROWS, POOL_ROWS, LABELS = 20_000, 4500, 300
 
 
 def trained(client: Client, rows: pd.DataFrame, folder: Path) -> Model:
@@ -42,7 +42,7 @@ def score_file(model: Model, file: Path) -> None:
 
 
 def added(task: Callable[[Model], object], model: Model) -> str:
-    bare, seconds = copy(model), np.empty((5, 2))
+    bare, seconds = copy(model), np.empty((3, 2))
     bare.detector = None
     for run, side in np.ndindex(seconds.shape):
         started = time.process_time()

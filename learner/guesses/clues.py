@@ -70,7 +70,7 @@ def clues_of(
     codes = codes[:, -latents:]
     cached, echoes = _known.setdefault(window, {}), list[_Echo | None]()
     for places in _places(known, guesses.of(window.rows)).T:
-        key = zlib.crc32(places.tobytes(), len(known))
+        key = zlib.crc32(places.tobytes(), codes.size)  # a third class changes the latents
         echo = cached.pop(key, None) or _learn_echo(window, geometry, places, codes)
         cached[key] = echo
         echoes.append(echo)

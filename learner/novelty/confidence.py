@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from sparseband.arrays import Scores, Vector
 from sparseband.learner.calibration import softmax
 
+LOWEST = 0.35  # of the ceiling. With a half, 6% or 7% of new texts were called novel
+
 
 def confidences(scores: Scores, slope: float, catch_all: int | None) -> Vector:
     """The probability of the likeliest of many classes, but for the one that takes the rest."""
@@ -23,5 +25,5 @@ def as_if_unlabeled(confidence: Vector, labeled: NDArray[np.bool_]) -> Vector:
     """
     ceiling = 1.0 if labeled.all() else np.quantile(confidence[~labeled], labeled.mean())
     result = confidence.copy()
-    result[labeled] = np.linspace(ceiling / 2, ceiling, labeled.sum())
+    result[labeled] = np.linspace(LOWEST * ceiling, ceiling, labeled.sum())
     return result

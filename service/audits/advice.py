@@ -12,6 +12,7 @@ from sparseband.service.audits.views import changes_since
 from sparseband.service.callers import Caller
 from sparseband.service.context import Context
 from sparseband.service.finding.status import advise_finding
+from sparseband.service.fits.new_kinds import NEW_KINDS
 from sparseband.service.labeling.review.dues import counting_dues, screener_of
 from sparseband.service.labeling.state.audit_votes import held_and_waiting
 from sparseband.service.storage.schema import models
@@ -56,6 +57,8 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
             "Answer them there. Cancel the audit to train on them instead."
         )
         return Advice(stop=False, reason=reason, target=target)
+    if session.band_reason == NEW_KINDS and not progress.nothing_left:
+        return Advice(stop=False, reason=NEW_KINDS, target=target)
     audited = None
     if (sample := _last_with_figures(db, session)) and sample.estimates:
         added, changed = changes_since(db, session, sample.audit)

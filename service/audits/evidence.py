@@ -33,6 +33,11 @@ class _Scored(NamedTuple):
     folds: Indices
     called: list[str | None]  # by each row's own judge
 
+    @property
+    def own(self) -> Vector:
+        """Each row's claim by its own judge."""
+        return np.select([self.folds == fold for fold in self.claims], list(self.claims.values()))
+
     def as_if_new(self, pool: "_Scored") -> Vector:
         """Each row's claim by its own judge, on the model's scale."""
         claimed, ours = np.empty(len(self.folds)), pool.claims[UNSEEN]
@@ -46,6 +51,7 @@ class _Scored(NamedTuple):
 class Claims:
     served: Vector  # of a sample of the pool, by the model itself
     pool: Vector  # the same rows', as if they were new
+    pool_unscaled: Vector  # and as their own judges gave them
     pool_called: list[str | None]
     answered: Vector
     called: list[str | None]
@@ -88,7 +94,7 @@ class Evidence:
         for sample in self._samples:
             span = slice(start, start := start + len(sample.votes))
             weights[span] = effective(sample.weights, claimed[span])
-        of_pool = on_pool.claims[UNSEEN], on_pool.as_if_new(on_pool), on_pool.called
+        of_pool = on_pool.claims[UNSEEN], on_pool.as_if_new(on_pool), on_pool.own, on_pool.called
         return Claims(*of_pool, claimed, answered.called, weights)
 
     def _score(

@@ -95,4 +95,6 @@ def _weigh(context: Context, session_id: str, model_id: str | None, max_novelty:
     right = np.array([a == b for a, b in zip(claims.called, truths, strict=True)])
     of_answers = claims.answered, right.astype(np.float64), claims.weights
     tradeoff = trade_off(claims.pool[in_pool], *(each[answered] for each in of_answers))
-    return _Choices(evidence, tradeoff, 1 - tradeoff.share * in_pool.mean())
+    # The model's scale is that of rows which it has learned. It is less sure of new ones.
+    unsure = np.sort(claims.pool_unscaled[in_pool]).searchsorted(tradeoff.threshold)
+    return _Choices(evidence, tradeoff, (unsure + np.sum(~in_pool)) / len(in_pool))

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sparseband.learner.audits.checks import check_calibration
 from sparseband.learner.audits.parts import estimate_part
 from sparseband.learner.audits.sampling import Stratum, chances
+from sparseband.model.decision_rule import has_two_classes
 from sparseband.service import jobs
 from sparseband.service.audits.answers import load_answers
 from sparseband.service.audits.records import AuditRecord, audits_of, find_audit, to_record
@@ -102,10 +103,8 @@ def _describe(
 def _estimates(sample: AuditAnswers, named: bool) -> wire.Estimates | None:
     if (found := sample.estimates) is None:
         return None
-    names, has_two = (
-        sample.estimated_names,
-        sample.audit.classes == 2 and not sample.audit.tag_shares,
-    )
+    names = sample.estimated_names
+    has_two = has_two_classes(names[: sample.audit.classes]) and not sample.audit.tag_shares
     classes = [
         wire.ClassEstimates(label=name, **asdict(each))
         for name, each in zip(names, found.classes, strict=False)

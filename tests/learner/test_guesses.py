@@ -139,3 +139,9 @@ def test_a_few_guesses_teach_about_as_much_as_if_they_were_labels():
         world.alone(close_epoch(world.task(20)).fit)
         > world.alone(close_epoch(as_labels).fit) - 0.05
     )
+
+
+def test_a_third_class_may_come_before_any_label_of_it():
+    task = World(2, 0.9).task(20)
+    assert close_epoch(task).fit
+    assert close_epoch(replace(task, classes=3)).fit.decision.scorers[2] is None

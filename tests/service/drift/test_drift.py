@@ -40,6 +40,7 @@ def test_new_kinds_raise_an_alarm_are_asked_first_and_are_audited_apart(growing,
     session.model(model_id="newest")
     offer = session.next(20, annotator="ada")
     assert "differ" in offer.reason
+    assert (session.advice().stop, session.advice().reason) == (False, offer.reason)
     assert all("-c-" in item.id for item in offer.items)
     assert sum(item.id.startswith("parcel") for item in offer.items) >= 10
 
