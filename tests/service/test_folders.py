@@ -183,6 +183,25 @@ def test_other_ways_of_learning_work_on_pictures(client, album, settings):
     assert scored.label == "warm"
 
 
+@one_database
+def test_tags_work_on_pictures(client, http, album, tmp_path):
+    tags = {"cold": ["blue"], "warm": ["red", "bright"]}
+    session = client.create_session(album.id, tags=["blue", "bright", "red"])
+    session.label({path: tags[tone_of(path)] for path in list(PHOTOS)[:20]})
+    names = ZipFile(session.export_files(tmp_path / "sorted.zip")).namelist()
+    assert sorted(name for name in names if name.endswith("/39.png")) == [
+        "bright/39.png",
+        "red/39.png",
+    ]
+    assert session.predict([{"image": data_uri(PHOTOS["cold/38.png"])}])[0].tags == ["blue"]
+    model = load_model(session.save_model(tmp_path / "model"))
+    assert list(model.predict([PHOTOS["cold/38.png"]])[0]) == ["blue"]
+    shown = http.get(f"/v1/sessions/{session.id}/model/pictures").json()["classes"]
+    assert {each["label"]: tone_of(each["typical"][0]["id"]) for each in shown} == {
+        tag: tone for tone in tags for tag in tags[tone]
+    }
+
+
 def test_a_restart_encodes_nothing_twice(tmp_path, monkeypatch):
     context = Context.create(Config(), open_database(f"sqlite:///{tmp_path}/test.db"))
     archive, options = io.BytesIO(zipped(PHOTOS)), ImportOptions(pixels=True)

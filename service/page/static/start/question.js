@@ -116,7 +116,10 @@ export function questionForm(sessions, start) {
   /** @param {Wire<"Pool">} pool @param {Wire<"Item">[]} items Its first ones. */
   const show = (pool, items) => {
     guesses.show((shown = pool), items);
-    const answers = pool.columns.filter(({ kind }) => kind === "answer").map(({ name }) => name);
+    const answers = pool.columns
+      .filter(({ kind }) => kind === "answer")
+      .map(({ name }) => name)
+      .filter((name) => name !== "folder" || pool.answers[name]?.length); // without subfolders
     const choices = Object.fromEntries(
       answers.map((name) => [name, `Start from the labels in “${name}”`]),
     );
