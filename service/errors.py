@@ -16,6 +16,10 @@ class ConflictError(SparsebandError):
     pass
 
 
+class NeedsAuditError(ConflictError):
+    """The answers so far cannot promise a target that an audit could."""
+
+
 class KeyReusedError(InputError):
     def __str__(self) -> str:
         return "This Idempotency-Key was used for another request. Use a new one."

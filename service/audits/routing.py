@@ -11,7 +11,7 @@ from sparseband.learner.novelty.alarm import NOVEL
 from sparseband.model.decision_rule import Rule
 from sparseband.service.audits.evidence import Evidence
 from sparseband.service.context import Context
-from sparseband.service.errors import ConflictError
+from sparseband.service.errors import ConflictError, NeedsAuditError
 from sparseband.service.models.records import class_number
 from sparseband.wire.audits import NewAudit
 from sparseband.wire.models import Bounds, Routing, RoutingRequest
@@ -46,7 +46,7 @@ def find_routing(context: Context, session_id: str, request: RoutingRequest) -> 
     if place is None and tradeoff.precision[VALUE, hope] < wanted:
         raise ConflictError(f"{_need(wanted)} is probably out of this model's reach. {_ADVICE}")
     if place is None:
-        raise ConflictError(
+        raise NeedsAuditError(
             f"The answers so far cannot promise {_need(wanted)}. An audit could: start one with "
             "the same `accuracy`, answer its rows, and ask again."
         )

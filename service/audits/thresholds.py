@@ -10,7 +10,7 @@ from sparseband.learner.tags import PRESENT, UNKNOWN
 from sparseband.model.decision_rule import Rule, positive_class
 from sparseband.service.audits.evidence import Evidence
 from sparseband.service.context import Context
-from sparseband.service.errors import ConflictError
+from sparseband.service.errors import ConflictError, NeedsAuditError
 from sparseband.service.models.records import present_classes, present_tags
 from sparseband.service.models.tags import positive_tag
 from sparseband.wire.audits import NewAudit
@@ -40,7 +40,7 @@ def find_threshold(context: Context, session_id: str, request: ThresholdRequest)
             "reach: no useful threshold is expected to give it. Ask for less, or label more."
         )
     if place is None:
-        raise ConflictError(
+        raise NeedsAuditError(
             f"The answers so far cannot promise {100 * wanted:g}% {measure} for "
             f"{found.positive!r}. An audit could: start one with the same `{measure}`, answer its "
             "rows, and ask again."

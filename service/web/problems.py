@@ -38,6 +38,7 @@ _STATUS: dict[type[Exception], int] = {
     errors.DiskFullError: 507,
     SparsebandError: 422,
 }
+_TYPES: dict[type[Exception], str] = {errors.NeedsAuditError: "/problems/needs-audit"}
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     408: {"Connection": "close"},
@@ -58,7 +59,7 @@ def problem_for(error: Exception) -> Response:
         log.warning("storage failed", cause=type(error).__name__, detail=str(fault))
     for kind, status in _STATUS.items():
         if isinstance(fault or error, kind):
-            return _problem(status, str(fault or error))
+            return _problem(status, str(fault or error), kind=_TYPES.get(type(error)))
     log.exception("request failed", exc_info=error)
     return _problem(500, "The server failed. Its log has the cause, under this X-Request-Id.")
 
@@ -81,7 +82,11 @@ async def _invalid_request(request: Request, error: Exception) -> Response:
     return _problem(422, describe_faults(error.errors(), skipped=1))
 
 
-def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def _problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, kind: str | None = None
+) -> Response:
     detail = detail.encode(errors="replace").decode()  # it may quote a lone surrogate
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    problem = Problem(
+        type=kind or "about:blank", title=HTTPStatus(status).phrase, status=status, detail=detail
+    )
     return Response(problem.model_dump_json(), status, headers or _HEADERS.get(status), MEDIA_TYPE)

@@ -16,9 +16,10 @@ import { forgetToken } from "./identity.js";
 
 export class ApiError extends Error {
   /** @param {number} status 0 if sparseband itself gave no answer. @param {string} message */
-  constructor(status, message) {
+  constructor(status, message, type = "about:blank") {
     super(message);
     this.status = status;
+    this.needsAudit = type === "/problems/needs-audit";
   }
 
   /** Whether the same request may succeed later. */
@@ -43,7 +44,7 @@ export function address(path, query = {}) {
 
 /** The error for a reply that is no success. @param {number} status @param {string} text @param {string} [token] */
 export function failure(status, text, token) {
-  const detail = problemDetail(text);
+  const { detail, type } = problemIn(text);
   if (!detail && status === 413)
     return new ApiError(
       413,
@@ -53,15 +54,15 @@ export function failure(status, text, token) {
   if (!detail) return new ApiError(0, `The server is not answering; a proxy says ${status}.`);
   if (status === 401 && token) forgetToken(token);
   if (status === 401) dispatchEvent(new Event("unauthenticated"));
-  return new ApiError(status, detail);
+  return new ApiError(status, detail, type);
 }
 
-/** @param {string} text @returns {string | undefined} */
-function problemDetail(text) {
+/** @param {string} text @returns {{detail?: string, type?: string}} */
+function problemIn(text) {
   try {
-    return JSON.parse(text).detail;
+    return JSON.parse(text) ?? {};
   } catch {
-    return undefined;
+    return {};
   }
 }
 

@@ -72,7 +72,7 @@ async function show(scope, result, need) {
     const found = await findRouting(scope, need);
     fill(result, finding(found), isAdmin && uses(scope, found), offer);
   } catch (error) {
-    if (!(error instanceof ApiError && /\bAn audit could\b/.test(error.message))) throw error;
+    if (!(error instanceof ApiError && error.needsAudit)) throw error;
     const refusal = `The answers so far cannot promise ${wording(need.accuracy)}. An audit of the rows that would be routed could.`;
     fill(result, note("warning", refusal), offer);
   }

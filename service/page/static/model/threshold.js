@@ -82,7 +82,7 @@ async function showThreshold(scope, result, target) {
     const found = await scope.api.threshold(target);
     fill(result, finding(found), scope.me.role === "admin" && uses(scope, found), offer);
   } catch (error) {
-    if (!(error instanceof ApiError && /\bAn audit could\b/.test(error.message))) throw error;
+    if (!(error instanceof ApiError && error.needsAudit)) throw error;
     const refusal = `The answers so far cannot promise ${wording(target)}. An audit of the rows that decide it could.`;
     fill(result, note("warning", refusal), offer);
   }
