@@ -13,7 +13,7 @@ from sparseband.learner.pool import Window
 from sparseband.learner.tags import PRESENT, UNKNOWN
 from sparseband.learner.tags.chances import best_thresholds, fit_scaling
 from sparseband.learner.tags.hints import Hints
-from sparseband.learner.tags.regression import regress
+from sparseband.learner.tags.regression import USUAL_SHARE, regress
 
 MOST_TAGS = 128  # in a group, which bounds the memory of its weights
 
@@ -60,7 +60,7 @@ def fit_guide(
     scaling = fit_scaling(found.left_out, marks, scores)
     on_window = scaling.log_odds(scores)
     weights = (found.residual.weights + hints.weights(found.credence)) * scaling.slopes
-    trust = found.credence[len(found.credence) - len(hints.shares) :] * scaling.slopes
+    trust = found.credence[len(found.credence) - hints.sources :] * scaling.slopes
     is_named = hints.weights(np.ones_like(found.credence)).any(axis=0)
     return TagGuide(
         tags,
@@ -72,7 +72,7 @@ def fit_guide(
         on_window,
         logit(best_thresholds(expit(on_window)).clip(1e-3)),
         weights[: len(geometry.standardiser.columns)],
-        np.stack([-trust * hints.shares, trust * (1 - hints.shares)], axis=1),
+        np.stack([-trust * USUAL_SHARE, trust * (1 - USUAL_SHARE)], axis=1),
         hints.guesses(window.rows),
         is_named | hints.guessed | (marks == PRESENT).any(axis=0),
         found.variances,

@@ -4,18 +4,18 @@ As with classes, a source's *echo* is what a row's features say that it would gu
 """
 
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sparseband.arrays import Block, Indices, Marks, Vector
+from sparseband.arrays import Block, Indices, Marks
 from sparseband.learner.contract import Descriptions, TagTask
 from sparseband.learner.guides.descriptions import described_weights
 from sparseband.learner.guides.geometry import Geometry
 from sparseband.learner.pool import Window, locate
 from sparseband.learner.tags import PRESENT, UNKNOWN
-from sparseband.learner.tags.regression import MOST_EXACT_ROWS, Linear, regress
+from sparseband.learner.tags.regression import MOST_EXACT_ROWS, USUAL_SHARE, Linear, regress
 
 NAME_CREDENCE = 0.5
 GUESS_CREDENCE, ECHO_CREDENCE = 0.7, 0.25  # shared among the sources
@@ -25,8 +25,7 @@ MOST_CACHED = 16  # echoes for each window
 
 @dataclass(frozen=True, eq=False)
 class _Echo:
-    scores: Linear  # with a mean of zero
-    shares: Vector  # (t,) of its guesses, that have each tag
+    scores: Linear
     rows: Indices  # those that it learned from, ascending
     left_out: Block  # (those rows, t)
 
@@ -52,7 +51,7 @@ class Hints:
         shared = np.repeat([ECHO_CREDENCE, GUESS_CREDENCE], len(sources)) / max(len(sources), 1)
         self.usual = [NAME_CREDENCE, *shared]
         self.guessed = (sources == PRESENT).any(axis=(0, 1))  # (t,)
-        self.shares = np.array([echo.shares for echo in self._echoes]).reshape(-1, len(tags))
+        self.sources = len(sources)
 
     def guesses(self, rows: Indices) -> Marks:
         """(rows, sources, t)"""
@@ -61,10 +60,11 @@ class Hints:
         return self._task.guesses.of(rows)[:, :, self._tags]
 
     def of(self, rows: Window) -> list[Block]:
-        """Each is (rows, t), and has a mean of about zero over the pool."""
-        told = np.where((marks := self.guesses(rows.rows)) == UNKNOWN, 0, marks - self.shares)
-        learned = [self._names.of(rows), *(echo.of(rows) for echo in self._echoes)]
-        return [*learned, *told.astype(np.float32).transpose(1, 0, 2)]
+        """Each is (rows, t). Where a source is silent, its echo speaks for it."""
+        echoes = [echo.of(rows) for echo in self._echoes]
+        told = zip(self.guesses(rows.rows).transpose(1, 0, 2), echoes, strict=True)
+        guesses = [np.where(marks == UNKNOWN, echo, marks) for marks, echo in told]
+        return [self._names.of(rows), *(each - USUAL_SHARE for each in echoes + guesses)]
 
     def weights(self, credence: Block) -> Block:
         """(d + r, t) that score about as the blend does. An echo stands in for its guess."""
@@ -97,10 +97,8 @@ def _cached_echo(window: Window, geometry: Geometry, marks: Marks) -> _Echo:
 
 def _learn_echo(window: Window, geometry: Geometry, marks: Marks) -> _Echo:
     guessed = np.flatnonzero((marks != UNKNOWN).any(axis=1))
-    shares = (marks == PRESENT).sum(axis=0) / np.maximum((marks != UNKNOWN).sum(axis=0), 1)
     most = MOST_EXACT_ROWS * (len(guessed) >= FEWEST_GUESSES)
     places = np.sort(np.random.default_rng(0).permutation(guessed)[:most])
     rows = Window(window.rows[places], window.features[places])
     found = regress(geometry, rows, marks[places])
-    centred = replace(found.residual, intercepts=0 * shares)
-    return _Echo(centred, shares, rows.rows, found.left_out - found.residual.intercepts)
+    return _Echo(found.residual, rows.rows, found.left_out)

@@ -44,9 +44,11 @@ def serve(
     # The scorers stand in for all of the guide's log odds that the guesses do not explain.
     points = np.where(guesses, guide.points[:, 1], guide.points[:, 0]) * (guesses != UNKNOWN)
     rest, own = guided - points.sum(axis=1), scores * slopes + offsets
-    varying = own - own.mean(axis=0)
-    reliance = (np.sum(varying * rest, axis=0) / (np.sum(varying**2, axis=0) + 1e-9)).clip(0)
-    bias = np.mean(rest - reliance * own, axis=0)
+    shares = (guesses != UNKNOWN).any(axis=1) + 1e-9  # only rows with a guess are scored so
+    varying = own - np.average(own, 0, shares)
+    spread = np.average(varying**2, 0, shares) + 1e-9
+    reliance = (np.average(varying * rest, 0, shares) / spread).clip(0)
+    bias = np.average(rest - reliance * own, 0, shares)
     return Part(guide.tags, Tagger(scorers, slopes, offsets, reliance, bias, guide.points), changed)
 
 

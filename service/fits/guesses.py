@@ -18,6 +18,7 @@ from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.models import Doubt
 
 ENOUGH_SEEN = 1000
+FEWEST_TAG_CHECKS = 20
 MOST_EXAMINED = 2000  # of programs' answers, the newest. Review ranks them all
 
 
@@ -30,12 +31,16 @@ def programs_to_weigh(
     program is a screener, whose decisions count as read.
     """
     began = min((vote.event for vote in cast if is_guess(vote)), default=math.inf)
-    is_checked = any(vote.event > began and not is_guess(vote) for vote in labels)
-    if session.finds or not takes_guesses(session.settings) or not is_checked:
+    checks = sum(vote.event > began and not is_guess(vote) for vote in labels)
+    if session.finds or not takes_guesses(session.settings) or not checks:
         return {}
     # Every label is learned, but only the guesses in a window. Most of a large pool's are not.
     answers, seen = sum(map(is_guess, labels)), WINDOW_ROWS / max(session.distinct_rows, 1)
-    return answers_by_program(cast) if seen >= 0.5 or answers * seen >= ENOUGH_SEEN else {}
+    is_enough = seen >= 0.5 or answers * seen >= ENOUGH_SEEN
+    if session.tags:  # a few hundred answers teach far more as labels than as guesses
+        many = min(ENOUGH_SEEN, session.distinct_rows / 2)
+        is_enough = answers * min(seen, 1) >= many and checks >= FEWEST_TAG_CHECKS
+    return answers_by_program(cast) if is_enough else {}
 
 
 def weighing_record(

@@ -149,3 +149,25 @@ def test_guesses_give_a_model_and_are_checked_likeliest_wrong_first(client, uplo
     assert session.measure_without_guesses().accuracy.value > 0.6
     rows = map(json.loads, session.export(tmp_path / "all.jsonl").read_text().splitlines())
     assert sum(row["sparseband_best_label"] == tags_of(row["id"]) for row in rows) > 186
+
+
+def test_a_program_is_weighed_only_once_it_has_said_much_and_been_checked(session, tmp_path):
+    def unsure():
+        chances = [p.probabilities for p in session.predict(NEW)]
+        return np.mean(
+            [1 - row[tag] for row, own in zip(chances, TRUTH, strict=True) for tag in own]
+        )
+
+    def sources():
+        return len(load_model(session.save_model(tmp_path / "model")).decision.points)
+
+    session.run(tagger, labels=80)
+    alone = unsure()
+    session.label({item.id: tags_of(item.id) for item in session.next(1).items})
+    assert unsure() == pytest.approx(alone, abs=0.05)
+
+    session.run(tagger, labels=len(tagged_rows()) // 2)
+    assert sources() == 0
+    session.label({item.id: tags_of(item.id) for item in session.next(20).items})
+    assert sources() == 1
+    assert np.mean([a == b for a, b in zip(served(session), TRUTH, strict=True)]) > 0.8

@@ -43,7 +43,7 @@ export function estimatesChart({ session: { classes, tags }, nameOf }, estimates
         "A program answered some of these rows, and its answers are taken as the truth.",
       ),
     calibration && calibrationNote(calibration),
-    many && [byClass(estimates.classes, classes), confusions(estimates.confusions, classes)],
+    many && [byClass(estimates.classes, classes, tags.length ? "Tag" : "Class"), confusions(estimates.confusions, classes)],
     h("small", {}, `Answered by ${answered_by.map((each) => answerer(each, nameOf)).join(", ")}.`),
   );
 }
@@ -104,8 +104,8 @@ function secondClass({ classes: [, { label }], precision, recall }) {
   ];
 }
 
-/** @param {Wire<"ClassEstimates">[]} estimates @param {string[]} classes */
-function byClass(estimates, classes) {
+/** @param {Wire<"ClassEstimates">[]} estimates @param {string[]} classes @param {string} kind */
+function byClass(estimates, classes, kind) {
   const cell = (/** @type {Wire<"Interval"> | null} */ interval) =>
     interval
       ? h(
@@ -122,10 +122,11 @@ function byClass(estimates, classes) {
     cell(precision),
     cell(recall),
   ]);
+  const title = `Each ${kind.toLowerCase()}`;
   return section(
-    "Each class",
-    "Precision: of the rows that the model puts in a class, those that belong there. Recall: of those that belong there, the ones it finds.",
-    table("Each class", ["Class", "Rows", "Precision", "Recall"], rows),
+    title,
+    "Precision: of the rows that the model gives it, those that should have it. Recall: of those that should have it, the ones that the model finds.",
+    table(title, [kind, "Rows", "Precision", "Recall"], rows),
   );
 }
 

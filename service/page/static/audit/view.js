@@ -39,7 +39,7 @@ import { startAudit } from "./start.js";
 const MOST_AUDITS = 50;
 const SIZE = { min: 20, max: 5000 };
 const FIRST_MISTAKES = 5;
-const SHARES = "How common is each class?";
+const SHARES = "How common is each label?";
 const SHARES_INTRO =
   "Its true share of the rows, with a 95% interval. The audit’s answers correct for the model’s mistakes, which a count of predictions does not.";
 /** @type {Record<string, string>} */
