@@ -14,7 +14,7 @@ from scipy.special import betaln
 
 NOVEL = 0.95  # a row whose novelty is above this is called novel
 FALSE_ALARMS = 0.05  # the chance of any, in an endless run of additions like the pool
-LEAST_SHARE = 2 * (1 - NOVEL)  # a smaller excess is not worth an alarm, however sure it is
+LEAST_SHARE = 1.5 * (1 - NOVEL)  # a smaller excess is not worth an alarm, however sure it is
 ENOUGH_ROWS = 200  # a smaller addition is also judged together with those before it
 
 
@@ -22,12 +22,19 @@ class Count(NamedTuple):
     rows: int
     novel: int
 
+    @property
+    def is_high(self) -> bool:
+        return self.novel >= LEAST_SHARE * self.rows
 
-def alarming(count: Count, held_out: int, earlier: Sequence[Count], turn: int) -> Count | None:
+
+def alarming(
+    count: Count, held_out: int, earlier: Sequence[Count], turn: int, by_terms: float = 1.0
+) -> Count | None:
     """The count that raises an alarm, if one does.
 
     `turn` numbers the additions since the last alarm from 1, and `earlier` has the last of those
-    before this one, the newest first.
+    before this one, the newest first. `by_terms` is the chance that any word or value of rows like
+    the pool's stands out as much as one of these rows' does.
     """
     together = count
     for each in earlier:
@@ -35,12 +42,10 @@ def alarming(count: Count, held_out: int, earlier: Sequence[Count], turn: int) -
             together = Count(together.rows + each.rows, together.novel + each.novel)
         else:
             break
-    tests = list(dict.fromkeys([count, together]))
+    tests = [(each, _chance_of(each, held_out)) for each in dict.fromkeys([count, together])]
+    tests.append((count, by_terms))
     allowed = FALSE_ALARMS * (1 / math.log2(turn + 1) - 1 / math.log2(turn + 2)) / len(tests)
-    for each in tests:
-        if each.novel >= LEAST_SHARE * each.rows and _chance_of(each, held_out) <= allowed:
-            return each
-    return None
+    return next((each for each, chance in tests if each.is_high and chance <= allowed), None)
 
 
 def _chance_of(count: Count, held_out: int) -> float:

@@ -62,14 +62,17 @@ def compare_addition(
     novelty = np.concatenate([model.score_with_novelty(batch)[1] for batch in batches])
     count = Count(len(rows), int(np.sum(novelty > NOVEL)))
     first = rows[strangest(novelty)]
+    terms, held_out = Contrast([], []), model.detector.reference.held_out
+    if count.is_high:
+        columns = [c for c in model.featurizer.columns if c.name not in session.hidden_columns]
+        terms = _contrast(context, pool, rows, originals[originals < known_end], columns)
     with context.database.read() as db:
-        cause = alarming(count, model.detector.reference.held_out, *_since_alarm(db, session))
+        cause = alarming(count, held_out, *_since_alarm(db, session), terms.chance)
         item_ids = ids_at(db, pool.key, first[: min(count.novel, SHOWN_ROWS)].tolist())
     details: dict[str, Any] = {"novelty": float(novelty.mean()), "item_ids": item_ids}
     if cause:
-        columns = [c for c in model.featurizer.columns if c.name not in session.hidden_columns]
-        terms = _contrast(context, pool, rows, originals[originals < known_end], columns)
-        details |= {name: [t.model_dump() for t in each] for name, each in terms._asdict().items()}
+        details["words"] = [term.model_dump() for term in terms.words]
+        details["values"] = [term.model_dump() for term in terms.values]
     details["message"] = _message(count, cause)
     record = {
         "session_key": session.key,

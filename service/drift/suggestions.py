@@ -38,7 +38,7 @@ def suggest_classes(context: Context, session_id: str) -> SuggestedClasses:
     )
     for number, group in enumerate(groups[:MOST_SUGGESTIONS], start=1):
         members = batch.take(group.tolist())
-        words, values = contrast(members, usual, featurizer.columns)
+        words, values, _ = contrast(members, usual, featurizer.columns)
         terms = [word.value for word in words] + [f"{v.column} {v.value}" for v in values]
         name = " ".join(" ".join(terms[:TERMS_IN_A_NAME]).split())[:NAME_LENGTH]
         suggestions.append(

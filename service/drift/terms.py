@@ -23,17 +23,20 @@ TAIL = 0.005  # of the known numbers, on each side of their usual range
 class Contrast(NamedTuple):
     words: list[Term]
     values: list[Term]
+    chance: float = 1.0  # that any term would stand out so, were the rows all of one kind
 
 
 def contrast(rows: Batch, known: Batch, columns: Sequence[Column]) -> Contrast:
     """The surest first. They are held to what a model may hold, as webhooks carry them."""
     found: list[tuple[float, bool, Term]] = []
+    tried = 0
     for column in columns:
         if column.kind not in ("text", "category", "number"):
             continue
         for value, here, there in _counts(
             column, rows.cells[column.name], known.cells[column.name]
         ):
+            tried += 1
             share, known_share = here / len(rows), there / len(known)
             if here >= FEWEST_ROWS and share >= LEAST_RATIO * known_share:
                 chance = bdtrc(here - 1, here + there, len(rows) / (len(rows) + len(known)))
@@ -44,7 +47,7 @@ def contrast(rows: Batch, known: Batch, columns: Sequence[Column]) -> Contrast:
         [term for chance, is_word, term in found if is_word == wanted and chance <= CHANCE]
         for wanted in (True, False)
     )
-    return Contrast(words[:MOST_TERMS], values[:MOST_TERMS])
+    return Contrast(words[:MOST_TERMS], values[:MOST_TERMS], tried * found[0][0] if found else 1.0)
 
 
 def _counts(
@@ -52,15 +55,19 @@ def _counts(
 ) -> Iterator[tuple[str, int, int]]:
     """Each term, with the number of rows that have it here and among the known."""
     if column.kind == "text":
-        there = word_frequencies(known)
-        for word, rows in word_frequencies(cells).items():
+        here, there = word_frequencies(cells), word_frequencies(known)
+        for word in here.keys() | there.keys():
             if word[0].isalnum():
-                yield word, rows, there.get(word, 0)
+                yield word, here.get(word, 0), there.get(word, 0)
         return
     yield "empty", list(cells).count(None), list(known).count(None)
     if column.kind == "category":
         ours, theirs = (Counter(map(str, each)) for each in (cells, known))
-        yield from ((v, ours[v], theirs[v]) for v in common_values(cells) if v is not None)
+        yield from (
+            (v, ours[v], theirs[v])
+            for v in {*common_values(cells), *common_values(known)}
+            if v is not None
+        )
         return
     new, old = (np.array(each, np.float64) for each in (cells, known))
     if np.isfinite(old).any():

@@ -27,7 +27,12 @@ def test_drift_is_still_seen_after_a_thousand_additions():
 
 
 def test_a_sure_but_slight_excess_is_no_alarm():
-    assert alarming(Count(2000, 180), 100_000, [], turn=1) is None
+    assert alarming(Count(2000, 140), 100_000, [], turn=1, by_terms=0) is None
+
+
+def test_a_word_that_stands_out_settles_a_count_that_chance_could_give():
+    assert alarming(Count(600, 55), 700, [], turn=100) is None
+    assert alarming(Count(600, 55), 700, [], turn=100, by_terms=1e-7)
 
 
 def test_rows_that_come_one_at_a_time_add_up():
