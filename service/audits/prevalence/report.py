@@ -5,6 +5,7 @@ import io
 
 from sparseband.learner.audits.answers import Counted
 from sparseband.service.audits.replies import AuditAnswers
+from sparseband.service.audits.tag_answers import TagAnswers
 from sparseband.tables.formulas import escape_formula
 from sparseband.tables.schema import Column
 from sparseband.wire.audits import GroupShares, Share, Shares
@@ -48,9 +49,11 @@ def methods(
         max(each.low - each.low_with_skips, each.high_with_skips - each.high)
         for each in shares.values()
     )
+    kind = "tag" if isinstance(sample, TagAnswers) else "class"
+    stratum = "rarest predicted tag" if kind == "tag" else "predicted class"
     sentences = [
         f"We drew a random sample of {drawn:,} of the {sample.audit.rows:,} rows, duplicates "
-        "included, stratified by a classifier's predicted class and score.",
+        f"included, stratified by a classifier's {stratum} and score.",
         not counted.complete
         and f"These were the first of {len(sample.draws):,} planned draws, in the order drawn.",
         f"Of these, {answered:,} were labeled by {givers}, and we took those labels as correct.",
@@ -58,10 +61,10 @@ def methods(
         and f"The other {drawn - answered:,} got no label, and were taken to be like the labeled "
         "rows of their stratum. Allowing for any label there moves an end of an interval below by "
         f"up to {100 * widest:.1f} percentage points.",
-        "We estimated each class's share by weighting each label by its inverse chance of being "
+        f"We estimated each {kind}'s share by weighting each label by its inverse chance of being "
         "drawn."
         if sample.audit.kept
-        else "We estimated each class's share with a model-assisted regression estimator: the "
+        else f"We estimated each {kind}'s share with a model-assisted regression estimator: the "
         "classifier's mean probability, recalibrated on the sample by cross-fitting, plus the mean "
         "residual in the sample, weighted by the inverse chance of being drawn.",
         "The intervals are approximate 95% score intervals with a finite-population correction. "
