@@ -97,7 +97,9 @@ def _unseen_classes(session: SessionRecord) -> list[str]:
         session.descriptions or session.tags
     ):  # a model then shows both were met
         return []
-    met = {session.present_name(name) for name in session.classes_met} | {*session.classes_met}
+    met = {session.question.present_name(name) for name in session.classes_met} | {
+        *session.classes_met
+    }
     return [name for name in session.classes if name not in {*met, NONE_OF_THESE}]
 
 

@@ -56,7 +56,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
         people = load_names(db, session)
         split = split_originals(db, pool)
     groups = by_original(votes)
-    wanted = request.label and session.class_named(request.label)
+    wanted = request.label and session.question.named(request.label)
     rule = rule_of(request)
     predictor = Predictor(open_model(context, session, summary), rule) if summary else None
     predicted = predictor.columns if predictor else [PREDICTION, SCORE]

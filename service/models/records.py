@@ -135,7 +135,10 @@ def require_model(db: sa.Connection, session: SessionRecord, model_id: str | Non
 
 def present_classes(session: SessionRecord, summary: ModelRow) -> list[str]:
     """Today's name for each of the model's class numbers. Merged classes share one."""
-    return [session.present_name(name, since=summary.class_revision) for name in summary.classes]
+    return [
+        session.question.present_name(name, since=summary.class_revision)
+        for name in summary.classes
+    ]
 
 
 def present_tags(session: SessionRecord, summary: ModelRow) -> list[str | None]:

@@ -157,7 +157,7 @@ def _show_model(context: Context, session: SessionRecord, summary: ModelRow | No
         if vector.label is None:  # the first release had two classes, and kept only the sign
             vector.label = classes[vector.coefficient > 0]
         else:
-            vector.label = session.present_name(vector.label, since=summary.class_revision)
+            vector.label = session.question.present_name(vector.label, since=summary.class_revision)
     return shown
 
 

@@ -141,7 +141,7 @@ def _apply(
 
 
 def _require_present(session: SessionRecord, name: str) -> None:
-    if (present := session.class_named(name)) != name:
+    if (present := session.question.named(name)) != name:
         raise ConflictError(f"The {session.question.noun} {name!r} is now {present!r}.")
 
 

@@ -64,7 +64,7 @@ def change_session(context: Context, session_id: str, change: SessionChange) -> 
         before = lock_session(db, session_id)
         if columns:
             before = set_columns(db, before, *columns)
-        given = {before.class_named(name): text for name, text in change.descriptions.items()}
+        given = {before.question.named(name): text for name, text in change.descriptions.items()}
         changes["descriptions"] = {
             name: text for name, text in (before.descriptions | given).items() if text
         }

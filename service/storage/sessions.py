@@ -96,12 +96,6 @@ class SessionRecord(NamedTuple):
                 f"{what} needs a session with classes, and this has tags. {instead}".strip()
             )
 
-    def present_name(self, name: str, since: int = 0) -> str:
-        return self.question.present_name(name, since)
-
-    def class_named(self, name: str) -> str:
-        return self.question.named(name)
-
     @property
     def finds(self) -> bool:
         return self.settings.get("goal") == "find"

@@ -97,7 +97,7 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
     history: list[_Event] = []
     for answer in answers:
         if answer.label and answer.label not in session.classes and not session.tags:
-            answer = answer._replace(label=session.class_named(answer.label))
+            answer = answer._replace(label=session.question.named(answer.label))
         if answer.place.original in held:
             answer = answer._replace(audit=True)
         number = session.last_event + len(history) + 1
