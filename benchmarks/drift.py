@@ -6,7 +6,7 @@ It replays, against a server of its own, a team that routes support messages: 30
 banking77, 2,000 rows and 450 labels. Then either 100 ordinary additions of 12 rows come, or 600
 rows of which a third are on new intents. Those are answered "none of these", and a model is right
 about one if it says so. It has recovered once its accuracy on incoming rows has made up two thirds
-of the fall. The constants were chosen with the seeds 11 to 14.
+of the fall. Which rows are asked first was chosen with the seeds 11 to 14.
 """
 
 import argparse
