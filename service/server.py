@@ -63,6 +63,7 @@ def _start(config: Config) -> Context:
     configure_logs(config.log_level)
     prepare_to_fork()
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
+    gc.enable()
     return Context.create(config, open_database(config.database))
 
 

@@ -15,10 +15,10 @@ from tests.support.samples import CLASSES, csv_bytes, messages
 LONGEST_FIRST = (
     "tests/service/test_faults.py",
     "tests/service/stateful/",
-    "tests/page/test_views.py",
-    "tests/page/test_desk.py",
     "tests/service/test_storage.py",
     "tests/service/test_openapi.py",
+    "tests/page/test_views.py",
+    "tests/page/test_desk.py",
     "tests/page/",
     "tests/cli/",
     "tests/test_",

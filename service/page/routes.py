@@ -1,7 +1,9 @@
+import hashlib
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 router = APIRouter(include_in_schema=False)
@@ -13,23 +15,40 @@ _MEDIA_TYPES = {
     ".js": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
 }
-_files = StaticFiles(directory=Path(__file__).parent / "static")
+_FOLDER = Path(__file__).parent / "static"
+_files = StaticFiles(directory=_FOLDER)
+
+
+@cache
+def _edition() -> str:
+    """It is in the address of each file, so a browser can keep them all, and never mixes two."""
+    digest = hashlib.blake2b(digest_size=8)
+    for file in sorted(each for each in _FOLDER.rglob("*") if each.suffix in _MEDIA_TYPES):
+        digest.update(file.name.encode() + file.read_bytes())
+    return digest.hexdigest()
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
-async def show_page(request: Request) -> Response:
-    return await send_page_file("index.html", request)
+def show_page(request: Request) -> Response:
+    _edition.cache_clear()  # so that an edit shows at the next reload
+    headers = {"Cache-Control": "no-cache", "ETag": f'"{_edition()}"'}
+    if headers["ETag"] in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    page = (_FOLDER / "index.html").read_text("utf-8")
+    return HTMLResponse(page.replace('"static/', f'"static/@{_edition()}/'), headers=headers)
 
 
 # A route, because a mount finds no file once a proxy has stripped the path prefix.
 @router.get("/static/{path:path}")
-async def send_page_file(path: str, request: Request) -> Response:
+@router.get("/static/@{edition}/{path:path}")
+async def send_page_file(path: str, request: Request, edition: str = "") -> Response:
     media_type = _MEDIA_TYPES.get(PurePosixPath(path).suffix)
     if media_type is None:
         raise HTTPException(404)
     response = await _files.get_response(path, request.scope)
     response.headers["Content-Type"] = media_type
-    response.headers["Cache-Control"] = "no-cache"  # or an upgrade would mix old and new modules
+    is_ours = edition == _edition()  # during an upgrade, another replica may have sent the page
+    response.headers["Cache-Control"] = "max-age=31536000, immutable" if is_ours else "no-cache"
     return response
 
 

@@ -40,7 +40,7 @@ DISABLED_BY_PLAYWRIGHT = [
 
 
 # Playwright keeps an event loop running, which must be gone before other tests start theirs.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     names = FIREFOXES if IN_FIREFOX else CHROMIUMS
     executable = next(filter(None, map(shutil.which, names)), None)
@@ -89,24 +89,35 @@ def phone(request):
     return request.param
 
 
+@pytest.fixture(scope="package")
+def idle_visitors(browser):
+    """By whether they are on a phone. They end with the browser."""
+    return {False: [], True: []}
+
+
 @pytest.fixture
-def visit(browser, site):
-    """A function that opens the page in a browser profile of its own.
+def visit(browser, site, idle_visitors):
+    """A function that opens the page in an empty browser profile of its own.
 
     Any error in its console fails the test, a breach of the content security policy included.
     """
-    visitors = []
+    visitors = {}
 
     def visit(session=None, view="", url=None, phone=False):
         device = {"viewport": PHONE, "is_mobile": True, "has_touch": True} if phone else {}
-        visitor = Visitor(browser.new_context(**device))
-        visitors.append(visitor)
+        idle = idle_visitors[phone]
+        visitor = idle.pop() if idle else Visitor(browser.new_context(**device))
+        visitors[visitor] = idle
         route = f"#/sessions/{session.id}/{view}".rstrip("/") if session else ""
         visitor.page.goto(url or f"{site.url}/{route}")
         return visitor
 
     yield visit
     errors = [error for visitor in visitors for error in visitor.unexpected_errors()]
-    for visitor in visitors:
-        visitor.page.context.close()
+    for visitor, idle in reversed(visitors.items()):
+        if IN_FIREFOX or visitor.page.is_closed():
+            visitor.page.context.close()
+        else:
+            visitor.forget_everything()
+            idle.append(visitor)
     assert errors == []

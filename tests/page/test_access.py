@@ -1,5 +1,7 @@
 """The page on a server with tokens, under a path prefix."""
 
+import re
+
 import httpx
 import pytest
 from playwright.sync_api import expect
@@ -53,6 +55,15 @@ def test_files_need_no_login_and_are_revalidated(guarded, prefix):
             assert again.status_code == 304
         for path in ("/static/missing.js", "/static/%2E%2E/routes.py", "/static/api"):
             assert http.get(path).status_code == 404
+
+
+def test_a_file_is_kept_only_under_the_servers_own_edition(site):
+    with httpx.Client(base_url=site.url, trust_env=False, timeout=60) as http:
+        [script] = re.findall(r'src="(static/@\w+/main.js)"', http.get("/").text)
+        ours, anothers = http.get(script), http.get(script.replace("@", "@0"))
+    assert ours.text == anothers.text
+    assert "immutable" in ours.headers["cache-control"]
+    assert anothers.headers["cache-control"] == "no-cache"
 
 
 def test_an_admin_signs_in_and_invites_a_labeler(visit, guarded):

@@ -1,6 +1,7 @@
 """One person at the page."""
 
 import os
+from urllib.parse import urljoin
 
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
@@ -41,7 +42,34 @@ class Visitor:
         context.set_default_timeout(PATIENCE_MS)
         context.on("console", lambda line: line.type == "error" and self._errors.append(line.text))
         context.on("weberror", lambda crash: self._errors.append(str(crash.error)))
+        self._origins = set()
+        context.on("page", lambda page: page.on("framenavigated", self._note_origin))
         self.page = context.new_page()
+        self._viewport = self.page.viewport_size
+
+    def _note_origin(self, frame):
+        if frame.url.startswith("http"):
+            self._origins.add(urljoin(frame.url, "/").rstrip("/"))
+
+    def forget_everything(self):
+        """But for the page's files, whose first loading costs several times a later one."""
+        context = self.page.context
+        for page in context.pages:
+            if page is not self.page:
+                page.close()
+        self.page.goto("about:blank")
+        for routes in (self.page, context):
+            routes.unroute_all(behavior="ignoreErrors")
+        self.page.set_viewport_size(self._viewport)
+        self.page.emulate_media(color_scheme="light")
+        tools = context.new_cdp_session(self.page)
+        while self._origins:
+            stores = {"origin": self._origins.pop(), "storageTypes": "local_storage,cookies"}
+            tools.send("Storage.clearDataForOrigin", stores)
+        tools.send("Page.resetNavigationHistory")
+        tools.detach()
+        self.expected_failures.clear()
+        self._errors.clear()
 
     def unexpected_errors(self):
         return [e for e in self._errors if not any(part in e for part in self.expected_failures)]

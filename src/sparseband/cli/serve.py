@@ -1,5 +1,6 @@
 """`sparseband serve` and `sparseband worker`."""
 
+import gc
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, echo
@@ -38,6 +39,7 @@ def serve(
 
     Every option has a variable, such as SPARSEBAND_PORT.
     """
+    gc.disable()  # while it imports; `server` turns it on again
     from sparseband.service import server
     from sparseband.service.config import load_config
     from sparseband.service.context import Context
@@ -61,6 +63,7 @@ def serve(
 
 def worker(database: DatabaseOption = None, log_level: LogLevelOption = None) -> None:
     """Run imports and fits for servers that were started with --no-worker."""
+    gc.disable()  # while it imports; `server` turns it on again
     from sparseband.service import server
     from sparseband.service.config import load_config
 
