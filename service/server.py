@@ -61,7 +61,8 @@ def work(config: Config) -> None:
 
 def _start(config: Config) -> Context:
     configure_logs(config.log_level)
-    prepare_to_fork()
+    drivers = ["psycopg"] if config.database.startswith("postgres") else []
+    prepare_to_fork(*drivers)
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
     gc.enable()
     return Context.create(config, open_database(config.database))

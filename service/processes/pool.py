@@ -35,12 +35,12 @@ else:
     _START = multiprocessing.get_context("forkserver")
 
 
-def prepare_to_fork() -> None:
-    """Call this once, before any process is needed."""
+def prepare_to_fork(*modules: str) -> None:
+    """Call this once, before any process is needed. Each will start with these modules too."""
     os.environ["PYTHONSAFEPATH"] = "1"  # a user's numpy.py must not shadow ours
     for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(threads, "1")  # several run at once, and their threads would fight
-    _START.set_forkserver_preload(["sparseband.service.preload"])
+    _START.set_forkserver_preload(["sparseband.service.preload", *modules])
 
 
 class _Process:

@@ -55,19 +55,19 @@ def browser():
             yield playwright.chromium.launch(executable_path=executable, args=[lean])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site():
     with local_server(webhook_hosts="127.0.0.1") as running:
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def api(site):
     with Client(site.url) as connection:
         yield connection
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def new_session(api, tmp_path_factory):
     """A function that starts a session on these rows, or on the pool of `messages()`."""
 
