@@ -39,6 +39,7 @@ export class Feed extends EventTarget {
 
   #scope;
   #dropped;
+  #prefetch;
   /** Items whose answers the offer under way may not know of. @type {Set<string>} */
   #inDoubt = new Set();
   /** Undone items. They stay even where the server would not ask again. @type {Set<string>} */
@@ -50,8 +51,9 @@ export class Feed extends EventTarget {
   #timer = 0;
 
   /** @param {Scope} scope @param {Queue} queue */
-  constructor(scope, queue) {
+  constructor(scope, queue, prefetch = PREFETCH) {
     super();
+    this.#prefetch = prefetch;
     this.#scope = scope;
     this.#dropped = hiddenColumns(scope.session);
     this.queue = queue;
@@ -83,9 +85,9 @@ export class Feed extends EventTarget {
   }
 
   /** @param {Said | null} said null skips. */
-  async answer(said) {
-    const item = this.items.shift();
+  async answer(said, item = this.items.at(0)) {
     if (!item) return;
+    this.items = this.items.filter(({ id }) => id !== item.id);
     const step = { item, label: null, ...said, saved: false };
     this.trail.push(step);
     this.#returned.delete(item.id);
@@ -99,7 +101,11 @@ export class Feed extends EventTarget {
 
   async undo() {
     const step = await this.trail.last();
-    if (!step || !this.trail.steps.includes(step)) return;
+    if (step && this.trail.steps.includes(step)) await this.takeBack(step);
+  }
+
+  /** @param {Step} step */
+  async takeBack(step) {
     const item = Object.assign(step.item, { undone: step });
     this.items = [item, ...this.items.filter(({ id }) => id !== item.id)];
     this.#returned.add(item.id);
@@ -139,7 +145,7 @@ export class Feed extends EventTarget {
     enterDesk(this.#scope);
     const inDoubt = (this.#inDoubt = new Set(this.#unsent().keys()));
     // The server gives our unanswered leases first, and counts those that we have not sent yet.
-    const count = PREFETCH + Math.min(inDoubt.size, MOST_STEPS);
+    const count = this.#prefetch + Math.min(inDoubt.size, MOST_STEPS);
     // The first fit, on descriptions or known labels, chooses far better items than chance.
     const starting = !this.offer && session.epoch === 0 && session.fit_due;
     const fitting = this.offer?.status === "fitting" && !this.items.length;
@@ -214,7 +220,7 @@ export class Feed extends EventTarget {
     for (const itemId of unsent.keys()) this.#inDoubt.add(itemId);
     this.items = this.items.filter(({ id }) => (unsent.get(id) ?? "undo") === "undo");
     this.#changed();
-    if (!unsent.size || this.items.length <= PREFETCH / 2) this.ask();
+    if (!unsent.size || this.items.length <= this.#prefetch / 2) this.ask();
   }
 
   /** @param {Entry} entry An answer from another tab, which may be sent before we look. */

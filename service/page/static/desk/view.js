@@ -4,6 +4,7 @@ import { isBlind } from "../api/identity.js";
 import { backlogBar } from "../files/backlog.js";
 import { driftNote } from "../drift/note.js";
 import { findingProgress } from "../finding/progress.js";
+import { GRID_PATH, hasGrid } from "../grid/view.js";
 import { doubtfulNote } from "../lists/doubtful.js";
 import { tagChoices } from "../tags/choices.js";
 import { unknownNote } from "../tags/unknown.js";
@@ -11,6 +12,7 @@ import { chip } from "../ui/classes.js";
 import { fill, h } from "../ui/dom.js";
 import { itemSummary } from "../ui/item.js";
 import { bindKeys, keyButton } from "../ui/keys.js";
+import { sessionLink } from "../ui/navigation.js";
 import { Card } from "./card.js";
 import { classChoices } from "./choices.js";
 import { editedNote } from "./edited.js";
@@ -58,6 +60,8 @@ export function deskView(scope, queue) {
   const notes = deskNotes(scope, feed);
   card.element.append(notes.element);
   const note = control("N", "Note", notes.edit);
+  const toGrid = () => location.assign(sessionLink(scope.session.id, GRID_PATH));
+  const grid = queue === "band" && hasGrid(scope) && control("V", "Grid", toGrid);
   const allKeys = keyButton(input ? "Alt+?" : "?", "All keys", "quiet all-keys", scope.showKeys);
 
   // On a touch screen, a focused field would cover the item with a keyboard.
@@ -116,7 +120,17 @@ export function deskView(scope, queue) {
     instructions(scope),
     card.element,
     h("div", { onclick: returnFocus }, answers.element),
-    h("div", { class: "tools", onclick: returnFocus }, none, skip, undo, note, guess, allKeys),
+    h(
+      "div",
+      { class: "tools", onclick: returnFocus },
+      none,
+      skip,
+      undo,
+      note,
+      guess,
+      grid,
+      allKeys,
+    ),
     trail,
   );
 }

@@ -9,6 +9,7 @@ import { SessionApi } from "../api/session.js";
 import { deskView } from "../desk/view.js";
 import { driftView } from "../drift/view.js";
 import { findingView } from "../finding/view.js";
+import { GRID_PATH, gridView, hasGrid } from "../grid/view.js";
 import { auditWithGuesses } from "../guesses/audit.js";
 import { reviewView } from "../lists/review.js";
 import { searchView } from "../lists/search.js";
@@ -56,7 +57,7 @@ import { onRenewed, watchSession } from "./watch.js";
  * @property {Wire<"SessionInfo">["goal"]} [goal] By default, both.
  * @property {Ground} [ground] By default, the classes and columns.
  * @property {boolean} [labels] Whether its keys label.
- * @property {(scope: Scope) => HTMLElement | Promise<HTMLElement>} view
+ * @property {(scope: Scope, path: string) => HTMLElement | Promise<HTMLElement>} view
  */
 
 /** @typedef {(keyof Wire<"SessionInfo">)[]} Ground What a view is built on, and does not follow in place. */
@@ -79,7 +80,8 @@ const TABS = [
     roles: ["admin", "labeler"],
     ground: DESK_GROUND,
     labels: true,
-    view: (scope) => deskView(scope, "band"),
+    view: (scope, path) =>
+      path === GRID_PATH && hasGrid(scope) ? gridView(scope) : deskView(scope, "band"),
   },
   {
     name: "Search",
@@ -116,7 +118,7 @@ export async function sessionScreen(id, path, signal) {
   const atDesk = Object.hasOwn(DESKS, path) && scope.me.role !== "reader";
   scope.ground = atDesk ? DESK_GROUND : (tab.ground ?? GROUND);
   const notice = atDesk || tab.labels ? newKeysNotice(scope) : null;
-  const content = atDesk ? deskView(scope, DESKS[path]) : await tab.view(scope);
+  const content = atDesk ? deskView(scope, DESKS[path]) : await tab.view(scope, path);
 
   signal.throwIfAborted();
   watchSession(scope);
@@ -199,6 +201,7 @@ function openKeyList(tabs, session) {
     ["I", "Show or hide the instructions"],
     ["N", "Write a note on the item"],
     ["G", "Show the model’s guess"],
+    ["V", "Open or leave the grid, where a tile’s letter marks it and Enter saves"],
     ["J", "Next row of a list"],
     ["K", "Previous row"],
     ["Y", "Accept the suggestion for a guess under Review"],
