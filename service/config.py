@@ -37,6 +37,7 @@ class Config(BaseSettings):
     requests_per_minute: int | None = Field(None, ge=0)
     cache_mb: int = Field(2048, ge=1)
     process_mb: int = Field(default_factory=_half_the_memory, ge=1)
+    preload: str = ""
     idle_seconds: float = Field(120, gt=0)
     fit_threads: int = Field(2, ge=1)
     embedding_model: str | None = None

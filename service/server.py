@@ -62,7 +62,7 @@ def work(config: Config) -> None:
 def _start(config: Config) -> Context:
     configure_logs(config.log_level)
     drivers = ["psycopg"] if config.database.startswith("postgres") else []
-    prepare_to_fork(*drivers)
+    prepare_to_fork(*drivers, *config.preload.split())
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
     gc.enable()
     return Context.create(config, open_database(config.database))

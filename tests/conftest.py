@@ -11,6 +11,8 @@ from sparseband.local import local_server
 from tests.support import postgres as postgres_support
 from tests.support.samples import CLASSES, csv_bytes, messages
 
+OFTEN_NEEDED = "sklearn.svm"  # or each process of a shared server would import it, and pandas
+
 # Workers take whole files in this order, so the long ones start first and small ones fill the end.
 LONGEST_FIRST = (
     "tests/service/test_faults.py",
@@ -82,7 +84,8 @@ def shared_servers():
         def server_for(new_database):
             kind = new_database.kind
             if kind not in running:
-                running[kind] = stack.enter_context(local_server(database=new_database()))
+                server = local_server(database=new_database(), preload=OFTEN_NEEDED)
+                running[kind] = stack.enter_context(server)
             return running[kind]
 
         yield server_for
