@@ -48,20 +48,21 @@ def cycle(settings: Settings) -> None:
 
 
 def tags(settings: Settings) -> None:
-    """A cycle with 48 tags, taking turns with one of two classes."""
+    """A cycle with 48 tags, taking turns with one of as many classes and one of two."""
     with local_server(**settings) as server, Client(server.url) as client:
         load, http = Workload(client, 50_000), connect(server.url)
         ids = [
             client.create_session(load.pool_id, **question).id
-            for question in ({"tags": TAGS}, {"classes": CLASSES})
+            for question in ({"tags": TAGS}, {"classes": CLASSES + TAGS[2:]}, {"classes": CLASSES})
         ]
         pairs = []
         for _ in range(400):
             pairs.append([load.cycle(http, id_, "one", tagging=id_ == ids[0]) for id_ in ids])
             time.sleep(0.02)
-        ours, theirs = 1000 * np.median(pairs, 0)
+        ours, many, two = 1000 * np.median(pairs, 0)
         print(
-            f"cycle: {ours:.1f} ms with tags, {theirs:.1f} with classes; ratio {ours / theirs:.2f}"
+            f"cycle with tags: {ours:.1f} ms; {ours / many:.2f} times that with as many classes, "
+            f"and {ours / two:.2f} times that with two"
         )
 
 

@@ -48,9 +48,10 @@ def test_a_cell_that_splits_in_two_ways_gives_no_answer():
     assert (stated.tags, stated.ambiguous) == (None, True)
 
 
-def test_other_names_are_passed_over_but_a_misspelt_tag_is_not_absent():
-    stated = TAGS.stated_in("fee;weather;cardd")
-    assert stated[:3] == ({"fee"}, {"card"}, ("weather", "cardd"))
+@pytest.mark.parametrize("slip", ["cardd", "crad", "cad", "cart"])
+def test_other_names_are_passed_over_but_a_misspelt_tag_is_not_absent(slip):
+    stated = TAGS.stated_in(f"fee;weather;{slip}")
+    assert stated[:3] == ({"fee"}, {"card"}, ("weather", slip))
 
 
 def test_annotators_who_differ_leave_the_tag_unknown():

@@ -107,7 +107,8 @@ class TagColumn(Reader):
             f'{commonest(self._ambiguous)}. Write them as lists, such as ["a, b", "c"].'
         )
         strays = f"These names are no tag, and were passed over: {commonest(self._strays)}."
-        return [ambiguous] * bool(self._ambiguous) + [strays] * bool(self._strays)
+        notes = [ambiguous] * bool(self._ambiguous) + [strays] * bool(self._strays)
+        return notes + ["If no tag applies to a row, write `[]`."] * bool(self.odd_values)
 
     def notes(self) -> list[str]:
         empty = (

@@ -197,7 +197,7 @@ class Seeding(BaseModel):
                 sentences.append(f"Audit labels, which stay out of training: {reuse.held_out:,}.")
         if self.odd_values:
             values = ", ".join(f"{value!r} ({rows:,})" for value, rows in self.odd_values.items())
-            sentences.append(f"These values are no class, so their rows are unlabeled: {values}.")
+            sentences.append(f"These values are no label, so their rows are unlabeled: {values}.")
         return " ".join([*sentences, *self.notes])
 
 

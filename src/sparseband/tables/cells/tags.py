@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from sparseband.tables.cells.answers import labels_within, structure_in
 from sparseband.tables.cells.categories import plain_spelling
@@ -15,7 +16,7 @@ from sparseband.wire.labeling import NO_TAGS
 SEPARATORS = ";|,\n#"  # doccano joins with the last
 _SEPARATOR = re.compile(f"([{SEPARATORS}])")
 _MOST_PIECES = 2000
-_SLIP = 80  # the likeness, of 100, from which a stray name may be a tag's, mistyped
+_SLIP = 0.65  # the likeness from which a stray name may be a tag's, mistyped
 _LONGEST_SHOWN = 200
 _FLAGS = dict.fromkeys(["1", "true", "yes", "y", "x", "✓", "✔"], True)
 _FLAGS |= dict.fromkeys(["0", "false", "no", "n", "-"], False)
@@ -94,7 +95,7 @@ class Tags:
             process.extractOne(
                 stray,
                 list(self._meanings),
-                scorer=fuzz.ratio,
+                scorer=OSA.normalized_similarity,
                 processor=str.casefold,
                 score_cutoff=_SLIP,
             )
