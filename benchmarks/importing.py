@@ -121,8 +121,12 @@ def usage(server: psutil.Process) -> tuple[float, int]:
 
 
 @contextmanager
-def fresh_server() -> Iterator[tuple[Client, Meter]]:
-    with local_server() as server, Client(server.url) as client, ThreadPoolExecutor(1) as thread:
+def fresh_server(**settings: str) -> Iterator[tuple[Client, Meter]]:
+    with (
+        local_server(**settings) as server,
+        Client(server.url) as client,
+        ThreadPoolExecutor(1) as thread,
+    ):
         process = psutil.Process(server.process.pid)
 
         def meter(job: Callable[[], object]) -> Cost:
