@@ -1,6 +1,8 @@
 """Bringing a session up to its pool's revision: all that it keeps by row follows the rows."""
 
 from collections.abc import Sequence
+from itertools import compress
+from operator import eq
 
 import sqlalchemy as sa
 
@@ -12,6 +14,8 @@ from sparseband.service.labeling.state.audit_votes import waiting_rows
 from sparseband.service.labeling.state.holdout import hold_out
 from sparseband.service.labeling.state.leases import all_leases
 from sparseband.service.labeling.state.moves import heirs_of, move_answers, repoint
+from sparseband.service.pools.identity import compared_of, keys_of
+from sparseband.service.pools.items import block_rows, fetch_rows, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import Move, moves_of
 from sparseband.service.revisions.renames import rename_items
@@ -50,6 +54,7 @@ def follow(db: sa.Connection, session_key: int, pool: ReadyPool, has_new_rows: b
 def _move(
     db: sa.Connection, session: SessionRecord, pool: ReadyPool, moves: Sequence[Move]
 ) -> SessionRecord:
+    moves = _as_seen(db, session, pool, moves)
     heirs = heirs_of(moves)
     move_draws(db, session, moves, heirs)  # these two keep answers as they stand now
     session = move_evidence(db, session, moves, heirs)
@@ -61,3 +66,21 @@ def _move(
     session = hold_out(db, session, waiting_rows(db, session, session.open_audit))
     announce_if_audited(db, session)
     return session
+
+
+def _as_seen(
+    db: sa.Connection, session: SessionRecord, pool: ReadyPool, moves: Sequence[Move]
+) -> Sequence[Move]:
+    """A change to columns that the session hides casts no doubt on a label."""
+    shown = compared_of(each for each in pool.columns if each.name not in session.hidden_columns)
+
+    def features(rows: Sequence[int]) -> list[object]:
+        batch = to_batch(pool, fetch_rows(db, pool.key, rows))
+        return [key.features for key in keys_of(batch, shown)]
+
+    pairs = [(m.old.row, m.new.row) for m in moves if m.new and m.change == "rewrite"]
+    unseen: set[int] = set()
+    for start in range(0, len(pairs) if session.hidden_columns else 0, step := block_rows(pool)):
+        olds, news = zip(*pairs[start : start + step], strict=True)
+        unseen.update(compress(olds, map(eq, features(olds), features(news))))
+    return [move._replace(change="edit") if move.old.row in unseen else move for move in moves]

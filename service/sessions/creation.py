@@ -23,7 +23,8 @@ from sparseband.service.questions.classes import ClassQuestion
 from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.revisions.sessions import follow
 from sparseband.service.sessions.columns import answer_columns, space_without
-from sparseband.service.sessions.known_labels import find_flag_columns, known_labels
+from sparseband.service.sessions.known_labels import known_labels
+from sparseband.service.sessions.tag_columns import columns_of_lists, find_flag_columns
 from sparseband.service.storage.ids import unspent_id
 from sparseband.service.storage.sessions import learner_settings, session_by_key
 from sparseband.tables.cells.classes import Classes
@@ -52,12 +53,17 @@ def create_session(
     guess_columns = check_columns(
         context, pool, question, request.guess_columns, stored_settings, request.labels_column
     )
-    flags = find_flag_columns(context, pool, question)
+    flags, lists = None, []
+    if isinstance(question, TagQuestion):
+        flags = find_flag_columns(context, pool, question)
+        lists = columns_of_lists(context, pool, question)
     takes_none = not request.tags and settings.goal != "find" and settings.strategy != "zhang2018"
     if takes_none and Classes(request.classes).named(NONE_OF_THESE) is None:
         question = ClassQuestion([*request.classes, NONE_OF_THESE], [])
     known = known_labels(context, pool, request, question, flags)
     giveaways = answer_columns(pool, flags, known.reader)
+    known.unread = [name for name in lists if name not in (*giveaways, *guess_columns)]
+    giveaways += known.unread
     dropped = space_without(context, pool, [*request.dropped_columns, *giveaways]).dropped
     space = space_without(context, pool, [*dropped, *guess_columns])
     dimension = load_featurizer(context, space).dimension if space.dropped else pool.dimension

@@ -18,14 +18,13 @@ from sparseband.service.labeling.review.notes import StoredNote, load_notes
 from sparseband.service.labeling.state.ledger import Answer
 from sparseband.service.labeling.state.votes import load_votes
 from sparseband.service.pools.identity import match_rows
-from sparseband.service.pools.items import scan_items, to_batch
+from sparseband.service.pools.items import scan_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.questions.question import Question
 from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.tables.cells.classes import Classes
-from sparseband.tables.cells.tags import Tags, flag_in
-from sparseband.tables.names import NameIndex, commonest, name_key
+from sparseband.tables.names import NameIndex, commonest, listed, name_key
 from sparseband.tables.schema import FEATURE_KINDS, Column
 from sparseband.wire.sessions import NewSession, Reuse, Seeding
 
@@ -39,6 +38,7 @@ class Seeds:
     reader: Reader | None = None
     reuse: Reuse | None = None
     notes: list[StoredNote] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # other columns that list tags
 
     @property
     def column(self) -> str | None:
@@ -50,14 +50,19 @@ class Seeds:
         return sorted({answer.place.original for answer in self.answers} - trained_on)
 
     def report(self) -> Seeding | None:
-        if not (self.answers or self.reuse):
+        if not (self.answers or self.reuse or self.unread):
             return None
+        notes = self.reader.warnings() + self.reader.notes() if self.reader else []
+        unread = (
+            f"These columns hold tags too, so they are dropped: {listed(self.unread)}. "
+            "To start from one, name it as the column of labels."
+        )
         return Seeding(
             labeled=len({answer.place for answer in self.answers}),
             reuse=self.reuse,
             unlabeled=self.odd_values.total(),
             odd_values=dict(self.odd_values.most_common(MOST_ODD_VALUES)),
-            notes=self.reader.warnings() + self.reader.notes() if self.reader else [],
+            notes=notes + [unread] * bool(self.unread),
         )
 
     def of_tags(self) -> dict[str, object]:
@@ -102,27 +107,6 @@ def known_labels(
     if seeds.reader and not seeds.answers and (warnings := seeds.reader.warnings()):
         raise InputError(" ".join(warnings))
     return seeds
-
-
-def find_flag_columns(context: Context, pool: ReadyPool, question: Question) -> FlagColumns | None:
-    """Those that are named for a tag, and hold nothing but yes, no and blanks."""
-    if not isinstance(question, TagQuestion):
-        return None
-    tags = Tags(question.meanings)
-    named = {
-        column.name: question.slots[tag]
-        for column in pool.columns
-        if column.kind not in ("id", "vector") and (tag := tags.named(column.name))
-    }
-    seen: dict[str, set[object]] = {name: set() for name in named}
-    for block in scan_items(context.database, pool) if named else ():
-        cells = to_batch(pool, block).cells
-        seen = {name: values.union(cells[name]) - {None} for name, values in seen.items()}
-        seen = {name: values for name, values in seen.items() if None not in map(flag_in, values)}
-    slots = {
-        name: (named[name], all(map(flag_in, values))) for name, values in seen.items() if values
-    }
-    return FlagColumns(question, slots) if slots else None
 
 
 def _naming(question: Question, seeds: Seeds) -> int:

@@ -12,6 +12,7 @@ from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.tables.cells.classes import Classes
 from sparseband.tables.cells.tags import StatedTags, Tags, flag_in
+from sparseband.tables.cells.values import as_word
 from sparseband.tables.names import commonest, listed
 from sparseband.tables.schema import Cell
 
@@ -116,8 +117,8 @@ class TagColumn(Reader):
             "A row that nobody has answered needs a blank cell."
         )
         unnamed = [tag for tag, slot in self._question.slots.items() if slot not in self.covered]
-        unknown = f"No cell names {listed(unnamed)}, so that is unknown on these rows."
-        is_theirs = self.columns != [EXPORTED_LABELS]
+        unknown = f"No cell gives {listed(unnamed)} to its row, so that is unknown on these rows."
+        is_theirs = self.columns != [EXPORTED_LABELS] and not self._empty_is_blank
         return [empty] * bool(self._empty and is_theirs) + [unknown] * bool(unnamed)
 
     def _label(self, stated: StatedTags, unknown: Iterable[str]) -> str | None:
@@ -139,17 +140,26 @@ class FlagColumns(Reader):
         super().__init__(slots)
         self.question = question
         self.slots = slots  # by column: its tag, and whether it has only ticks
+        self._unclear = Counter[str]()
 
     def read(self, cells: Cells) -> list[str | None]:
         labels: list[str | None] = []
-        for row in zip(*(map(flag_in, cells[name]) for name in self.slots), strict=True):
-            said = [marks.UNSAID] * self.question.width
-            for flag, (slot, only_ticks) in zip(row, self.slots.values(), strict=True):
-                if flag is not None or only_ticks:
+        for own in zip(*(cells[name] for name in self.slots), strict=True):
+            said, row = [marks.UNSAID] * self.question.width, list(map(flag_in, own))
+            for cell, flag, (slot, only_ticks) in zip(own, row, self.slots.values(), strict=True):
+                if flag is None and cell is not None:
+                    self._unclear[str(as_word(cell))] += 1
+                elif flag is not None or only_ticks:
                     said[slot] = marks.YES if flag else marks.NO
             is_blank = all(flag is None for flag in row)
             labels.append(None if is_blank else self.question.present_label(marks.pack(said), 0))
         return labels
+
+    def warnings(self) -> list[str]:
+        unclear = (
+            f"These are neither yes nor no, so their tags are unknown: {commonest(self._unclear)}."
+        )
+        return [unclear] * bool(self._unclear)
 
     def notes(self) -> list[str]:
         return [f"The tags were read from the columns {listed(self.slots)}, which are no features."]

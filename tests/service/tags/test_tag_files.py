@@ -67,6 +67,33 @@ def test_a_column_for_each_tag_gives_answers_and_no_features(client, http, uploa
     assert tags_in(session) == ANSWERED | {str(n): tags_of(n) for n in range(50, 55)}
 
 
+def test_an_odd_cell_leaves_its_tag_unknown_and_an_amount_is_no_tag(client, upload):
+    card = ["x", "", "?", "x", ""].__getitem__
+    pool = upload(tagged_rows(5, card=card, lost=[1, 0, 0, 2, 1].__getitem__))
+    session = client.create_session(pool.id, tags=["card", "lost"])
+    assert [each.unknown for each in session.labels()] == [[], [], ["card"], ["lost"], []]
+    assert session.info().dropped_columns == ["card", "lost"]
+    assert "'?'" in session.info().seeding.summary
+
+    pool = upload(tagged_rows(5, fee=[0, 0, 0, 1, 12.5].__getitem__))
+    info = client.create_session(pool.id, tags=TAGS).info()
+    assert (info.labeled, info.dropped_columns) == (0, [])
+
+
+def test_a_column_of_tags_is_no_feature_though_it_is_not_read(client, upload, tmp_path):
+    rows, _, column, _ = joined()
+    pool = upload(rows)
+    assert client.create_session(pool.id, tags=TAGS).info().dropped_columns == ["Topics"]
+    first = client.create_session(pool.id, tags=TAGS, labels_column=column)
+    again = client.create_session(client.upload(first.export(tmp_path / "x.csv")).id, tags=TAGS)
+    assert tags_in(again) == ANSWERED
+    assert [each.name for each in again.model().columns] == ["text"]
+
+    client.add_rows(pool.id, [rows[1] | {"Topics": "lost | refund"}, rows[2] | {"text": "Hm"}])
+    assert tags_in(first)["1"] == ["refund", "lost"]
+    assert [each.id for each in first.edited()] == ["2"]
+
+
 def test_what_a_file_leaves_open_is_told_and_never_absent(client, upload):
     cells = ["a;b", "a; c; weather", "c"]
     pool = upload(tagged_rows(3, labels=cells.__getitem__))
@@ -76,7 +103,7 @@ def test_what_a_file_leaves_open_is_told_and_never_absent(client, upload):
         (["c"], ["b", "a;b"]),
     ]
     summary = session.info().seeding.summary
-    assert all(part in summary for part in ("more than one way", "'weather'", "No cell names"))
+    assert all(part in summary for part in ("more than one way", "'weather'", "No cell gives"))
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "parquet"])

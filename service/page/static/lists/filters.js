@@ -24,7 +24,7 @@ export function filterBar({ session, nameOf, signal }, annotators, onChange) {
       "aria-label": "Search these lists",
     }),
     select({ name: "label", "aria-label": "Filter by class" }, [
-      ["", "Any class"],
+      ["", session.tags.length ? "Any tag" : "Any class"],
       ...session.classes.map((name) => [name, name]),
     ]),
     annotators.length > 1 &&

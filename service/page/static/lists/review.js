@@ -41,7 +41,7 @@ const MOST_FIGURES = 4;
 const LISTS = [
   {
     title: "Ties",
-    intro: "Each is left out of the model until you choose its label, which is then a ruling.",
+    intro: "What is tied is left out of the model until you choose the label, which is then a ruling.",
     load: (scope, filters) => disagreements(scope, { ...filters, tied: true }),
     open: true,
   },
@@ -218,13 +218,15 @@ function emptyState({ session }, filters) {
 function summary({ session }, { classes, ties, alpha }) {
   const counts = session.classes.map((name) => ({ name, labels: classes[name] ?? 0 }));
   const few = counts.length <= MOST_FIGURES;
+  const [kind, kinds] = session.tags.length ? ["Tag", "tags"] : ["Class", "classes"];
+  const title = `Labels by ${kind.toLowerCase()}`;
   /** @type {[string, string][]} */
   const labeled = few
     ? counts.map(({ name, labels }) => [`labeled ${name}`, whole(labels)])
     : [
         ["labeled", whole(counts.reduce((sum, { labels }) => sum + labels, 0))],
         [
-          "classes with labels",
+          `${kinds} with labels`,
           `${counts.filter(({ labels }) => labels).length} of ${counts.length}`,
         ],
       ];
@@ -235,6 +237,6 @@ function summary({ session }, { classes, ties, alpha }) {
       ties > 0 && [ties === 1 ? "tie to settle" : "ties to settle", whole(ties)],
       alpha !== null && ["Krippendorff’s alpha", alpha.toFixed(2).replace("-", "−")],
     ]),
-    !few && folded("Labels by class", table("Labels by class", ["Class", "Labels"], rows)),
+    !few && folded(title, table(title, [kind, "Labels"], rows)),
   ];
 }

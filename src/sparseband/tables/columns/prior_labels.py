@@ -37,7 +37,7 @@ _TOOLS = [
         r"(?!data\.).+",
     ),
     (  # Label Studio's flat exports
-        {"annotation_id", "annotator"},
+        {"annotation_id|lead_time", "annotator"},
         r"",
         r"annotation_id|annotator|created_at|updated_at|lead_time|agreement",
     ),
