@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from sparseband.service.callers import Caller
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.labeling.answers.audit import announce_if_audited, claim_for_audit
+from sparseband.service.labeling.answers.audit import announce_if_audited
 from sparseband.service.labeling.schedules import schedule_fit
 from sparseband.service.labeling.state import ledger
 from sparseband.service.labeling.state.ledger import Answer
@@ -25,7 +25,10 @@ from sparseband.wire.sessions import ClassSplit
 def split_class(
     context: Context, session_id: str, split: ClassSplit, key: str | None, caller: Caller
 ) -> None:
-    """The rows get an admin's ruling, so everyone's own votes stay as they gave them."""
+    """The rows get an admin's ruling, so everyone's own votes stay as they gave them.
+
+    Those that an audit asked go to training, since they may be all the examples of the class.
+    """
     signed = caller.name or split.annotator or ANONYMOUS, caller.source_of(None, "human")
 
     def rule(db: sa.Connection, session: SessionRecord) -> None:
@@ -37,8 +40,9 @@ def split_class(
                     f"Item {at.item_id!r} is not labeled {NONE_OF_THESE!r}, or no longer is. "
                     "Nothing was changed."
                 )
+        released = ledger.release_to_training(db, session, groups.keys())
         rulings = [Answer("correction", at, *signed, split.name, final=True) for at in places]
-        recorded = ledger.record(db, session, claim_for_audit(db, session, rulings))
+        recorded = ledger.record(db, released, rulings)
         schedule_fit(db, session, recorded.session, recorded.corrected)
         announce_if_audited(db, recorded.session)
 

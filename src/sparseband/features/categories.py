@@ -18,6 +18,7 @@ from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.schema import Cell
 
 MOST_VALUES = 1000
+_BITS = {"0": "false", "1": "true"}
 
 
 class CategoryEncoder(Encoder):
@@ -31,7 +32,14 @@ class CategoryEncoder(Encoder):
     def _places(self) -> dict[str | None, int]:
         """A value that is not known as it is written goes to the commonest that it resembles."""
         places = {value: place for place, value in enumerate(self.values)}
-        return {_loosely(value): places[value] for value in reversed(places)} | places
+        loose = {_loosely(value): places[value] for value in reversed(places)}
+        if not loose.keys() & {"0", "1"}:  # many databases give truths back as these
+            loose |= {bit: loose[word] for bit, word in _BITS.items() if word in loose}
+        return loose | places
+
+    @property
+    def loose_spellings(self) -> set[str]:
+        return {_loosely(value) or "" for value in self._places if value}
 
     def _place(self, value: str | None) -> int:
         place = self._places.get(value)

@@ -179,11 +179,12 @@ def test_dates_keep_their_own_zone(database):
         ("price", "45%"),
         ("seen", "03/04/2024"),
         ("seen", "2460000"),
+        ("seen", "2024-02-30"),
         ("position", "[1, 2]"),
     ],
 )
 def test_a_cell_that_would_be_misread_stops_the_query(database, name, cell):
-    with pytest.raises(FAILURES, match=f"{name}.* needs"):
+    with pytest.raises(FAILURES, match=f"{name}.* needs|out of range"):
         database.score(make_model(names=[name]), [{name: cell}], {name: "text"})
 
 
@@ -195,6 +196,8 @@ def test_categories_are_matched_as_loosely_as_the_server_does(database):
     cells += ["TRUE", "ΣΊΣΥΦΟΣ", "1.50", "", " ", None, "other", "ecole"]
     agrees(database, model, [{"x": cell} for cell in cells])
     agrees(database, model, [{"x": True}, {"x": False}], {"x": "boolean"})
+    agrees(database, model, [{"x": 1}, {"x": 0}], {"x": "integer"})
+    assert len(set(model.decision_function([{"x": x} for x in (True, 1, "1.0")]))) == 1
     agrees(database, model, [{"x": 7.0}, {"x": 12.0}, {"x": 1.5}], {"x": "double precision"})
 
 

@@ -91,3 +91,20 @@ def test_a_refused_answer_adds_no_class(client, mixed):
     with pytest.raises((ApiError, InputError), match="not a class"):
         session.label({STRANGERS[0]: NONE, STRANGERS[1]: "typo"})
     assert session.info().classes == KNOWN
+
+
+@one_database
+def test_a_class_is_learned_from_answers_that_an_audit_asked_for(client, mixed):
+    session = client.create_session(mixed.id, KNOWN)
+    session.label({row["id"]: ticket_label(row["id"]) for row in ROWS[:40]}, annotator="ada")
+    session.model()
+    audit = session.start_audit(len(ROWS))
+    asked = [item.id for item in session.next(len(ROWS), audit=True, annotator="ada").items]
+    session.label({i: NONE if i in STRANGERS else ticket_label(i) for i in asked}, annotator="ada")
+    accuracy = session.audit(audit.id).estimates.accuracy
+
+    parcels = [item for item in STRANGERS if item.startswith("parcel")]
+    session.split_class("K7", parcels)
+    assert session.model().labels_used == 40 + len(parcels)
+    assert {each.label for each in session.predict(tickets(5, ["parcel"], "b"))} == {"K7"}
+    assert session.audit(audit.id).estimates.accuracy == accuracy

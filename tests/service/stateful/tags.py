@@ -290,6 +290,8 @@ def go_on_from_the_export(walk):
 def audit(walk):
     """Its figures are those of the labels in force, and no model learns them."""
     used = walk.api.get("/model", model_id="newest")["labels_used"]
+    for annotator in ANNOTATORS:  # a refused answer leaves its row out
+        walk.api.send("DELETE", "/leases", annotator=annotator)
     started = walk.api.send("POST", "/audits", {"size": 40, "model_id": "newest"})
     path = f"/audits/{started['id']}"
     for person in PEOPLE:
@@ -299,6 +301,11 @@ def audit(walk):
             labels = [{"item_id": item["id"], "tags": [tag for tag in said if said[tag]]}]
             walk.api.send("POST", "/labels", {"annotator": person, "labels": labels})
             walk.cast(item["id"], person, said)
+    for item, votes in walk.votes.items():  # a tie holds an audit up
+        if item in walk.rows and TIED in (in_force(votes) or {}).values():
+            ruling = {"annotator": PEOPLE[0], "tags": [], "final": True}
+            walk.api.send("PUT", "/labels", ruling, item_id=item)
+            walk.cast(item, PEOPLE[0], dict.fromkeys(walk.tags, False), final=True)
     for draw in walk.api.list(f"{path}/draws", "draws"):
         people = [
             v for v in walk.votes[draw["item_id"]] if v.annotator not in PROGRAMS and not v.imported

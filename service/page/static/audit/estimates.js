@@ -43,7 +43,10 @@ export function estimatesChart({ session: { classes, tags }, nameOf }, estimates
         "A program answered some of these rows, and its answers are taken as the truth.",
       ),
     calibration && calibrationNote(calibration),
-    many && [byClass(estimates.classes, classes, tags.length ? "Tag" : "Class"), confusions(estimates.confusions, classes)],
+    many && [
+      byClass(estimates.classes, classes, tags.length ? "Tag" : "Class"),
+      confusions(estimates.confusions, classes),
+    ],
     h("small", {}, `Answered by ${answered_by.map((each) => answerer(each, nameOf)).join(", ")}.`),
   );
 }

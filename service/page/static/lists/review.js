@@ -41,7 +41,8 @@ const MOST_FIGURES = 4;
 const LISTS = [
   {
     title: "Ties",
-    intro: "What is tied is left out of the model until you choose the label, which is then a ruling.",
+    intro:
+      "What is tied is left out of the model until you choose the label, which is then a ruling.",
     load: (scope, filters) => disagreements(scope, { ...filters, tied: true }),
     open: true,
   },

@@ -53,7 +53,8 @@ export function byClass({ class_shares, plain, thresholds }, classes, leading, d
         "small",
         {},
         ` predicted for ${percent(class_shares[name] ?? 0)}`,
-        Object.hasOwn(thresholds, name) && `, from a probability of ${percent(thresholds[name], 0)}`,
+        Object.hasOwn(thresholds, name) &&
+          `, from a probability of ${percent(thresholds[name], 0)}`,
       ),
       h("bdi", { class: "leading" }, leading.get(name)?.join(" · ")),
     );

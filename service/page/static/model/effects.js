@@ -41,11 +41,7 @@ export function effectsPanel(model, classes) {
   const details = (/** @type {string} */ name) =>
     columns(groups.get(name) ?? [], forAndAgainst(toneOf(classes, name)));
   const leading = new Map([...groups].map(([name, own]) => [name, leadingLevels(own)]));
-  return panel(
-    title,
-    `Open one for more. ${meaning}`,
-    byClass(model, classes, leading, details),
-  );
+  return panel(title, `Open one for more. ${meaning}`, byClass(model, classes, leading, details));
 }
 
 /** A kernel or a landmark reads several columns at once, so the boundary can bend. @param {Wire<"ModelInfo">} model */

@@ -153,7 +153,8 @@ function meaning(scope, model) {
 
 /** @param {Wire<"ModelInfo">} model */
 function overview(model) {
-  const { labels_used, size, kernel, class_shares, movement, classes, unseen_classes, plain } = model;
+  const { labels_used, size, kernel, class_shares, movement, classes, unseen_classes, plain } =
+    model;
   const learned = `${classes.length - unseen_classes.length} of ${classes.length}`;
   return figures([
     ["labels learned from", whole(labels_used)],

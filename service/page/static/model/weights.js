@@ -4,7 +4,14 @@ import { facts, folded, panel, section, table } from "../ui/blocks.js";
 import { toneOf } from "../ui/classes.js";
 import { h } from "../ui/dom.js";
 import { brief, count, percent, signed, whole } from "../ui/format.js";
-import { byClass, divergingBars, forAndAgainst, givesTags, hasOneScore, sidesOf } from "./charts.js";
+import {
+  byClass,
+  divergingBars,
+  forAndAgainst,
+  givesTags,
+  hasOneScore,
+  sidesOf,
+} from "./charts.js";
 import { rowsByClass } from "./typical.js";
 
 /** @import { Scope } from "../session/screen.js" */

@@ -162,7 +162,8 @@ class SQLite(Dialect):
         return f"CAST({text} AS numeric) = {text}"  # a comparison converts only a whole number
 
     def is_moment(self, text: str) -> str:
-        return f"{text} GLOB '[0-9][0-9][0-9][0-9]-*' AND julianday({text}) IS NOT NULL"
+        day = f"substr({text}, 1, 10)"  # it would take 30 February for a day in March
+        return f"date({day}, '+0 days') = {day} AND julianday({text}) IS NOT NULL"
 
     def as_number(self, cell: str) -> str:
         return real(cell)

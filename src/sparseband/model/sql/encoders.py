@@ -18,7 +18,7 @@ from sparseband.features.numbers import NumberEncoder
 from sparseband.features.text import TextEncoder
 from sparseband.features.vectors import VectorEncoder
 from sparseband.model.sql.cells import cell, moment_in, number_in, respelled, stripped
-from sparseband.model.sql.dialects import SQLite, number, real
+from sparseband.model.sql.dialects import number, real
 from sparseband.model.sql.steps import Steps, single
 from sparseband.model.sql.words import words_in
 from sparseband.tables.batch import Batch
@@ -206,16 +206,13 @@ def _date_part(steps: Steps, encoder: CategoryEncoder, features: _Features) -> s
 
 def _value(steps: Steps, encoder: CategoryEncoder, features: _Features) -> str:
     sql, given = steps.dialect, cell(encoder.column)
-    loose = {plain_spelling(value.casefold()) or "" for value in encoder.values if value}
+    loose = encoder.loose_spellings
     spellings = sorted({value or "" for value in encoder.values} | loose)
     found = zip(
         map(sql.text, spellings), features([each or None for each in spellings]), strict=True
     )
     known = steps.table("categories", "spelling, feature", [(s, str(f)) for s, f in found])
     text = sql.as_text(given)
-    if isinstance(sql, SQLite) and loose & {"true", "false"} and not loose & {"0", "1"}:
-        truth = f"CASE quote({given}) WHEN '1' THEN 'true' WHEN '0' THEN 'false' END"
-        text = f"coalesce({truth}, {text})"  # it stores truths as integers
     typed = steps.add("cell", "it", f"SELECT coalesce({stripped(steps, text)}, '')")
     folded, plain = steps.add("folded", "it", respelled(steps, typed, _cases(loose))), "it"
     if wholes := [

@@ -31,7 +31,10 @@ def make_a_class_of_none_of_these(walk, ref):
     ref.classes.append(name)
     follow(ref, "add", name, None)
     for item in items:
+        for vote in ref.votes[item]:
+            vote.audit = False
         ref.answer(item, Vote("ada", name, final=True))
+    ref.hold_waiting_rows()
 
 
 @rule()
