@@ -53,6 +53,16 @@ def test_a_folder_and_its_archives_give_the_same_rows(tmp_path, archive):
     assert rows_of(archive({p.replace("/", "\\"): c for p, c in files.items()})) == rows
 
 
+def test_files_whose_names_are_not_text_stay_apart(tmp_path):
+    names = ["caf\udce8.jpg", "caf\udce9.jpg", "left\\right.jpg"]
+    write_folder(tmp_path, dict(zip(names, photos(3).values(), strict=True)))
+    assert open_table(tmp_path).sample(9).ids == ["caf%E8.jpg", "caf%E9.jpg", "left%5Cright.jpg"]
+
+    write_folder(tmp_path, dict.fromkeys(["caf\u00e9.jpg", "cafe\u0301.jpg"], b"x"))
+    with pytest.raises(InputError, match="Two files"):
+        open_table(tmp_path)
+
+
 def test_hidden_files_go_unsaid_and_unreadable_ones_are_named(archive):
     hidden = [".DS_Store", "__MACOSX/cold/._0.png", "cold/Thumbs.db", ".git/a.png", "~$a.docx"]
     odd = {"bad.jpg": b"no picture", "empty.png": b"", "film.mov": b"x", "notes.txt": "x"}

@@ -23,7 +23,7 @@ const SUPPORT_OF_A_CLASS = 4;
 const LEGEND = {
   characters: ["“…mob…”", "A run of letters. The dots stand for the rest of a word."],
   topic: ["topic: a, b vs c, d", "Words that occur together in the pool, against others that do."],
-  embedding: ["embedding", "One direction of a sentence embedding."],
+  embedding: ["embedding", "One direction in what a pretrained network makes of a row."],
 };
 
 /** @param {Scope} scope @param {Wire<"ModelInfo">} model */
@@ -41,7 +41,7 @@ export function rawWeights(scope, model) {
     facts(legend, "wordy"),
     weightBars(model, scope.session.classes),
   );
-  details.open = !model.effects.length;
+  details.open = !model.effects.length && !model.columns.some(({ kind }) => kind === "image");
   return h("section", { class: "panel" }, details);
 }
 

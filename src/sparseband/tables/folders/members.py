@@ -41,8 +41,8 @@ class Entry(NamedTuple):
 
 
 def plain_path(name: str) -> str:
-    """One spelling, whichever system wrote it."""
-    valid = name.encode(errors="replace").decode()
+    """One spelling, whichever system wrote it. A byte that is no UTF-8 is written as in a URL."""
+    valid = re.sub("[\ud800-\udfff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", name)
     return posixpath.normpath(normalize("NFC", valid).replace("\\", "/"))
 
 
@@ -115,7 +115,9 @@ def folder_members(folder: Path) -> Members:
     members: Members = {}
     for file in _walk(folder.resolve(), folder.resolve()):
         size = file.stat().st_size if file.exists() else 0
-        path = plain_path(file.relative_to(folder.resolve()).as_posix())
+        path = plain_path(file.relative_to(folder.resolve()).as_posix().replace("\\", "%5C"))
+        if path in members:
+            raise InputError(f"Two files in {folder} are named {path!r}. Rename one.")
         members[path] = Member(size, file.read_bytes)
         _check_count(len(members))
     return dict(sorted(members.items()))
