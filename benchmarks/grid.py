@@ -17,7 +17,6 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from sparseband import Client, Session
 from sparseband.local import local_server
-from tests.support.samples import eventually
 
 KEYED = 9
 TILES = """(tiles) => tiles.map((tile) =>
@@ -54,8 +53,8 @@ class Labeler:
 
     def label_screenful(self) -> None:
         self.page.locator(".tile").first.wait_for()
-        tiles = self.page.locator(".tile").evaluate_all(TILES)
         for place, label in enumerate(self.classes):
+            tiles = self.page.locator(".tile").evaluate_all(TILES)
             keys = [key for item, key, shown in tiles if class_of(item) == label != shown]
             for key in keys:
                 self.press(key)
@@ -66,8 +65,8 @@ class Labeler:
                 self.name(label)
             self.moved += len(keys)
         expect(self.page.locator(".save")).to_be_enabled()
+        self.labeled += self.page.locator(".tile").count()
         self.press("Enter")
-        self.labeled += len(tiles)
 
 
 def run(page: Page, url: str, session: Session, view: str, labels: int) -> Labeler:
@@ -95,7 +94,6 @@ def main() -> None:
     with local_server() as server, Client(server.url) as client, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=executable)
         pool = client.upload(options.archive)
-        eventually(lambda: not client.pool(pool.id).waiting, seconds=3600)
         for seed in options.seeds:
             found = []
             for view in ("grid", ""):

@@ -122,6 +122,9 @@ def test_pictures_are_sorted_by_mouse_from_the_start_and_then_guessed(visit, api
     second = settings(person)
     assert waiting in second
     assert second == {item: tone_of(item) for item in second}
+    person.page.set_viewport_size({"width": 1280, "height": 600})
+    eventually(lambda: max(each["bottom"] for each in tiles(person)) < 550)
+    assert settings(person) == second  # the pictures shrank, and none had to go
     person.check_screen()
 
 

@@ -15,7 +15,7 @@ import { MOST_TILES } from "./screenful.js";
 
 /** All letters but those for skip, undo, the instructions and the other view. */
 export const TILE_KEYS = [..."abcdefghjklmnopqrtwx"];
-const SIDE_PX = { least: 84, most: 240 };
+const SIDE_PX = { least: 84, most: 240, step: 4 };
 const AROUND_PX = { across: 14, down: 38 }; // a tile's edge, caption and gap
 
 export class Board extends EventTarget {
@@ -26,6 +26,7 @@ export class Board extends EventTarget {
   marked = new Set();
   #scope;
   #screenful;
+  #side = 0;
 
   /** @param {Scope} scope @param {Screenful} screenful */
   constructor(scope, screenful) {
@@ -120,6 +121,9 @@ export class Board extends EventTarget {
         return h("div", group, ...pairs.map(([, element]) => element));
       }),
     );
+    // Where a note or a longer caption takes room, pictures shrink before any tile has to go.
+    while (this.#overflows() && this.#side > SIDE_PX.least)
+      this.#setSide(this.#side - SIDE_PX.step);
     for (const [tile, element] of [...this.shown].reverse()) {
       if (!this.#overflows()) break;
       element.remove();
@@ -158,8 +162,13 @@ export class Board extends EventTarget {
         clientHeight / Math.ceil(MOST_TILES / (1 + more)) - AROUND_PX.down,
       ),
     );
-    const side = Math.min(Math.max(SIDE_PX.least, ...sides), SIDE_PX.most);
-    this.element.style.setProperty("--side", `${Math.floor(side)}px`);
+    this.#setSide(Math.min(Math.max(...sides), SIDE_PX.most));
+  }
+
+  /** @param {number} pixels */
+  #setSide(pixels) {
+    this.#side = Math.max(Math.floor(pixels), SIDE_PX.least);
+    this.element.style.setProperty("--side", `${this.#side}px`);
   }
 
   /** @param {Tile} tile @param {HTMLElement} element */
