@@ -42,6 +42,9 @@ class LocalFile:
     ids: IdMeaning = "auto"
     on_progress: Callable[[float], object] = lambda _: None
 
+    def names(self, pool: ReadyPool) -> bool:
+        return self.name in (pool.name, *(name for name, _, _ in pool.sources))
+
     def import_anew(self) -> Pool:
         interrupted = sa.select(pools.c.id).where(
             pools.c.digest == self._digest, pools.c.status == "processing", pools.c.id.is_not(None)

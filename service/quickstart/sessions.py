@@ -18,7 +18,7 @@ from sparseband.service.revisions.mirror import Mirror
 from sparseband.service.sessions.creation import create_session
 from sparseband.service.sessions.management import change_session, show_session
 from sparseband.service.storage.sessions import SessionRecord, find_session
-from sparseband.tables.names import NameIndex, commonest
+from sparseband.tables.names import NameIndex, commonest, name_key
 from sparseband.wire.common import without_nones
 from sparseband.wire.pools import Addition
 from sparseband.wire.sessions import NewSession, SessionChange, SessionInfo
@@ -55,8 +55,9 @@ def open_session(
         and all(
             map(NameIndex(c.name for c in each.pool.columns).get, given.get("guess_columns", ()))
         )
-        and (each.session.last_event or "labels_column" not in given or each.session.labels_column)
+        and _reads(each.session, given.get("labels_column"))
     ]
+    fitting.sort(key=lambda each: not source.names(each.pool))
     mirrors: dict[int, Mirror | None] = {}
 
     def mirror(pool: ReadyPool) -> Mirror | None:
@@ -72,8 +73,7 @@ def open_session(
         return _resume(source, earlier.session.id, given)
 
     def may_be(each: Earlier) -> bool:
-        has_its_name = any(name == source.name for name, _, _ in each.pool.sources)
-        if has_its_name or each.pool.name == source.name or source.is_in(each.pool):
+        if source.names(each.pool) or source.is_in(each.pool):
             return True
         return each in alike and bool((found := mirror(each.pool)) and found.shared)
 
@@ -89,6 +89,13 @@ def open_session(
             for each in others[:MOST_NAMED]
         ],
     )
+
+
+def _reads(session: SessionRecord, column: str | None) -> bool:
+    """Whether asking for labels from this column can mean to go on with this session."""
+    if column is None or session.labels_column is None:
+        return column is None or bool(session.last_event)
+    return name_key(column) == name_key(session.labels_column)
 
 
 def _hint(other: SessionRecord, can_resume: bool) -> str:

@@ -27,6 +27,7 @@ from sparseband.service.storage.schema import pools
 from sparseband.service.storage.sessions import FeatureSpace
 from sparseband.tables.batch import Batch
 from sparseband.tables.folders.faults import left_out
+from sparseband.tables.names import listed
 from sparseband.tables.reading import open_table
 from sparseband.tables.schema import ReadOptions
 
@@ -55,7 +56,10 @@ def draft_file(context: Context, draft: Draft, addition: StoredAddition, path: P
     plan = mirror.plan if mirror else plan_rows(database, pool, layout)
     with database.read() as db:
         first_ids = ids_at(db, pool.key, [0, 1][: pool.rows])
-    if ids == "auto" and layout.by_id and (cause := plan.why_ids_mislead(first_ids)):
+    cause = plan.why_ids_mislead(first_ids)
+    if layout.by_path and plan.strangers and not mirror:  # two cameras each have an IMG_0001.jpg
+        cause = f"The pool has other files at these paths: {listed(plan.ids_of(plan.strangers))}."
+    if ids == "auto" and layout.by_id and cause:
         raise MisleadingIdsError(
             f"{cause} Nothing was changed. To tell rows by their content instead, and add the "
             "unknown ones as new, set `ids` to `new`. If these are edits, make that `edit`."

@@ -1,6 +1,6 @@
 """What a file means for a pool: which of its rows are known, which are edits, and which are new."""
 
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
@@ -34,6 +34,9 @@ class Plan:
 
     def has_moved(self, place: int) -> bool:
         return self.pairs[place].item_id != self.given[place].item_id
+
+    def ids_of(self, places: Iterable[int]) -> list[str]:
+        return [self.given[place].item_id for place in sorted(places)]
 
     def why_ids_mislead(self, first_ids: Sequence[str]) -> str | None:
         changed = {n: self.pairs[n] for n, c in self.changes.items() if c in ("edit", "rewrite")}

@@ -245,6 +245,11 @@ def test_files_are_added_from_a_folder_or_singly(client, tmp_path):
     assert client.add_rows(pool.id, more / "warm/5.png").added == 1
     assert (client.pool(pool.id).rows, client.pool(pool.id).duplicates) == (7, 1)
 
+    other = write_folder(tmp_path / "other", {"5.png": photos(1, first=8)["cold/8.png"]})
+    with pytest.raises(InputError, match="other files at these paths: '5"):
+        client.add_rows(pool.id, other)
+    assert client.add_rows(pool.id, other, ids="new").added == 1
+
 
 @one_database
 def test_a_table_beside_the_folder_joins_it(client, tmp_path):

@@ -279,3 +279,19 @@ def test_an_appended_row_does_not_replace_one_that_took_its_id_elsewhere(label, 
         assert label(file).id == session.id
         assert labeled() == {elsewhere["text"]: "spam", rows[21]["text"]: "ham"}
         assert client.pool(pool_id).rows == len(file) + 1
+
+
+def test_another_column_of_labels_is_another_session(label, rows):
+    rows = [row | {"label": "ham", "answer": "spam"} for row in rows]
+    first = label(rows, labels_column="label")
+    second = label(rows, labels_column="answer")
+    assert [set(labels_of(each).values()) for each in (first, second)] == [{"ham"}, {"spam"}]
+    assert label(rows, labels_column="LABEL").id == first.id
+
+
+def test_of_two_sessions_with_its_rows_a_file_goes_on_with_its_own(label, rows, client, tmp_path):
+    own = label(rows)
+    own.label({0: "spam"})
+    (copy := tmp_path / "copy.csv").write_bytes(csv_bytes(rows[1:]))
+    client.create_session(client.upload(copy).id, CLASSES).label({0: "ham"})
+    assert label(rows[:-1]).id == own.id

@@ -83,8 +83,8 @@ def open_picture_model(source: str) -> PictureModel:
     if source == PIXELS:
         return Pixels()
     torch_networks.require_torch(
-        "Learning from pictures needs",
-        "Without it, `--pixels`, or `pixels=True` in Python, gives a far weaker model. ",
+        "Pictures need",
+        "Without it, a new pool can take the option `pixels`, for a far weaker model. ",
     )
     folder = Path(source).expanduser()
     try:

@@ -26,7 +26,7 @@ def load_model(
             model.featurizer.embedders[0].open()
         except InputError as error:
             raise InputError(
-                f"{error} {fspath(path)} needs {needed}. To use a copy of it, give its folder as "
+                f"{error}\n{fspath(path)} needs {needed}. To use a copy of it, give its folder as "
                 "--embedding-model, or as embedding_model in Python."
             ) from error
     return model

@@ -127,6 +127,33 @@ def test_a_table_of_several_folders_is_joined_only_to_the_one_given(tmp_path):
     assert "together with their folder" in open_table(tmp_path / "train/a.csv").warnings[0]
 
 
+def test_an_export_finds_its_files_by_their_content(archive):
+    before = rows_of(archive(PHOTOS))
+    lines = [f"{path},{row['image']},{path}" for path, row in before.items()]
+    export = "\n".join(["id,image,sparseband_label", *lines]).encode()
+    a, b, c, d = PHOTOS
+    other = photos(1, first=8)["cold/8.png"]
+    table = archive({a: PHOTOS[b], b: PHOTOS[a], "moved.png": PHOTOS[c], d: other, "e.csv": export})
+    labels = {path: row["sparseband_label"] for path, row in rows_of(table).items()}
+    assert labels == {a: b, b: a, "moved.png": c, d: None}
+    assert any(d in warning for warning in table.warnings)
+
+
+def test_a_table_may_mix_names_with_longer_paths(tmp_path):
+    files = dict(zip(["0.png", "1.png", "2.png"], PHOTOS.values(), strict=False))
+    files["t.csv"] = b"path,price\n0.png,1\nalbum/1.png,2\n./2.png,3"
+    rows = rows_of(open_table(write_folder(tmp_path / "album", files)))
+    assert [float(row["price"]) for row in rows.values()] == [1, 2, 3]
+
+
+def test_an_encoding_is_only_for_documents_that_do_not_tell_their_own(archive):
+    text = "Футбольная команда выиграла матч в субботу вечером"  # noqa: RUF001
+    files = {f"{name}.txt": text.encode(name) for name in ("cp1251", "utf-8", "utf-16")}
+    files["page.html"] = f'<meta charset="koi8-r"><p>{text}'.encode("koi8-r")
+    assert {row["text"] for row in rows_of(archive(files, encoding="cp1251")).values()} == {text}
+    assert any("Windows-1252: 'cp1251.txt'." in each for each in archive(files).warnings)
+
+
 def test_what_other_tools_leave_beside_pictures_is_passed_over(archive):
     sidecars = {f"{path}.json": f'[{{"title": "{path}"}}]' for path in photos(12)}
     boxes = {path.replace(".png", ".txt"): "0 .5 .5 .1 .1" for path in PHOTOS} | {

@@ -92,6 +92,7 @@ export class Card {
     // A file's path often gives a class away.
     const isBlind = this.feed.queue === "audit" || (guess_columns.length > 0 && !show_guesses);
     const named = item && !(isBlind && this.scope.columns.some(isFile));
+    this.element.toggleAttribute("data-blind", isBlind);
     fetchAhead(items.slice(0, 1 + PICTURES_AHEAD), this.scope.columns);
     const guesses = show_guesses && guessChips(classes, item?.guesses);
     fill(this.#caption, named && `Item ${item.id}`, guesses);

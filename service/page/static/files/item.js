@@ -43,7 +43,8 @@ export function originalButtons(item, columns) {
     const error = errorLine();
     const save = async () => {
       const href = URL.createObjectURL(await originalOf(digest));
-      h("a", { href, download: name }).click();
+      const isBlind = error.closest("[data-blind]"); // the name may give the class away
+      h("a", { href, download: isBlind ? name.replace(/^.*(?=\.)/, "original") : name }).click();
       setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFE_MS);
     };
     const button = { type: "button", class: "link", onclick: () => reporting(error, save) };

@@ -46,8 +46,15 @@ def read_document(path: str, content: bytes, encoding: str | None) -> Cells:
     return cells
 
 
+def is_guessed(path: str, content: bytes) -> bool:
+    """Whether it is a plain text in one of the old encodings, which look alike."""
+    is_plain = PurePosixPath(path).suffix.lower() not in (*_READERS, ".eml")
+    return is_plain and detect_encoding(content) == "Windows-1252"
+
+
 def _plain(content: bytes, encoding: str | None) -> str:
-    text = content.decode(encoding or detect_encoding(content)).removeprefix("\ufeff")
+    """`encoding` is for the files that are not Unicode, since a folder may hold both."""
+    text = content.decode(detect_encoding(content, encoding)).removeprefix("\ufeff")
     if "\0" in text:
         raise ValueError("binary content")
     return text
@@ -59,7 +66,7 @@ def _html(content: bytes | str, encoding: str | None = None) -> str:
 
     if isinstance(content, bytes):
         content = _plain(
-            content, encoding or EncodingDetector.find_declared_encoding(content, True)
+            content, EncodingDetector.find_declared_encoding(content, True) or encoding
         )
     page = BeautifulSoup(f"<div>{content}", "lxml")  # or a bare address would get a warning
     for block in page.find_all(_BLOCKS.split()):

@@ -2,13 +2,14 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from sparseband.errors import InputError
 from sparseband.tables.folders.members import leaves_folder, plain_path
 from sparseband.tables.folders.suffixes import is_item
-from sparseband.tables.formats.source import Source
+from sparseband.tables.formats.source import Chunk, Source
+from sparseband.tables.names import is_own
 
 
 class PathIndex:
@@ -41,15 +42,25 @@ class PathTable:
     index: PathIndex
     above: str  # the same in every row, or test/1.jpg would be taken for train/1.jpg
 
-    def paths(self, cells: Iterable[object]) -> list[str | None]:
-        return [self.index.matches(cell).get(self.above) for cell in cells]
+    def paths(self, chunk: Chunk, digests: Mapping[str, str]) -> list[str | None]:
+        """`digests` are the files', by path. An export of ours goes by those, as files move."""
+        found = map(self.index.matches, chunk.column(self.column))
+        paths = [each.get(self.above) or each.get("") for each in found]
+        own = next((name for name in ("image", "file") if name in chunk.names), None)
+        if own is None or not any(map(is_own, chunk.names)):
+            return paths
+        holders = {digest: path for path, digest in digests.items()}
+        return [
+            path if digests.get(path or "") == digest else holders.get(str(digest))
+            for path, digest in zip(paths, chunk.column(own), strict=True)
+        ]
 
-    def missing(self) -> list[str]:
+    def missing(self, digests: Mapping[str, str]) -> list[str]:
         """The cells that name no file. One that points out of the folder is refused."""
         missing = []
         for chunk in self.source.chunks():
             cells = chunk.column(self.column)
-            for row, (cell, path) in enumerate(zip(cells, self.paths(cells), strict=True)):
+            for row, (cell, path) in enumerate(zip(cells, self.paths(chunk, digests), strict=True)):
                 if path is None and leaves_folder(plain_path(str(cell or "").strip())):
                     raise InputError(
                         f"{self.name}, {chunk.place(row).lower()}: the path {str(cell)[:200]!r}"

@@ -13,14 +13,14 @@ import orjson
 from sparseband.errors import InputError
 from sparseband.tables.cells.files import FileCell
 from sparseband.tables.cells.values import as_text
-from sparseband.tables.folders.documents import read_document
+from sparseband.tables.folders.documents import is_guessed, read_document
 from sparseband.tables.folders.faults import UnreadableError, left_out, unreadable
 from sparseband.tables.folders.members import Member, Members
 from sparseband.tables.folders.path_tables import PathTable
 from sparseband.tables.folders.suffixes import is_document, is_picture
 from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.limits import FILE_BYTES, ID_CHARACTERS
-from sparseband.tables.names import is_own, name_key
+from sparseband.tables.names import is_own, listed, name_key
 from sparseband.tables.schema import Column, ColumnKind, FolderFormat
 
 SUBFOLDER = "folder"  # an answer, since it often gives the class away
@@ -39,7 +39,9 @@ class Folder:
         self._format, self._encoding = format, encoding
         self._texts = opened.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._files: dict[str, tuple[FileCell, int]] = {}  # and where its texts start
+        self._digests: dict[str, str] = {}
         self._faults: dict[str, str] = {}
+        self._guessed: list[str] = []  # documents whose encoding is not sure
         self._kinds = dict(_KINDS[format])
         self._names: dict[str, str] = {}
 
@@ -76,7 +78,9 @@ class Folder:
             self._texts.write(orjson.dumps({n: as_text(c) for n, c in cells.items()}) + b"\n")
             if "subject" in cells:
                 self._kinds = {"id": "id", "subject": "text", **self._kinds, **_OF_MESSAGES}
-        self._files[path] = FileCell.of(content, member.read), start
+            self._guessed += [path] * (not self._encoding and is_guessed(path, content))
+        self._digests[path] = cell = FileCell.of(content, member.read)
+        self._files[path] = cell, start
 
     def as_source(self, table: PathTable | None, expected: Sequence[Column]) -> Source:
         """Its columns take the names of those that are `expected`."""
@@ -93,9 +97,16 @@ class Folder:
             rough_rows=len(self._files),
             kinds={self._names.get(name, name): kind for name, kind in self._kinds.items()},
         )
-        missing = dict.fromkeys(table.missing(), f"in {table.name}, but not found") if table else {}
-        for warning in left_out(self._faults | missing):
+        if table:
+            unfound = f"in {table.name}, but not found"
+            self._faults = dict.fromkeys(table.missing(self._digests), unfound) | self._faults
+        for warning in left_out(self._faults):
             source.notes.add(warning)
+        if self._guessed:
+            source.notes.add(
+                f"These were read as Windows-1252: {listed(self._guessed)}. "
+                "If their letters look wrong, set `encoding`."
+            )
         return source
 
     def _chunks(self, table: PathTable | None) -> Iterator[Chunk]:
@@ -103,8 +114,11 @@ class Folder:
         named = Counter[str]()
         for chunk in table.source.chunks() if table else ():
             assert table
-            paths = table.paths(chunk.column(table.column))
+            paths = table.paths(chunk, self._digests)
             found = [(row, path) for row, path in enumerate(paths) if path in self._files]
+            if any(map(is_own, chunk.names)):  # copies that have moved all lead to one file
+                firsts = {path: row for row, path in reversed(found) if path not in named}
+                found = sorted((row, path) for path, row in firsts.items())
             for start in range(0, len(found), _CHUNK_ROWS):
                 rows, some = zip(*found[start : start + _CHUNK_ROWS], strict=True)
                 part = chunk.take(rows)

@@ -68,8 +68,10 @@ class TextFile:
         return InputError(f"The file is not valid {self.encoding} text{where}. {_REMEDY}")
 
 
-def detect_encoding(content: bytes) -> str:
+def detect_encoding(content: bytes, otherwise: str | None = None) -> str:
     found = chardet.detect(content, max_bytes=_EXAMINED_BYTES, include_encodings=_ENCODINGS)
+    if otherwise and not str(found["encoding"]).lower().startswith("utf"):
+        return otherwise
     # Accents may follow the part examined, and chardet names nothing for control characters.
     return "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
 

@@ -33,8 +33,8 @@ def make_a_class_of_none_of_these(walk, ref):
     for item in items:
         for vote in ref.votes[item]:
             vote.audit = False
+        ref.held_out.discard(item)
         ref.answer(item, Vote("ada", name, final=True))
-    ref.hold_waiting_rows()
 
 
 @rule()
