@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from sparseband.model.predictions import Predictor
     from sparseband.tables.schema import ReadOptions
 
+ThresholdOption = Annotated[
+    float | None, Option(help="Call a row positive just when that is at least so likely.")
+]
+PositiveOption = Annotated[
+    str | None, Option(help="The class that --threshold is for.", show_default="second of two")
+]
+ConfidenceOption = Annotated[
+    float | None, Option(help="Give no prediction where it would be less likely than this.")
+]
 OutputFormat = Literal["csv", "jsonl", "parquet"]
 _SUFFIXES: dict[str, OutputFormat] = {
     "": "csv",
@@ -45,15 +54,9 @@ def predict(
     explain: Annotated[
         bool, Option("--explain", help="Add the features that decided each row.")
     ] = False,
-    threshold: Annotated[
-        float | None, Option(help="Call a row positive just when that is at least so likely.")
-    ] = None,
-    positive: Annotated[
-        str | None, Option(help="The class that --threshold is for.", show_default="second of two")
-    ] = None,
-    min_confidence: Annotated[
-        float | None, Option(help="Give no prediction where it would be less likely than this.")
-    ] = None,
+    threshold: ThresholdOption = None,
+    positive: PositiveOption = None,
+    min_confidence: ConfidenceOption = None,
     max_novelty: Annotated[
         float | None, Option(help="Give no prediction where the row's novelty is above this.")
     ] = None,

@@ -6,21 +6,17 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from sparseband.cli.predict import ConfidenceOption, PositiveOption, ThresholdOption
+
 
 def sql(
     model: Annotated[Path, Argument(help="A model file.")],
     table: Annotated[str, Option(help="The table or view to score, as the database spells it.")],
     dialect: Annotated[Literal["postgresql", "sqlite"], Option()] = "postgresql",
     schema: Annotated[str | None, Option(help="The table's schema.")] = None,
-    threshold: Annotated[
-        float | None, Option(help="Call a row positive just when that is at least so likely.")
-    ] = None,
-    positive: Annotated[
-        str | None, Option(help="The class that --threshold is for.", show_default="second of two")
-    ] = None,
-    min_confidence: Annotated[
-        float | None, Option(help="Give no prediction where it would be less likely than this.")
-    ] = None,
+    threshold: ThresholdOption = None,
+    positive: PositiveOption = None,
+    min_confidence: ConfidenceOption = None,
     max_novelty: Annotated[
         float | None, Option(help="1 lifts a pinned cut-off on novelty, which SQL cannot apply.")
     ] = None,
