@@ -147,7 +147,7 @@ def test_a_table_may_mix_names_with_longer_paths(tmp_path):
 
 
 def test_an_encoding_is_only_for_documents_that_do_not_tell_their_own(archive):
-    text = "Футбольная команда выиграла матч в субботу вечером"  # noqa: RUF001
+    text = "Футбольная команда выиграла матч в субботу вечером"
     files = {f"{name}.txt": text.encode(name) for name in ("cp1251", "utf-8", "utf-16")}
     files["page.html"] = f'<meta charset="koi8-r"><p>{text}'.encode("koi8-r")
     assert {row["text"] for row in rows_of(archive(files, encoding="cp1251")).values()} == {text}
