@@ -53,7 +53,7 @@ def serve(
 
 
 def join(parts: Sequence[Part]) -> Tagger:
-    order = np.argsort(np.concatenate([part.tags for part in parts]))
+    order = np.argsort(np.concatenate([part.tags for part in parts]), kind="stable")
     scorers = [scorer for part in parts for scorer in part.tagger.scorers]
     arrays = (
         np.concatenate([getattr(part.tagger, field.name) for part in parts], axis=-1)[..., order]

@@ -61,7 +61,8 @@ def _imitation(window: Window, guide: TagGuide, tag: int, lots: Block, count: in
 
     marks, foreseen = guide.marks[:, tag], guide.left_out[:, tag] - guide.cuts[tag]
     known, signs = np.flatnonzero(marks != UNKNOWN), np.where(marks == PRESENT, 1.0, -1.0)
-    labels = np.sort(known[np.argsort(-(signs + np.tanh(foreseen))[known])[: count // 2]])
+    order = np.argsort(-(signs + np.tanh(foreseen))[known], kind="stable")
+    labels = np.sort(known[order[: count // 2]])
     aims = (guide.fitted[:, tag] - guide.cuts[tag])[labels]
     is_member = signs[labels] > 0
     member_share = max(LEAST_MEMBER_SHARE * shares.sum() / max(is_member.sum(), 1), 1)

@@ -37,7 +37,7 @@ def picture_examples(context: Context, session_id: str, model_id: str | None) ->
             distances = np.linalg.norm(vectors[sure] - vectors[sure].mean(axis=0), axis=1)
             typical, least_sure = (
                 to_items(pool, [stored[n] for n in order[:PICTURES_SHOWN]], session.hidden_columns)
-                for order in (sure[np.argsort(distances)], unsure)
+                for order in (sure[np.argsort(distances, kind="stable")], unsure)
             )
             found.append(ClassPictures(label=name, typical=typical, least_sure=least_sure))
     return PictureExamples(classes=found)

@@ -29,7 +29,8 @@ RELEASED = Path(__file__).with_name("released")
 def assert_holds(found, recorded, where=""):
     """Later releases may add fields, but must keep all that were there."""
     if where.endswith(" doubts"):  # one that a person had settled is no longer shown
-        assert all(doubt in recorded for doubt in found), where
+        by_item = {doubt["item_id"]: doubt for doubt in recorded}
+        assert all(by_item[each["item_id"]].items() <= each.items() for each in found), where
     elif isinstance(recorded, dict):
         for name, value in recorded.items():
             if name == "positive_share":  # it is one of the `class_shares`

@@ -13,7 +13,6 @@ import orjson
 
 from sparseband.client.values import json_batches
 from sparseband.errors import InputError
-from sparseband.tables.folders.bundles import opened_files
 from sparseband.wire.common import without_nones
 
 
@@ -41,6 +40,8 @@ def upload_form(source: Any, name: str | None, options: dict[str, Any]) -> Itera
                 "Save a matrix as .npy or .npz first."
             )
         else:
+            from sparseband.tables.folders.bundles import opened_files  # slow to import
+
             paths = map(Path, source if isinstance(source, list | tuple) else [source])
             files = [*opened.enter_context(opened_files(list(paths)))]
         if name:  # a folder's name ends with a slash

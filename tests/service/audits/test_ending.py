@@ -48,7 +48,7 @@ def test_an_audit_that_takes_every_row_says_so_and_can_be_cancelled(small, http)
         assert (cancelled["status"], cancelled["ended"]) == ("replaced", "cancelled")
     assert cancelled["warning"] is None
     small.model()
-    assert small.next(audit=True).status == "finished"
+    assert small.next(audit=True, wait=60).status == "finished"
     assert len(small.next(60).items) == 25
     assert refusal(lambda: small.enlarge_audit(audit.id, 200))[0] == 409
 

@@ -162,7 +162,7 @@ class TagModel(Model):
             np.isfinite(scores), self._log_odds(batch, scores) - self.cuts(self.rule), -np.inf
         )
         order = np.argsort(-leads, axis=1, kind="stable")
-        ranks = np.argsort(order, axis=1)
+        ranks = np.argsort(order, axis=1, kind="stable")
         wanted = (ranks == 0) | ((leads > 0) & (ranks < MOST_EXPLAINED_TAGS))
         found: dict[tuple[int, int], Explanation] = {}
         for number, (tag, scorer) in enumerate(
