@@ -86,7 +86,7 @@ def test_a_moved_model_is_named_and_can_be_pointed_to(folder, tmp_path):
     model.save(tmp_path / "model")
     moved = folder.rename(tmp_path / "moved")
     open_sentence_model.cache_clear()
-    with pytest.raises(InputError, match=r"copy cannot be opened.*--embedding-model"):
+    with pytest.raises(InputError, match=r"(?s)copy cannot be opened.*--embedding-model"):
         load_model(tmp_path / "model")
     found = load_model(tmp_path / "model", embedding_model=moved)
     assert found.predict(["purring tabby"]).tolist() == ["cats"]
@@ -96,7 +96,7 @@ def test_a_different_model_is_noticed(folder, tmp_path):
     cat_model(DEFAULT_MODEL).save(tmp_path / "model")
     tokenizer = folder / "tokenizer.json"
     tokenizer.write_bytes(tokenizer.read_bytes().replace(b'"cat"', b'"tac"'))
-    with pytest.raises(InputError, match=rf"not the embedding model.*{DEFAULT_MODEL}"):
+    with pytest.raises(InputError, match=rf"(?s)not the embedding model.*{DEFAULT_MODEL}"):
         load_model(tmp_path / "model", embedding_model=folder)
 
 
