@@ -55,11 +55,11 @@ def tags(settings: Settings) -> None:
             client.create_session(load.pool_id, **question).id
             for question in ({"tags": TAGS}, {"classes": CLASSES + TAGS[2:]}, {"classes": CLASSES})
         ]
-        pairs = []
-        for _ in range(400):
-            pairs.append([load.cycle(http, id_, "one", tagging=id_ == ids[0]) for id_ in ids])
-            time.sleep(0.02)
-        ours, many, two = 1000 * np.median(pairs, 0)
+        times: dict[str, list[float]] = {id_: [] for id_ in ids}
+        for id_ in ids * 400:
+            time.sleep(0.02)  # before each, as the first request after a pause is slower
+            times[id_].append(load.cycle(http, id_, "one", tagging=id_ == ids[0]))
+        ours, many, two = (1000 * median(each) for each in times.values())
         print(
             f"cycle with tags: {ours:.1f} ms; {ours / many:.2f} times that with as many classes, "
             f"and {ours / two:.2f} times that with two"
