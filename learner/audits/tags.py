@@ -44,15 +44,14 @@ def estimate_tags(
 
     An unknown mark is left out as a skipped row is, and widens the ends that allow for skips.
     """
-    every = 1 / chances(counted.strata, counted.stratum_of)
-    supposed = [
-        (counted.stratum_weights, marks),
-        *((every, np.where(marks == UNKNOWN, each, marks)) for each in (~called, called)),
-    ]
-    seen, worst, best = (
-        _figures(np.maximum(weights, 1), counted.stratum_of, told, called, shares, reaches)
-        for weights, told in (supposed if (marks == UNKNOWN).any() else supposed[:1] * 3)
-    )
+
+    def figures(weights: Vector, told: Marks) -> Vector:
+        return _figures(np.maximum(weights, 1), counted.stratum_of, told, called, shares, reaches)
+
+    seen = worst = best = figures(counted.stratum_weights, marks)
+    if (unknown := marks == UNKNOWN).any():
+        every = 1 / chances(counted.strata, counted.stratum_of)
+        worst, best = (figures(every, np.where(unknown, each, marks)) for each in (~called, called))
     ends = np.vstack([seen, np.fmin(seen[1], worst[1]), np.fmax(seen[2], best[2])])
     accuracy, micro, macro, *by_tag = (
         None if np.isnan(column[0]) else Interval(*column.tolist()) for column in ends.T

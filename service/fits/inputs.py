@@ -47,6 +47,12 @@ class FitInputs:
     programs: ProgramAnswers = field(default_factory=dict)  # those that are weighed as guesses
     program_labels: Sequence[Vote] = ()  # their labels in force, which are not among `labels`
 
+    @property
+    def queue_size(self) -> int:
+        learned = self.last_model.labels_used if self.last_model else 0
+        backlog = len(self.labels) + len(self.program_labels) - learned
+        return queue_size(backlog, self.session.abstained)
+
 
 def read_inputs(db: sa.Connection, session_key: int) -> FitInputs:
     session = session_by_key(db, session_key)
@@ -79,7 +85,6 @@ def build_task(context: Context, inputs: FitInputs, pool: StoredPool) -> Task:
         classes = np.array([numbers[str(vote.label)] for vote in votes], np.intp)
         return Labels(pool.numbers_of([vote.original for vote in votes]), classes)
 
-    backlog = len(inputs.labels) + len(inputs.program_labels) - (last.labels_used if last else 0)
     # What was learned under other numbers for the classes or features is no place to start from.
     continues = last is not None and (
         (present_classes(session, last), feature_space_of(session, last))
@@ -96,7 +101,7 @@ def build_task(context: Context, inputs: FitInputs, pool: StoredPool) -> Task:
         previous=load_decision(context, session, last.id) if last and continues else None,
         state=arrays_from_bytes(inputs.state) if inputs.state and (continues or not last) else {},
         drawn=None if inputs.quota_labels is None else as_labels(inputs.quota_labels),
-        queue_size=queue_size(backlog, session.abstained),
+        queue_size=inputs.queue_size,
         classes=len(session.classes),
         descriptions=describe_classes(context, session),
         shortlist=load_shortlist(context, session, pool),

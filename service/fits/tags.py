@@ -9,7 +9,6 @@ import numpy as np
 
 from sparseband.learner.contract import Outcome, TagLabels, TagTask
 from sparseband.learner.decision import KernelMachine, scorers_of
-from sparseband.learner.refits import queue_size
 from sparseband.learner.tags.epoch import TagFit, close_epoch
 from sparseband.model.storage import decision_to_bytes
 from sparseband.service.context import Context
@@ -30,12 +29,8 @@ from sparseband.wire.models import Doubt, FitReport
 def fit_tags(
     context: Context, inputs: FitInputs, pool: StoredPool, unguessed: Collection[int] = ()
 ) -> Outcome:
-    session, last = inputs.session, inputs.last_model
-    question, rows = (
-        session.require_tags(),
-        pool.numbers_of([vote.original for vote in inputs.labels]),
-    )
-    backlog = len(inputs.labels) + len(inputs.program_labels) - (last.labels_used if last else 0)
+    session, question = inputs.session, inputs.session.require_tags()
+    rows = pool.numbers_of([vote.original for vote in inputs.labels])
     guesses = PoolTagGuesses(
         context, pool.ready, question, session.guess_columns, inputs.programs, [*unguessed]
     )
@@ -44,7 +39,7 @@ def fit_tags(
         pool,
         TagLabels(rows, question.marks_of([str(vote.label) for vote in inputs.labels])),
         pool.numbers_of(inputs.excluded),
-        queue_size(backlog, session.abstained),
+        inputs.queue_size,
         describe_classes(context, session),
         guesses if session.guess_columns or inputs.programs else None,
     )

@@ -53,11 +53,7 @@ class EmbeddingEncoder(PretrainedEncoder):
 
     def open(self) -> SentenceModel:
         model = open_sentence_model(self.model)
-        if (digest := _digest(model, self.recipe)) != self.digest:
-            raise InputError(
-                f"{self.model} is not the embedding model that these features were fitted with: "
-                f"its digest is {digest[:12]}, not {self.digest[:12]}."
-            )
+        self._require_digest(_digest(model, self.recipe), "embedding model")
         return model
 
 

@@ -89,11 +89,7 @@ class PictureEncoder(PretrainedEncoder):
 
     def open(self) -> PictureModel:
         model = open_picture_model(self.model)
-        if model.digest != self.digest:
-            raise InputError(
-                f"{self.model} is not the picture network that these features were fitted with: "
-                f"its digest is {model.digest[:12]}, not {self.digest[:12]}."
-            )
+        self._require_digest(model.digest, "picture network")
         return model
 
 

@@ -2,6 +2,7 @@
 
 from pydantic import PositiveInt
 
+from sparseband.errors import InputError
 from sparseband.features.encoder import Encoder
 from sparseband.tables.schema import Column
 
@@ -19,3 +20,10 @@ class PretrainedEncoder(Encoder):
 
     def reads(self) -> list[str]:
         return [self.column]
+
+    def _require_digest(self, digest: str, kind: str) -> None:
+        if digest != self.digest:
+            raise InputError(
+                f"{self.model} is not the {kind} that these features were fitted with: "
+                f"its digest is {digest[:12]}, not {self.digest[:12]}."
+            )

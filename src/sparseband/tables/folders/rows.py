@@ -38,8 +38,8 @@ class Folder:
     def __init__(self, format: FolderFormat, encoding: str | None, opened: ExitStack) -> None:
         self._format, self._encoding = format, encoding
         self._texts = opened.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        self._files: dict[str, tuple[FileCell, int]] = {}  # and where its texts start
-        self._digests: dict[str, str] = {}
+        self._files: dict[str, FileCell] = {}
+        self._starts: dict[str, int] = {}  # of each file's texts
         self._faults: dict[str, str] = {}
         self._guessed: list[str] = []  # documents whose encoding is not sure
         self._kinds = dict(_KINDS[format])
@@ -79,8 +79,7 @@ class Folder:
             if "subject" in cells:
                 self._kinds = {"id": "id", "subject": "text", **self._kinds, **_OF_MESSAGES}
             self._guessed += [path] * (not self._encoding and is_guessed(path, content))
-        self._digests[path] = cell = FileCell.of(content, member.read)
-        self._files[path] = cell, start
+        self._files[path], self._starts[path] = FileCell.of(content, member.read), start
 
     def as_source(self, table: PathTable | None, expected: Sequence[Column]) -> Source:
         """Its columns take the names of those that are `expected`."""
@@ -99,7 +98,7 @@ class Folder:
         )
         if table:
             unfound = f"in {table.name}, but not found"
-            self._faults = dict.fromkeys(table.missing(self._digests), unfound) | self._faults
+            self._faults = dict.fromkeys(table.missing(self._files), unfound) | self._faults
         for warning in left_out(self._faults):
             source.notes.add(warning)
         if self._guessed:
@@ -114,7 +113,7 @@ class Folder:
         named = Counter[str]()
         for chunk in table.source.chunks() if table else ():
             assert table
-            paths = table.paths(chunk, self._digests)
+            paths = table.paths(chunk, self._files)
             found = [(row, path) for row, path in enumerate(paths) if path in self._files]
             if any(map(is_own, chunk.names)):  # copies that have moved all lead to one file
                 firsts = {path: row for row, path in reversed(found) if path not in named}
@@ -133,8 +132,8 @@ class Folder:
         rows = []
         for path in paths:
             named[path] += 1
-            cell, start = self._files[path]
-            self._texts.seek(start)
+            cell = self._files[path]
+            self._texts.seek(self._starts[path])
             row = orjson.loads(self._texts.readline() or "{}") | {"image": cell, "file": cell}
             row["id"] = path if named[path] == 1 else f"{path}#{named[path]}"
             row[SUBFOLDER] = posixpath.basename(posixpath.dirname(path))
