@@ -28,6 +28,7 @@ from sparseband.model.guesses import Weighing
 from sparseband.model.storage import decision_to_bytes
 from sparseband.model.tags.tag_model import TagModel
 from sparseband.service.context import Context
+from sparseband.service.errors import ConflictError
 from sparseband.service.fits.audited import load_samples, with_audits
 from sparseband.service.fits.inputs import FitInputs, build_task
 from sparseband.service.fits.novelty import reading_of
@@ -37,7 +38,12 @@ from sparseband.service.guesses.sources import Without
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state.program_votes import answers_by_program, is_guess
 from sparseband.service.labeling.state.votes import Vote, for_training, load_votes, verdicts
-from sparseband.service.models.records import DECISION_EXPANSION, ModelRow, open_model
+from sparseband.service.models.records import (
+    DECISION_EXPANSION,
+    ModelRow,
+    open_model,
+    present_classes,
+)
 from sparseband.service.models.tags import stand_in
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.items import StoredItem, to_batch
@@ -45,6 +51,7 @@ from sparseband.service.pools.records import ready_pool
 from sparseband.service.storage.schema import events, queue
 from sparseband.service.storage.sessions import SessionRecord, learner_settings, session_by_key
 from sparseband.tables.batch import Batch
+from sparseband.tables.names import listed
 
 FOLDS = 5
 UNSEEN = FOLDS  # in place of a fold: the model itself is the judge
@@ -76,11 +83,20 @@ class _Judge(Model):
         )
 
 
+def require_present_classes(session: SessionRecord, summary: ModelRow) -> None:
+    """An audit numbers predictions by the session's classes, so a model must have no other."""
+    if not session.tags and (gone := set(present_classes(session, summary)) - set(session.classes)):
+        raise ConflictError(
+            f"This model has the class {listed(gone)}, whose answers were undone. Use a newer one."
+        )
+
+
 class Judges:
     def __init__(
         self, context: Context, session: SessionRecord, summary: ModelRow, novelty: bool = False
     ) -> None:
-        self._context, self._summary = context, summary
+        require_present_classes(session, summary)
+        self._context = context
         opened = summary if novelty else summary._replace(reference=None)
         self._model = open_model(context, session, opened)
         self._model = self._model if session.tags else _Judge.of(self._model)

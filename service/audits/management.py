@@ -7,13 +7,9 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs
 from sparseband.service.audits.answers import keep_answers
+from sparseband.service.audits.judges import require_present_classes
 from sparseband.service.audits.new_rows import choose_new_rows
-from sparseband.service.audits.records import (
-    Ending,
-    find_audit,
-    load_audits,
-    update_audit,
-)
+from sparseband.service.audits.records import Ending, find_audit, load_audits, update_audit
 from sparseband.service.audits.routing import aim_at_routing
 from sparseband.service.audits.size import suggested_size
 from sparseband.service.audits.thresholds import aim_audit
@@ -60,6 +56,7 @@ def start_audit(context: Context, session_id: str, request: NewAudit, key: str |
             _require_same_request(db, session, key, request)
         if not is_taken(db, audits, audit_id):
             model = require_model(db, session, aimed.model_id)
+            require_present_classes(session, model)
             rule = rule_of(aimed)
             rule = rule if request.has_target else rule.over(served_rule(session, model))
             number, names = class_number(session, model, rule), present_classes(session, model)

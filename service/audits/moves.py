@@ -1,7 +1,8 @@
 """Keeping audits true when rows that they drew are edited or removed.
 
 An audit speaks of the pool as it was at the draw. So such a row keeps the answer that it had, and
-one that had none counts as skipped: what the model judged can no longer be asked about.
+one that had none counts as skipped: what the model judged can no longer be asked about. If it comes
+back as it was while the audit is open, it is asked after all.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from sparseband.service.audits.records import AuditRecord, load_audits
 from sparseband.service.audits.replies import Reply
 from sparseband.service.labeling.state import leases
 from sparseband.service.labeling.state.moves import Heirs
-from sparseband.service.pools.versions import Move
+from sparseband.service.pools.versions import Move, RemovedPlace
 from sparseband.service.storage.schema import audit_draws, audit_replies
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.service.storage.statements import among, upsert
@@ -39,6 +40,8 @@ def _move(
 ) -> None:
     sample, changes, originals, closed = load_answers(db, session, audit, MOST_DRAWS), [], {}, set()
     for draw, reply in zip(sample.draws, sample.replies, strict=True):
+        if not audit.ended and reply.answer == "skipped" and _is_back(moves.get(draw.row)):
+            draw = draw._replace(kept=None)
         if not (move := moves.get(draw.original if draw.kept else draw.row)):
             continue
         # A kept draw still follows its row, so that training on the audit finds the answers.
@@ -64,3 +67,7 @@ def _move(
     if replies := db.execute(replied, {"rows": originals}).all():
         again = [reply._asdict() | {"original": originals[reply.original]} for reply in replies]
         db.execute(upsert(db, audit_replies).on_conflict_do_nothing(), again)
+
+
+def _is_back(move: Move | None) -> bool:
+    return move is not None and isinstance(move.old, RemovedPlace) and move.keeps_features

@@ -20,7 +20,11 @@ from sparseband.service.labeling.candidates.suspects import suspects_for
 from sparseband.service.labeling.candidates.training import Asker, Candidate, from_queue
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state import leases
-from sparseband.service.labeling.state.audit_votes import askable_rows, waiting_rows
+from sparseband.service.labeling.state.audit_votes import (
+    askable_rows,
+    shown_with_guesses,
+    waiting_rows,
+)
 from sparseband.service.labeling.state.leases import Lease
 from sparseband.service.labeling.state.votes import ANONYMOUS, free_seats, load_votes
 from sparseband.service.pools.items import fetch_rows, ids_at, shown_data
@@ -82,10 +86,8 @@ def give_back(context: Context, session_id: str, annotator: str) -> None:
 def _guesses_to_show(
     db: sa.Connection, session: SessionRecord, pool: ReadyPool, rows: Sequence[int]
 ) -> dict[int, dict[str, str]]:
-    """A person's label answers the audit that waits for its row, however it was asked for."""
-    if not (session.show_guesses and session.guess_columns):
+    if not (rows := list(shown_with_guesses(db, session, rows))):
         return {}
-    rows = list(set(rows).difference(waiting_rows(db, session, session.open_audit)))
     return dict(
         zip(rows, named_guesses(session, pool, fetch_rows(db, pool.key, rows)), strict=True)
     )

@@ -68,8 +68,8 @@ class BestLabels:
             its_numbers = [names.index(n) if n in names else NO_GUESS for n in self.classes]
             theirs = np.array([*its_numbers, NO_GUESS])[answers[answered]]
             judged = self.model.judge_batch(batch.take(answered.tolist()), Rule(), theirs)
-            for name, column in judged.probabilities.items():
-                chances[answered, self.classes.index(name)] = column
+            for number, name in enumerate(self.classes):
+                chances[answered, number] = judged.probabilities.get(name, 0.0)
         return chances
 
     def _best(

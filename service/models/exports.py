@@ -10,6 +10,7 @@ from sparseband.service.labeling.review.notes import StoredNote, load_notes
 from sparseband.service.labeling.state.votes import (
     Vote,
     by_original,
+    for_training,
     free_seats,
     is_tie,
     label_in_force,
@@ -155,13 +156,19 @@ def _labels(
     people: Mapping[str, str],
 ) -> dict[str, list[Any]]:
     decided = [verdict_for(item.row, groups.get(item.original, ())) for item in stored]
+
+    def purpose(item: StoredItem, verdict: Vote) -> str:
+        """A row that an audit asked again is still training's, with the better label."""
+        is_held = verdict.audit and not verdict_for(item.row, for_training(groups[item.original]))
+        return "audit" if is_held else "training"
+
     cells: dict[str, list[Any]] = {
         "sparseband_label": [v.label if v else None for v in decided],
         "sparseband_annotator": [
             people.get(v.annotator, v.annotator) if v else None for v in decided
         ],
         "sparseband_source": [v.source if v else None for v in decided],
-        "sparseband_purpose": [v and ("audit" if v.audit else "training") for v in decided],
+        "sparseband_purpose": [v and purpose(at, v) for at, v in zip(stored, decided, strict=True)],
         "sparseband_origin": [v and ("imported" if v.imported else "answered") for v in decided],
     }
     if isinstance(question, TagQuestion):

@@ -55,6 +55,11 @@ class Question(ABC):
         meanings = merged | {name: name for name in self.names} | renamed
         return {name: now for name, now in meanings.items() if composed(now) in self._spellings}
 
+    @property
+    def former_names(self) -> dict[str, str]:
+        """What each name that has been changed stands for now, unless it has been removed."""
+        return {each["name"]: now for each in self.changes if (now := self._find(each["name"]))}
+
     @abstractmethod
     def label_for(self, choice: Choice, among: Collection[str] | None) -> str:
         """The label that stores what a caller has sent."""

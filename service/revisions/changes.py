@@ -141,15 +141,16 @@ def _rows_named(
 
 def _counts(plan: Plan, layout: Layout) -> dict[str, Any]:
     kinds = {"added": len(plan.given) - len(plan.pairs), "restored": 0}
-    changed = []
+    # A file's folder is one of its cells, so a move is no edit besides.
+    moved, changed = set(filter(plan.has_moved, plan.changes if layout.by_path else ())), []
     for place, change in plan.changes.items():
         if plan.pairs[place].row in plan.returning:
             kinds["added" if change == "unrelated" else "restored"] += 1
-        elif change != "none":
+        elif change != "none" or (place in plan.reanswered and place not in moved):
             changed.append(plan.pairs[place].item_id)
     known = len(plan.given) - len(changed) - sum(kinds.values())
     return kinds | {
-        "moved": sum(map(plan.has_moved, plan.changes)) if layout.by_path else 0,
+        "moved": len(moved),
         "known": known,
         "changed": len(changed),
         "changed_ids": changed[:MOST_CHANGED_IDS],

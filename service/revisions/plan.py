@@ -31,6 +31,7 @@ class Plan:
     returning: set[int] = field(default_factory=set)  # rows of the pool that had been removed
     changes: dict[int, Change] = field(default_factory=dict)  # of those that need a new version
     strangers: set[int] = field(default_factory=set)  # paired, but with nothing in common
+    reanswered: set[int] = field(default_factory=set)  # with another cell in a column of answers
 
     def has_moved(self, place: int) -> bool:
         return self.pairs[place].item_id != self.given[place].item_id
@@ -100,6 +101,8 @@ def compare(pool: ReadyPool, layout: Layout, plan: Plan, settled: Container[int]
             alike = likeness(before, after, columns) if old.features != new.features else 1
             if alike < SAME_ROW:
                 plan.strangers.add(place)
+            if old.answers != new.answers:
+                plan.reanswered.add(place)
             if change := _change(old, new, alike, row in plan.returning):
                 plan.changes[place] = change
     return plan

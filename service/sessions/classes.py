@@ -4,7 +4,6 @@ Votes take the new names. The history and published models keep theirs, and `cla
 from those to the present ones.
 """
 
-import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -18,12 +17,11 @@ from sparseband.service.errors import ConflictError, KeyReusedError
 from sparseband.service.labeling.schedules import schedule_refit
 from sparseband.service.labeling.state import ledger
 from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.schema import learner_states
 from sparseband.service.storage.sessions import (
     SessionRecord,
+    change_classes,
     learner_settings,
     lock_session,
-    update_session,
 )
 from sparseband.wire.common import MOST_CLASSES, look_of
 from sparseband.wire.sessions import ClassMerger, ClassRenaming, NewClass, TagRemoval
@@ -128,11 +126,7 @@ def _apply(
             session = keep_figures(db, session)
         if change.to is not None and not session.tags:
             ledger.rename_label(db, session, change.name, change.to)
-        if len(fields["classes"]) != len(session.classes):  # warm starts go by class number
-            db.execute(learner_states.delete().where(learner_states.c.session_key == session.key))
-        entry = change._asdict() | {"after_event": session.last_event, "at": time.time()}
-        changes = [*session.class_changes, entry | {"key": key}]
-        session = update_session(db, session, class_changes=changes, **fields)
+        session = change_classes(db, session, change._asdict() | {"key": key}, **fields)
         if (question := session.tag_question) and change.kind in ("merge", "remove"):
             ledger.fold_tag(db, session, question.folds[-1])
         schedule_refit(db, session)

@@ -182,8 +182,9 @@ def _add_session(
         if vote.imported and place in in_column:  # the file may have been corrected since
             continue
         if label := translate(str(vote.label)):
-            signed = (vote.annotator, vote.source, label, vote.final, vote.imported, vote.audit)
-            seeds.answers.append(Answer("correction", place, *signed))
+            seeds.answers.append(
+                Answer.repeating(vote, place)._replace(kind="correction", label=label)
+            )
             held_out |= {place} if vote.audit else set()
         else:
             odd.add((place, earlier.question.shown(vote.label)["label"]))

@@ -34,10 +34,26 @@ def _owner(name: str, primary_key: bool = True) -> sa.Column[int]:
     return sa.Column(f"{name}_key", OwnerKey, owner, primary_key=primary_key, nullable=False)
 
 
+def _serial() -> sa.Column[int]:
+    return sa.Column("key", Integer, primary_key=True)
+
+
+def _answer() -> list[sa.Column[Any]]:
+    """What every table of votes has. See `labeling.state.votes.Vote`."""
+    return [
+        _required("item_id", Text),
+        sa.Column("label", Text),
+        _required("source", Text),
+        _required("imported", Boolean),
+        _required("audit", Boolean),
+        _required("prompted", Boolean, server_default=sa.false()),
+    ]
+
+
 pools = sa.Table(
     "pools",
     metadata,
-    sa.Column("key", Integer, primary_key=True),
+    _serial(),
     sa.Column("id", Text, unique=True),  # null while it is being uploaded, and once deleted
     sa.Column("digest", LargeBinary),  # of the request, if it had an Idempotency-Key
     _required("name", Text),
@@ -111,7 +127,7 @@ pictures = sa.Table(
 additions = sa.Table(
     "additions",
     metadata,
-    sa.Column("key", Integer, primary_key=True),
+    _serial(),
     sa.Column("id", Text, unique=True),  # null while it is being uploaded
     _owner("pool", primary_key=False),
     _required("name", Text),
@@ -183,7 +199,7 @@ versions = sa.Table(
 sessions = sa.Table(
     "sessions",
     metadata,
-    sa.Column("key", Integer, primary_key=True),
+    _serial(),
     sa.Column("id", Text, unique=True),  # null while it is being seeded, and once deleted
     sa.Column("digest", LargeBinary),
     _owner("pool", primary_key=False),
@@ -291,12 +307,8 @@ votes = sa.Table(
     _key_part("row"),
     _key_part("annotator", Text),
     _key_part("final", Boolean),
-    _required("item_id", Text),
-    sa.Column("label", Text),
-    _required("source", Text),
-    _required("imported", Boolean),
+    *_answer(),
     _required("confirmed", Boolean),
-    _required("audit", Boolean),
     _required("event", Integer),
     sqlite_with_rowid=False,
 )
@@ -309,10 +321,10 @@ removed_votes = sa.Table(
     _key_part("row"),
     _key_part("annotator", Text),
     _key_part("final", Boolean),
-    *(_required(name, Integer) for name in ("original", "event")),
-    *(_required(name, Text) for name in ("item_id", "source")),
-    sa.Column("label", Text),
-    *(_required(name, Boolean) for name in ("imported", "confirmed", "audit")),
+    *_answer(),
+    _required("original", Integer),
+    _required("confirmed", Boolean),
+    _required("event", Integer),
 )
 
 # Rows that were rewritten since they were labeled, until a person answers them again.
@@ -327,13 +339,9 @@ withdrawn_votes = sa.Table(
     _owner("session"),
     _key_part("annotator", Text),
     _key_part("event"),
-    _required("item_id", Text),
-    sa.Column("label", Text),
+    *_answer(),
     _required("class_revision", Integer),  # the label is as it was named after this many changes
-    _required("source", Text),
     _required("final", Boolean),
-    _required("imported", Boolean),
-    _required("audit", Boolean),
 )
 
 # Rows that have answers and want more. It follows from `votes`, and spares `next` a pass over them.
@@ -459,7 +467,7 @@ pins = sa.Table(
 audits = sa.Table(
     "audits",
     metadata,
-    sa.Column("key", Integer, primary_key=True),
+    _serial(),
     _required("id", Text, unique=True),
     _owner("session", primary_key=False),
     _required("model_id", Text),
@@ -580,7 +588,7 @@ rankings = sa.Table(
 webhooks = sa.Table(
     "webhooks",
     metadata,
-    sa.Column("key", Integer, primary_key=True),
+    _serial(),
     _required("id", Text, unique=True),
     _owner("session", primary_key=False),
     _required("url", Text),
@@ -595,7 +603,7 @@ webhooks = sa.Table(
 deliveries = sa.Table(
     "deliveries",
     metadata,
-    sa.Column("key", Integer, primary_key=True),
+    _serial(),
     _required("id", Text, unique=True),
     _owner("webhook", primary_key=False),
     _required("body", Text),

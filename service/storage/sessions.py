@@ -1,5 +1,6 @@
 """A session as stored, and what follows from it."""
 
+import time
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -10,7 +11,7 @@ from sparseband.service.errors import NotFoundError
 from sparseband.service.questions.classes import ClassQuestion
 from sparseband.service.questions.question import Question
 from sparseband.service.questions.tags import TagQuestion
-from sparseband.service.storage.schema import sessions
+from sparseband.service.storage.schema import learner_states, sessions
 from sparseband.service.storage.statements import select_fields
 
 
@@ -154,6 +155,25 @@ def update_session(db: sa.Connection, session: SessionRecord, **changes: Any) ->
     if changes:
         db.execute(_UPDATE, {"session": session.key, **changes})
     return session._replace(**changes)
+
+
+def change_classes(
+    db: sa.Connection, session: SessionRecord, change: dict[str, Any], **fields: Any
+) -> SessionRecord:
+    """Append a change to `class_changes`, and set the fields that it gives."""
+    if len(fields["classes"]) != len(session.classes):  # warm starts go by class number
+        forget_learner_state(db, session)
+    entry = {"to": None, "key": None, "after_event": session.last_event, "at": time.time()} | change
+    return update_session(db, session, class_changes=[*session.class_changes, entry], **fields)
+
+
+def load_learner_state(db: sa.Connection, session: SessionRecord) -> bytes | None:
+    stored = sa.select(learner_states.c.content).filter_by(session_key=session.key)
+    return db.execute(stored).scalar_one_or_none()
+
+
+def forget_learner_state(db: sa.Connection, session: SessionRecord) -> None:
+    db.execute(learner_states.delete().filter_by(session_key=session.key))
 
 
 def _one(db: sa.Connection, query: sa.Executable, session_id: str) -> SessionRecord:

@@ -32,8 +32,9 @@ def test_new_rows_are_added_and_a_changed_one_is_edited(upload, add, http):
     pool = upload(ROWS[:40])
     more = [ROWS[0] | {"text": "edited"}, ROWS[1] | {"label": "spam"}, *ROWS[2:60]]
     first = add(pool, more)
-    assert counts(first) == (60, 20, 39, 1)
-    assert (first.json()["status"], first.json()["addition"]["changed_ids"]) == ("ready", ["000"])
+    assert counts(first) == (60, 20, 38, 2)
+    assert first.json()["status"] == "ready"
+    assert first.json()["addition"]["changed_ids"] == ["000", "001"]
     assert counts(add(pool, more)) == (60, 0, 60, 0)
     [item] = http.get(f"/v1/pools/{pool.id}/items", params={"id": "000"}).json()["items"]
     assert item["data"]["text"] == "edited"

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from sparseband import ApiError, load_model
+from tests.support.databases import one_database
 from tests.support.samples import CLASSES, message_oracle, messages, npy_bytes
 
 ROWS = [{"text": row["text"]} for row in messages(40, seed=1)]
@@ -130,3 +131,37 @@ def test_a_session_from_an_export_does_not_train_on_the_audit_s_labels(
     assert Counter(row["sparseband_purpose"] for row in later) == purposes
     assert {row["sparseband_origin"] for row in rows} == {"answered", None}
     assert {row["sparseband_origin"] for row in later} == {"imported", None}
+
+
+@one_database
+def test_rows_that_an_audit_asked_again_are_exported_for_training(client, upload, tmp_path):
+    rows = messages(60)
+    session = client.create_session(upload(rows).id, CLASSES)
+    session.label({row["id"]: row["label"] for row in rows[:30]}, source="automated")
+    session.model()
+    session.start_audit(60)
+    asked = session.next(60, audit=True, annotator="ada").items
+    session.label({item.id: rows[int(item.id)]["label"] for item in asked}, annotator="ada")
+
+    again = client.create_session(client.upload(session.export(tmp_path / "a.csv")).id, CLASSES)
+    trained_on = {label.item_id for label in again.labels() if not label.audit}
+    assert (len(asked), trained_on) == (60, {row["id"] for row in rows[:30]})
+
+
+@one_database
+def test_a_ruling_is_still_one_after_an_export(client, upload, tmp_path):
+    session = client.create_session(upload(messages(30)).id, CLASSES, votes=2)
+    session.label({"000": "ham", "001": "ham"}, annotator="ada")
+    session.correct("000", "spam", annotator="judge", final=True)
+    pool = client.upload(session.export(tmp_path / "a.csv"))
+    again = client.create_session(pool.id, CLASSES, votes=2)
+
+    def in_force():
+        return {each.item_id: (each.label, each.final) for each in again.labels()}
+
+    again.label({"000": "ham"}, annotator="bob")
+    assert in_force() == {"000": ("spam", True), "001": ("ham", False)}
+    client.add_rows(pool.id, [messages(1)[0] | {"sparseband_label": "ham"}])
+    assert in_force()["000"] == ("ham", True)
+    again.correct("000", "spam", annotator="judge")
+    assert in_force()["000"] == ("spam", True)

@@ -325,3 +325,20 @@ def test_a_row_that_comes_back_is_not_new_to_an_audit(client, pool, session):
     client.remove_rows(pool.id, ["030"])
     client.restore_rows(pool.id, ["030"])
     assert session.audit(audit.id).rows_added == 0
+
+
+@one_database
+def test_a_drawn_row_that_comes_back_is_asked_by_its_audit(client, pool, session):
+    session.label({row["id"]: row["label"] for row in ROWS[:12]})
+    session.model()
+    audit = session.start_audit(60)
+    *items, last = session.next(100, audit=True, wait=60).items
+    session.label({item.id: message_label(item.id) for item in items})
+    client.remove_rows(pool.id, [last.id])
+    assert session.audit(audit.id).estimates.skipped == 1
+
+    client.restore_rows(pool.id, [last.id])
+    assert [item.id for item in session.next(100, audit=True).items] == [last.id]
+    session.label({last.id: message_label(last.id)})
+    found = session.audit(audit.id).estimates
+    assert (found.answered, found.skipped, session.info().labeled) == (60, 0, 12)

@@ -54,7 +54,8 @@ def claim_for_audit(
             out[lease_met.original].remove(lease_met)
             met.append(lease_met)
             replies.append({"original": lease_met.original, "annotator": answer.annotator})
-        claimed.append(answer._replace(kind="correction", audit=True) if lease_met else answer)
+            answer = answer._replace(kind="correction", audit=True, prompted=False)
+        claimed.append(answer)
     if replies:
         leases.end(db, session, met)
         reply = upsert(db, audit_replies).values(audit_key=session.open_audit)

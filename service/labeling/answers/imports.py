@@ -19,7 +19,7 @@ from sparseband.tables.batch import Batch
 from sparseband.tables.names import commonest
 from sparseband.wire.common import Source
 
-_CREDITS = ("sparseband_annotator", "sparseband_source", "sparseband_purpose")
+_CREDITS = ("sparseband_annotator", "sparseband_source", "sparseband_purpose", "sparseband_status")
 
 
 def labels_in(
@@ -30,7 +30,7 @@ def labels_in(
     for stored in blocks:
         cells = to_batch(pool, stored).cells
         credit = ((is_export and cells.get(name)) or [None] * len(stored) for name in _CREDITS)
-        for item, label, annotator, by, purpose in zip(
+        for item, label, annotator, by, purpose, status in zip(
             stored, reader.read(cells), *credit, strict=True
         ):
             if label:
@@ -42,6 +42,7 @@ def labels_in(
                     signature,
                     source,
                     label,
+                    final=status == "ruled",
                     imported=True,
                     audit=purpose == "audit",
                 )
@@ -105,12 +106,21 @@ def _with_new_cells(
 
 
 def _record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer]) -> None:
-    """A file never overrules what its annotator has said here."""
+    """A file never overrules what its annotator has said here, nor a ruling that was made here."""
     votes = load_votes(db, session.key, {answer.place.original for answer in answers})
     said = {(vote.row, vote.annotator) for vote in votes if not vote.imported}
-    recorded = ledger.record(
-        db, session, [a for a in answers if (a.place.row, a.annotator) not in said]
+    ruled_here, ruled_in_file = (
+        {vote.original for vote in votes if vote.final and vote.imported == imported}
+        for imported in (False, True)
     )
+
+    def is_final(answer: Answer) -> bool:
+        """A changed cell must be able to replace the ruling that it held."""
+        row = answer.place.original
+        return (answer.final or row in ruled_in_file) and row not in ruled_here
+
+    new = [a._replace(final=is_final(a)) for a in answers if (a.place.row, a.annotator) not in said]
+    recorded = ledger.record(db, session, new)
     if session.id and recorded.events:
         schedule_fit(db, session, recorded.session, recorded.corrected)
         schedule_refit(db, recorded.session)

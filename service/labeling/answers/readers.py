@@ -45,8 +45,7 @@ class Reader(ABC):
 class ClassColumn(Reader):
     def __init__(self, name: str, question: Question) -> None:
         super().__init__([name])
-        former = {change["name"]: question.named(change["name"]) for change in question.changes}
-        self._classes = Classes(question.names, former)
+        self._classes = Classes(question.names, question.former_names)
 
     def read(self, cells: Cells) -> list[str | None]:
         stated = list(map(self._classes.stated_in, cells[self.columns[0]]))

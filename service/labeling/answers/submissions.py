@@ -13,10 +13,14 @@ from sparseband.service.callers import Caller, is_run_by
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, KeyReusedError
 from sparseband.service.labeling.answers.audit import announce_if_audited, claim_for_audit
-from sparseband.service.labeling.answers.none_of_these import admit_none
+from sparseband.service.labeling.answers.none_of_these import admit_none, drop_unused_none
 from sparseband.service.labeling.schedules import schedule_fit, schedule_of
 from sparseband.service.labeling.state import leases, ledger
-from sparseband.service.labeling.state.audit_votes import audit_votes, waiting_rows
+from sparseband.service.labeling.state.audit_votes import (
+    audit_votes,
+    shown_with_guesses,
+    waiting_rows,
+)
 from sparseband.service.labeling.state.holdout import held_among
 from sparseband.service.labeling.state.leases import Lease
 from sparseband.service.labeling.state.ledger import Answer
@@ -33,6 +37,7 @@ from sparseband.service.pools.versions import Place, RemovedPlace
 from sparseband.service.storage.schema import receipts
 from sparseband.service.storage.sessions import SessionRecord, lock_session
 from sparseband.service.storage.statements import insert_many, select_fields
+from sparseband.wire.common import NONE_OF_THESE
 from sparseband.wire.labeling import Correction, NewLabels, NewSkips, Receipt
 
 
@@ -54,9 +59,11 @@ def add_labels(
     def answers(db: sa.Connection, session: SessionRecord) -> list[Answer]:
         places = locate(db, session.pool_key, [given.item_id for given in batch.labels])
         annotator, question = batch.annotator or ANONYMOUS, session.question
+        labels = (question.label_for(given, batch.among) for given in batch.labels)
+        prompted = shown_with_guesses(db, session, (at.original for at in places))
         return [
-            Answer("label", place, annotator, batch.source, question.label_for(given, batch.among))
-            for place, given in zip(places, batch.labels, strict=True)
+            Answer("label", at, annotator, batch.source, label, prompted=at.original in prompted)
+            for at, label in zip(places, labels, strict=True)
         ]
 
     return _commit(context, session_id, caller, key, batch.model_dump_json(), answers)
@@ -86,7 +93,8 @@ def correct_label(
         [place] = locate(db, session.pool_key, [item_id])
         label = session.question.label_for(fix, fix.among)
         group = [] if fix.final else _within_reach(db, session, place, caller)
-        own = _vote_meant([vote for vote in group if not vote.imported], place, fix.annotator)
+        # A file's label gives way to a vote, but its ruling has to be corrected in its own place.
+        own = _vote_meant([v for v in group if v.final or not v.imported], place, fix.annotator)
         if own and (fix.annotator or own.source == fix.source):
             return [
                 Answer(
@@ -166,6 +174,8 @@ def _commit(
             # A fit that came of a disagreement would give another's vote away.
             is_blind = caller.is_blind(session.seats) and schedule_of(session).CAN_REFIT
             schedule_fit(db, session, recorded.session, () if is_blind else recorded.corrected)
+        if any(vote.label == NONE_OF_THESE for vote in recorded.replaced):
+            drop_unused_none(db, recorded.session)
         announce_if_audited(db, recorded.session)
         if answers[0].kind == "undo" and not answers[0].withdrawn_by:
             hand_back(db, session, answers[0], context.config.lease_seconds)

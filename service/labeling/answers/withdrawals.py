@@ -1,7 +1,7 @@
 """Withdrawing many answers at once, in steps short enough that labelers do not notice."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
@@ -39,6 +39,7 @@ class _Kept(NamedTuple):
     final: bool
     imported: bool
     audit: bool
+    prompted: bool
 
 
 def reopen_skips(
@@ -74,18 +75,18 @@ def withdraw_all(context: Context, session_id: str, whose: Withdrawal, caller: C
     while True:
         with context.database.write_step() as db:
             session = lock_session(db, session_id)
-            cast = _next_step(db, session, theirs, start)
-            undos = [withdrawal(vote, by) for vote in cast]
-            if not cast:  # or they would come back with their rows
-                cast = list(map(Vote._make, db.execute(on_removed_rows, {"session": session.key})))
-                undos = [withdrawal(v, by)._replace(place=RemovedPlace(*v.place)) for v in cast]
-            if not cast:
+            step = _next_step(db, session, theirs, start)
+            undos = [withdrawal(vote, by) for vote in step]
+            if not step:  # or they would come back with their rows
+                step = list(map(Vote._make, db.execute(on_removed_rows, {"session": session.key})))
+                undos = [withdrawal(v, by)._replace(place=RemovedPlace(*v.place)) for v in step]
+            if not step:
                 return receipt_for(caller, session, withdrawn)
-            kept = [_Kept(*(getattr(vote, name) for name in _Kept._fields)) for vote in cast]
+            kept = [_Kept(*(getattr(vote, name) for name in _Kept._fields)) for vote in step]
             revision = len(session.class_changes)
             insert_many(db, withdrawn_votes, kept, session_key=session.key, class_revision=revision)
             _record(db, session, undos)
-        withdrawn, start = withdrawn + len(cast), max(start, cast[-1].original)
+        withdrawn, start = withdrawn + len(step), max(start, step[-1].original)
 
 
 def restore_all(context: Context, session_id: str, annotator: str, caller: Caller) -> Receipt:
@@ -138,16 +139,8 @@ def _answers_again(
         if (slot := (place.row, vote.annotator, vote.final)) not in taken:
             taken.add(slot)
             label = vote.label and question.present_label(vote.label, vote.class_revision)
-            signed = (vote.annotator, vote.source, label, vote.final, vote.imported, vote.audit)
-            answers.append(
-                Answer(
-                    "label" if label else "skip",
-                    place,
-                    *signed,
-                    first_event=vote.event,
-                    restored_by=by,
-                )
-            )
+            again = Answer.repeating(cast(Vote, vote), place)
+            answers.append(again._replace(label=label, first_event=vote.event, restored_by=by))
     return answers
 
 

@@ -1,11 +1,13 @@
 """Which votes answer an audit, and so which of its rows still wait.
 
 An audit measures against people. A model agrees with the program or the column that it learned
-from, so their labels count only where they were given for that very audit.
+from, so their labels count only where they were given for that very audit. So does a label that a
+person gave with a guess in view, whether or not they took the guess: asking again only where they
+agreed would be a bias of its own.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,7 +19,7 @@ from sparseband.service.storage.schema import audit_draws, audit_replies, audits
 from sparseband.service.storage.sessions import SessionRecord
 
 _AUDIT = sa.bindparam("audit", type_=sa.Integer)
-_ANSWERS_AUDIT = given_by(votes, "person") | sa.exists().where(
+_ANSWERS_AUDIT = (given_by(votes, "person") & ~votes.c.prompted) | sa.exists().where(
     audit_replies.c.audit_key == _AUDIT,
     audit_replies.c.original == votes.c.original,
     audit_replies.c.annotator == votes.c.annotator,
@@ -73,6 +75,15 @@ def waiting_rows(
 ) -> list[int]:
     """In the order drawn: among the draws in force or, to look ahead, the first `count`."""
     return list(db.scalars(_WAITING, _parameters(session, audit_key, count)))
+
+
+def shown_with_guesses(
+    db: sa.Connection, session: SessionRecord, originals: Iterable[int]
+) -> set[int]:
+    """Not those that an audit waits for, since a person's label answers it however it was asked."""
+    if not (session.show_guesses and session.guess_columns):
+        return set()
+    return set(originals).difference(waiting_rows(db, session, session.open_audit))
 
 
 def held_and_waiting(db: sa.Connection, session: SessionRecord) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from urllib.parse import quote
 
 import sqlalchemy as sa
@@ -53,6 +53,14 @@ class Answer(NamedTuple):
     withdrawn_by: str | None = None  # of an undo that someone else makes
     first_event: int | None = None  # of one that is restored, so that it outranks no later ruling
     restored_by: str | None = None
+    prompted: bool = False
+
+    @classmethod
+    def repeating(cls, vote: Vote, place: Place) -> Self:
+        """What would cast this vote again, on another row or in another session."""
+        kind: EventKind = "label" if vote.label else "skip"
+        said = vote.label, vote.final, vote.imported, vote.audit
+        return cls(kind, place, vote.annotator, vote.source, *said, prompted=vote.prompted)
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,7 @@ class Recorded:
     events: int
     corrected: set[int]  # rows on which a label that fits may have used is no longer in force
     groups: dict[int, list[Vote]]  # all votes on the rows that were answered
+    replaced: Collection[Vote] = ()  # those that were undone or corrected
 
 
 class _Event(NamedTuple):
@@ -131,9 +140,9 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
     given = set(chain.from_iterable(map(session.question.names_in, taught)))
     if new_classes := given.difference(session.classes_met):
         changes["classes_met"] = session.classes_met + sorted(new_classes)
-    return Recorded(
-        update_session(db, session, **changes), len(history), corrected, after | shelved
-    )
+    replaced = [vote for row, group in before.items() for vote in group if vote not in after[row]]
+    session = update_session(db, session, **changes)
+    return Recorded(session, len(history), corrected, after | shelved, replaced)
 
 
 def move(
@@ -274,7 +283,7 @@ def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: in
     said = (answer.label, answer.source, answer.final)
     event = answer.first_event or number
     vote = Vote(original, row, answer.annotator, item_id, *said, audit, event, answer.imported)
-    group.append(vote)
+    group.append(vote._replace(prompted=answer.prompted or bool(own and own.prompted)))
     if answer.label is None:
         return _event(number, "skip", vote)
     return _event(number, "correction" if replaces_label else "label", vote)

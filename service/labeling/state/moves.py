@@ -127,13 +127,4 @@ def _inheritance(
         if votes and all(move.old.row != original for move in members):
             places.append(Place(ids_at(db, session.pool_key, [original])[0], original, original))
         for place in places:
-            for vote in (vote for vote in votes if vote.row == votes[0].row):
-                signed = (
-                    vote.annotator,
-                    vote.source,
-                    vote.label,
-                    vote.final,
-                    vote.imported,
-                    vote.audit,
-                )
-                yield Answer("label" if vote.label else "skip", place, *signed)
+            yield from (Answer.repeating(vote, place) for vote in votes if vote.row == votes[0].row)

@@ -30,6 +30,7 @@ class Vote(NamedTuple):
     event: int
     imported: bool = False  # taken from a column of the file
     confirmed: bool = False  # its giver has looked again, and given it again
+    prompted: bool = False  # given with a guess in view
 
     @property
     def giver(self) -> Giver:

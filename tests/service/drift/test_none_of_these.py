@@ -108,3 +108,22 @@ def test_a_class_is_learned_from_answers_that_an_audit_asked_for(client, mixed):
     assert session.model().labels_used == 40 + len(parcels)
     assert {each.label for each in session.predict(tickets(5, ["parcel"], "b"))} == {"K7"}
     assert session.audit(audit.id).estimates.accuracy == accuracy
+
+
+def test_the_class_goes_with_its_last_answer(client, mixed, tmp_path):
+    session = client.create_session(mixed.id, KNOWN)
+    session.label({row["id"]: ticket_label(row["id"]) for row in ROWS[:40]})
+    session.label(dict.fromkeys(STRANGERS[:2], NONE))
+    slipped = session.model()
+    session.correct(STRANGERS[0], KNOWN[0])
+    assert session.info().classes == slipped.classes == [*KNOWN, NONE]
+    session.undo(STRANGERS[1])
+    assert session.info().classes == session.model().classes == KNOWN
+
+    assert session.export(tmp_path / "earlier.csv", model_id=slipped.id).exists()
+    assert refusal(lambda: session.start_audit(20, model_id=slipped.id))[0] == 409
+    session.label({STRANGERS[1]: NONE})
+    session.model()
+    audit = session.start_audit(20)
+    session.undo(STRANGERS[1])
+    assert (session.info().classes, session.audit(audit.id).size) == ([*KNOWN, NONE], 20)

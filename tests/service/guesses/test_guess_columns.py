@@ -121,3 +121,19 @@ def test_guesses_order_a_search_and_never_count_as_read(client, guessed_pool, tm
     assert session.guesses().sources[0].odd_values == {"unsure": 8}
     row = json.loads(session.export(tmp_path / "all.jsonl").read_text().splitlines()[0])
     assert "sparseband_best_label" not in row
+
+
+def test_an_audit_asks_again_what_was_labeled_with_a_guess_in_view(client, upload):
+    pool = upload(guessed_messages(40))
+    session = client.create_session(pool.id, CLASSES, guess_columns=["guess"])
+    session.label({f"{n:03}": message_label(n) for n in range(10)})
+    session.show_guesses()
+    session.label(dict.fromkeys((item.id for item in session.next(40).items), "ham"))
+    session.model()
+
+    audit = session.start_audit(40)
+    asked = [item.id for item in session.next(40, audit=True).items]
+    assert sorted(asked) == [f"{n:03}" for n in range(10, 40)]
+    session.label({item: message_label(item) for item in asked})
+    assert all(d.label == message_label(d.item_id) for d in session.audit_draws(audit.id))
+    assert (session.audit(audit.id).status, session.info().labeled) == ("complete", 40)
