@@ -1,7 +1,7 @@
 // The number keys follow the classes. When that changes their meaning, they stop until it is seen.
 
 import { read, write } from "../api/storage.js";
-import { MOST_KEYED, ownClasses } from "../ui/classes.js";
+import { MOST_KEYED, NONE_OF_THESE, ownClasses } from "../ui/classes.js";
 import { h } from "../ui/dom.js";
 import { isTyping, keyButton } from "../ui/keys.js";
 
@@ -26,7 +26,7 @@ export function newKeysNotice({ session, signal }) {
   };
   const merges = class_changes
     .slice(seen.changes)
-    .filter(({ kind }) => kind === "merge" || kind === "remove");
+    .filter(({ kind, name }) => kind === "merge" || (kind === "remove" && name !== NONE_OF_THESE));
   if (now.keyed === seen.keyed && !(now.keyed && merges.length)) {
     accept();
     return null;
