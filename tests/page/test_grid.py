@@ -273,3 +273,15 @@ def test_tags_are_guessed_added_and_taken_off(visit, api, new_session):
     tiles(person)
     person.press("u")
     eventually(lambda: settings(person) == saved)
+
+
+def test_an_audit_asks_again_what_was_saved_in_the_grid(visit, taught):
+    person = visit(taught)
+    person.item()
+    person.press("v")
+    saved = save(person)
+    taught.model()
+    taught.start_audit(300)
+    asked = {item.id for item in taught.next(300, audit=True, annotator="auditor").items}
+    assert saved.keys() <= asked
+    assert asked.isdisjoint(f"{n:03}" for n in range(12))

@@ -60,7 +60,8 @@ def add_labels(
         places = locate(db, session.pool_key, [given.item_id for given in batch.labels])
         annotator, question = batch.annotator or ANONYMOUS, session.question
         labels = (question.label_for(given, batch.among) for given in batch.labels)
-        prompted = shown_with_guesses(db, session, (at.original for at in places))
+        rows = {at.original for at in places}
+        prompted = rows if batch.prompted else shown_with_guesses(db, session, rows)
         return [
             Answer("label", at, annotator, batch.source, label, prompted=at.original in prompted)
             for at, label in zip(places, labels, strict=True)

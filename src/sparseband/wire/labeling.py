@@ -108,6 +108,9 @@ class NewLabel(Choice):
 class NewLabels(Signed):
     source: Source = "human"
     labels: list[NewLabel] = Field(min_length=1, max_length=MOST_BATCH)
+    prompted: bool = Field(
+        False, description="They were given with a guess in view, so an audit asks again."
+    )
     among: Among = None
 
 

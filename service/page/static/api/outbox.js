@@ -19,6 +19,7 @@ import * as storage from "./storage.js";
  * @property {string[] | null} [tags]
  * @property {string[]} [among] The tags that were in view.
  * @property {boolean} [final]
+ * @property {boolean} [prompted] The model's guess was in view.
  * @property {string} [text] Of a note.
  * @typedef {{label: string, tags?: string[] | null, among?: string[]}} Said
  * @typedef {Answer & {id: string}} Entry
@@ -147,7 +148,8 @@ class Outbox extends EventTarget {
 const canBeSigned = ({ sessionId, holder }) => !holder || Boolean(tokenFor(sessionId, holder));
 
 /** @param {Entry} entry @returns {Promise<Wire<"Receipt"> | null>} A note has none. */
-function post({ id, kind, sessionId, itemId, annotator, holder, label, tags, among, final, text }) {
+function post({ id, kind, sessionId, itemId, annotator, holder, ...said }) {
+  const { label, tags, among, final, prompted, text } = said;
   const choice = tags ? { tags } : { label };
   const session = `sessions/${sessionId}`;
   const options = {
@@ -156,7 +158,7 @@ function post({ id, kind, sessionId, itemId, annotator, holder, label, tags, amo
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };
   if (kind === "label") {
-    const body = { annotator, among, labels: [{ item_id: itemId, ...choice }] };
+    const body = { annotator, among, prompted, labels: [{ item_id: itemId, ...choice }] };
     return request("POST", `${session}/labels`, { ...options, body });
   }
   if (kind === "skip") {

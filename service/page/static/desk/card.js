@@ -121,6 +121,7 @@ export class Card {
         const prediction = await api.explain(item.data, "newest");
         if (!waiting.isConnected) return; // the labeler has moved on
         fill(this.#guess, explanation(prediction, session.classes));
+        this.feed.prompted.add(item.id);
         this.onGuess(prediction);
         this.#show(itemBody(item, columns, marksOf(prediction, session.classes)));
       } catch (failure) {

@@ -36,6 +36,8 @@ export class Feed extends EventTarget {
   error = null;
   /** What became of items since they were fetched. @type {Map<string, "edited" | "removed">} */
   fates = new Map();
+  /** The items whose guess has been in view. An audit asks those again. @type {Set<string>} */
+  prompted = new Set();
 
   #scope;
   #dropped;
@@ -91,9 +93,9 @@ export class Feed extends EventTarget {
     const step = { item, label: null, ...said, saved: false };
     this.trail.push(step);
     this.#returned.delete(item.id);
-    const itemId = item.id;
+    const [itemId, prompted] = [item.id, this.prompted.has(item.id)];
     step.saved = await this.#scope.save(
-      said === null ? { kind: "skip", itemId } : { kind: "label", itemId, ...said },
+      said === null ? { kind: "skip", itemId } : { kind: "label", itemId, prompted, ...said },
     );
     if (!step.saved) this.trail.remove(step);
     this.#changed();

@@ -68,6 +68,7 @@ export class Screenful extends EventTarget {
       return setting === "unsorted" ? [] : [{ item: tile.item, setting }];
     });
     if (!answers.length) return;
+    for (const { item, guess } of seen) if (guess !== "unsorted") this.#feed.prompted.add(item.id);
     this.#remember([...this.#saved(), answers.map(({ item }) => item.id)]);
     this.#replace([], () => {
       for (const { item, setting } of answers) {
