@@ -23,6 +23,7 @@ class Audit:
     trained_on: bool = False
     frozen: list | None = None  # its answers, once classes have merged
     kept: dict = field(default_factory=dict)  # the answers of rows that have changed since
+    absent: set = field(default_factory=set)  # those of them that were only removed
 
 
 @dataclass
@@ -79,6 +80,8 @@ class Reference:
     def retire(self, item, kind, for_good=False):
         """An audit keeps the answer that it had. Only a small edit keeps a row's other places."""
         for audit in self.audits:
+            if kind == "removal" and item not in audit.kept:
+                audit.absent.add(item)
             audit.kept.setdefault(
                 item, self._audit_answer(audit, item).replace("waiting", "skipped")
             )
@@ -86,6 +89,14 @@ class Reference:
             check.lost.add(item)
         self.end_leases(lambda lease: lease.item == item and (for_good or lease.audit))
         self.note_change(item, kind)
+
+    def bring_back(self, item):
+        """The open audit asks it after all, unless it has a label from before."""
+        for audit in (audit for audit in self.audits if item in audit.absent):
+            audit.absent.remove(item)
+            if not audit.ended and audit.kept[item] == "skipped":
+                del audit.kept[item]
+        self.note_change(item, "return")
 
     def note_change(self, item, kind):
         if self.votes[item]:

@@ -277,11 +277,14 @@ def pin_and_export(walk):
 def go_on_from_the_export(walk):
     """A tie comes back as unknown."""
     kind = walk.choose(["csv", "jsonl", "parquet"])
-    signers = {each["item_id"]: each["annotator"] for each in walk.api.list("/labels", "labels")}
+    shown = {each["item_id"]: each for each in walk.api.list("/labels", "labels")}
     walk.start(f"export.{kind}", walk.api.request("GET", "/export", format=kind).content)
-    decided = {item: in_force(walk.votes[item]) for item in signers}
+    decided = {
+        item: {tag: said for tag, said in in_force(walk.votes[item]).items() if said != TIED}
+        for item in shown
+    }
     walk.votes = {
-        item: [Vote(signers[item], {t: v for t, v in said.items() if v != TIED}, imported=True)]
+        item: [Vote(shown[item]["annotator"], said, shown[item]["final"], imported=True)]
         for item, said in decided.items()
     }
     walk.removed, walk.withdrawn = {}, []

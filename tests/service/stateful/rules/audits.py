@@ -45,6 +45,7 @@ def start_an_audit_for_a_target(walk, ref):
 
 def begin(walk, target):
     ref = walk.ref
+    require(set(walk.api.get("/model")["classes"]) <= set(ref.classes))
     audit = walk.api.send("POST", "/audits", {"size": SMALLEST, **target})
     assert audit["precision"] == target.get("precision")
     assert audit["model_id"] == (ref.pinned or ref.models[-1]["id"])

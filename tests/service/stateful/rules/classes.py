@@ -69,6 +69,10 @@ def label_with_a_former_name(walk, ref):
 
 @invariant()
 def classes_agree(walk, ref):
+    if NONE in ref.classes and NONE not in walk.info["classes"]:  # its last answer was taken back
+        assert all(vote.label != NONE for _, vote in ref.stored_votes() + ref.withdrawn)
+        ref.classes.remove(NONE)
+        ref.class_changes.append(("remove", NONE, None))
     assert walk.info["classes"] == ref.classes
     changes = [(each["kind"], each["name"], each["to"]) for each in walk.info["class_changes"]]
     assert changes == ref.class_changes

@@ -80,7 +80,7 @@ def bring_a_row_back(walk, ref):
     else:
         assert change_pool(walk, "restorations", {"item_ids": [item]})["restored"] == 1
     ref.rows = {each: rows[each] for each in ref.order if each in rows}
-    ref.note_change(item, "return")
+    ref.bring_back(item)
 
 
 @invariant(every=3)
