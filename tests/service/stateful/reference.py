@@ -47,6 +47,10 @@ class Reference:
     leases: list[Lease] = field(default_factory=list)  # in the order in which they are shown
     notes: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and annotator
     notes_in_file: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)  # by annotator
+    invited: set[str] = field(default_factory=set)
+    wording: dict[str, str] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
     audits: list[Audit] = field(default_factory=list)
     held_out: set[str] = field(default_factory=set)
     checks: list = field(default_factory=list)
@@ -57,6 +61,9 @@ class Reference:
     last_epoch_done: bool = False
     fit_owed: bool = False
     just_answered: set[str] = field(default_factory=set)
+
+    def shown(self, annotator):
+        return self.names.get(annotator, annotator)
 
     def original(self, item):
         return next((i for i, text in self.rows.items() if text == self.rows.get(item)), item)

@@ -6,16 +6,18 @@ walks. A failure prints the requests that led to it.
 
 import os
 import random
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 import pytest
 
 from sparseband.local import local_server
+from sparseband.service.storage.backends import connect
 from tests.service.stateful import tags
 from tests.service.stateful.api import Api
+from tests.service.stateful.rules import access
 from tests.service.stateful.rules.answers import label_all
-from tests.service.stateful.walk import RULES, Walk
+from tests.service.stateful.walk import RULES, Team, Walk
 
 SESSIONS = [
     {},
@@ -23,6 +25,7 @@ SESSIONS = [
     {"goal": "find"},
     {"strategy": "zhang2018", "sparsity": 2, "c1": 0.001},
 ]
+OPENING = [access.make_a_labelers_token, access.invite_someone_new]
 STEPS = int(os.environ.get("STATEFUL_STEPS", "36"))
 MOST_EXTRA_STEPS = 150
 
@@ -42,6 +45,20 @@ def hasty_http(server):
         httpx.Client(base_url=hasty.url, timeout=120, trust_env=False) as connection,
     ):
         yield connection
+
+
+@pytest.fixture
+def team(server, http):
+    """A token may reach every session of the shared server, so none is left before or after."""
+
+    def revoke_all():
+        for token in http.get("/v1/tokens").json()["tokens"]:
+            http.delete(f"/v1/tokens/{token['id']}").raise_for_status()
+
+    revoke_all()
+    with closing(connect(server.settings["database"])) as database:
+        yield Team(database)
+    revoke_all()
 
 
 @contextmanager
@@ -72,15 +89,17 @@ def unfired(walks):
 
 
 @pytest.mark.parametrize("seed", seeds())
-def test_any_order_of_writes_keeps_the_rules(server, http, hasty_http, seed):
+def test_any_order_of_writes_keeps_the_rules(server, team, http, hasty_http, seed):
     # The databases take different walks, so that each kind of session has one vote and two.
     turn = 2 * seed + server.settings["database"].startswith("sqlite")
-    walks = [
-        Walk(http, hasty_http, settings | {"votes": 1 + (seed + turn + n) % 2}, f"{turn} {n}")
-        for n, settings in enumerate(SESSIONS)
-    ]
+    for n, settings in enumerate(SESSIONS):
+        Walk(team, http, hasty_http, settings | {"votes": 1 + (seed + turn + n) % 2}, f"{turn} {n}")
+    walks = team.walks
     for walk in walks:
         label_all(walk, "ada", walk.ref.items[:10])  # enough for a first model
+        for rule in OPENING:
+            with telling_the_steps(walk):
+                rule(walk, walk.ref)
     for _ in range(STEPS // 2):
         take_turns(walks)
     server.stop()  # with leases out, and perhaps a fit due or running
@@ -103,12 +122,12 @@ def test_any_order_of_writes_keeps_the_rules_of_tags(server, http, seed):
     )
     with telling_the_steps(walk.api):
         walk.start()
-        for closing in (tags.go_on_from_the_export, tags.audit):
+        for ending in (tags.go_on_from_the_export, tags.audit):
             deck = [tags.answer_an_offer, *tags.RULES * (1 + STEPS // 50)]
             for rule in [*[tags.answer_an_offer] * 2, *walk.random.sample(deck, len(deck))]:
                 walk.play(rule)
             for rule in (rule for rule in tags.RULES if not walk.fired[rule]):
                 walk.play(tags.add_a_tag)
                 walk.play(rule)
-            closing(walk)
+            ending(walk)
     assert walk.fired.keys() == set(tags.RULES)

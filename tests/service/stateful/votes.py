@@ -9,8 +9,13 @@ ANNOTATORS = PEOPLE + PROGRAMS
 NONE = "none of these"
 
 
+def is_program(annotator):
+    """Also "llm (2)" and "llm (run by ada)"."""
+    return annotator.partition(" (")[0] in PROGRAMS
+
+
 def source_of(annotator):
-    return "automated" if annotator in PROGRAMS else "human"
+    return "automated" if is_program(annotator) else "human"
 
 
 @dataclass
@@ -24,11 +29,11 @@ class Vote:
 
     @property
     def by_a_person(self):
-        return self.annotator in PEOPLE and not self.imported
+        return not (is_program(self.annotator) or self.imported)
 
     @property
     def is_abstention(self):
-        return self.annotator in PROGRAMS and self.label is None and not self.audit
+        return is_program(self.annotator) and self.label is None and not self.audit
 
 
 def deciding(votes):
@@ -37,7 +42,7 @@ def deciding(votes):
     if rulings := [vote for vote in labels if vote.final]:
         return [max(rulings, key=lambda vote: vote.given_at)]
     people = [vote for vote in labels if vote.by_a_person]
-    electorate = people or [vote for vote in labels if vote.annotator in PEOPLE] or labels
+    electorate = people or [vote for vote in labels if not is_program(vote.annotator)] or labels
     tally = Counter(vote.label for vote in electorate)
     leaders = [label for label, count in tally.items() if count == max(tally.values())]
     return [vote for vote in electorate if [vote.label] == leaders]

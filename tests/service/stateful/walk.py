@@ -53,10 +53,18 @@ def require(condition):
     return condition
 
 
+class Team:
+    """What the walks on one database share. Tokens that have ended stay on the list."""
+
+    def __init__(self, database):
+        self.database, self.walks, self.tokens = database, [], []
+
+
 class Walk:
-    def __init__(self, http, hasty_http, settings, seed):
+    def __init__(self, team, http, hasty_http, settings, seed):
         """Leases that are taken through `hasty_http` have run out by the next request."""
-        self.settings, self.random = settings, random.Random(seed)
+        self.team, self.settings, self.random = team, settings, random.Random(seed)
+        team.walks.append(self)
         self.log, self.fired, self._deck = [f"seed {seed!r}"], Counter(), []
         self.api, self.hasty_api = Api(http, self.log), Api(hasty_http, self.log)
         texts = [row["text"] for row in messages(FIRST_ROWS)]

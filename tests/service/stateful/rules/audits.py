@@ -7,7 +7,7 @@ from tests.service.stateful.api import WAIT
 from tests.service.stateful.reference import Audit, Lease
 from tests.service.stateful.rules.answers import label_all
 from tests.service.stateful.rules.leases import ask, has_seat, take_offer
-from tests.service.stateful.votes import ANNOTATORS, PEOPLE
+from tests.service.stateful.votes import ANNOTATORS, PEOPLE, is_program
 from tests.service.stateful.walk import invariant, require, rule
 
 SMALLEST = 20
@@ -78,7 +78,7 @@ def lease_audit_rows(walk, annotator, count):
     def is_askable(item):
         """A program's abstention leaves the row to others."""
         answers = ref.audit_answers(audit, item)
-        seated = [vote for vote in answers if vote.label or vote.annotator in PEOPLE]
+        seated = [vote for vote in answers if vote.label or not is_program(vote.annotator)]
         unanswered = all(vote.annotator != annotator for vote in answers)
         free = has_seat(ref, item, annotator, seated, audit=True)
         return unanswered and free and ref.lacks_answers(seated)
@@ -117,6 +117,14 @@ def cancel(walk, audit, train):
             vote.audit &= item not in audit.draws or item in still_needed
         ref.hold_waiting_rows()
         ref.fit_owed = ref.training_labels() != taught
+
+
+@rule()
+def sharpen_the_probabilities(walk, ref):
+    """It may publish a model, which must have learned from no more labels."""
+    audit = walk.choose(audit for audit in ref.audits if audit.asked)
+    newest = walk.api.send("POST", f"/audits/{audit.id}/sharpen")
+    assert newest["labels_used"] == ref.models[-1]["labels_used"]
 
 
 @rule()

@@ -14,6 +14,8 @@ def follow(ref, kind, old, new):
     ref.fit_owed = True
     if new is None:
         return
+    if text := ref.descriptions.pop(old, None):
+        ref.descriptions[new] = f"{ref.descriptions.get(new, '')}\n{text}".lstrip()
     for _, vote in ref.stored_votes() + ref.withdrawn:
         vote.label = new if vote.label == old else vote.label
     for audit in ref.audits:

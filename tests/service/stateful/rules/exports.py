@@ -2,6 +2,7 @@
 
 import json
 
+from tests.service.stateful.rules.access import end_invitations
 from tests.service.stateful.votes import Vote, deciding, source_of
 from tests.service.stateful.walk import GUESS_COLUMN, guess_cell, require, rule
 
@@ -9,7 +10,7 @@ STEPS_BEFORE_IMPORT = 28  # an import leaves all but the labels behind, so let t
 
 
 def notes_cell(ref, item):
-    lines = [f"{person}: {text}" for (noted, person), text in ref.notes.items() if noted == item]
+    lines = [f"{ref.shown(by)}: {text}" for (noted, by), text in ref.notes.items() if noted == item]
     return "\n".join(filter(None, [ref.notes_in_file.get(item), *lines])) or None
 
 
@@ -29,7 +30,7 @@ def checked_export(walk, ref):
     assert [(row["id"], row["text"]) for row in rows] == list(ref.rows.items())
     for row in rows:
         votes = deciding(ref.votes[ref.original(row["id"])])
-        credits = [(vote.label, vote.annotator, source_of(vote.annotator)) for vote in votes]
+        credits = [(v.label, ref.shown(v.annotator), source_of(v.annotator)) for v in votes]
         credit = tuple(row.get(f"sparseband_{name}") for name in ("label", "annotator", "source"))
         assert credit in (credits or [(None, None, None)])
         assert row["sparseband_status"] == status_of(ref, ref.original(row["id"]))
@@ -69,10 +70,11 @@ def go_on_from_the_export(walk, ref):
     rows, kind = checked_export(walk, ref), walk.choose(["csv", "jsonl", "parquet"])
     content = walk.api.request("GET", "/export", format=kind, wait=0).content
     walk.api.send("DELETE", "")
+    end_invitations(walk)
     walk.start_session(f"export.{kind}", content, ref.rows, ref.classes)
     for item, label in ref.in_force().items():
         annotator = rows[item]["sparseband_annotator"]
-        vote = next(v for v in deciding(ref.votes[item]) if v.annotator == annotator)
-        audit = vote.audit and item not in ref.training_labels()
-        walk.ref.cast(item, Vote(annotator, label, vote.final, imported=True, audit=audit))
+        votes = deciding(ref.votes[item])
+        audit = next(vote.audit for vote in votes if ref.shown(vote.annotator) == annotator)
+        walk.ref.cast(item, Vote(annotator, label, imported=True, audit=audit))
     walk.ref.notes_in_file = {item: notes_cell(ref, item) for item in ref.rows}
