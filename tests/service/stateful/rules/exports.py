@@ -74,7 +74,7 @@ def go_on_from_the_export(walk, ref):
     walk.start_session(f"export.{kind}", content, ref.rows, ref.classes)
     for item, label in ref.in_force().items():
         annotator = rows[item]["sparseband_annotator"]
-        votes = deciding(ref.votes[item])
-        audit = next(vote.audit for vote in votes if ref.shown(vote.annotator) == annotator)
-        walk.ref.cast(item, Vote(annotator, label, imported=True, audit=audit))
+        vote = next(v for v in deciding(ref.votes[item]) if ref.shown(v.annotator) == annotator)
+        audit = vote.audit and item not in ref.training_labels()
+        walk.ref.cast(item, Vote(annotator, label, vote.final, imported=True, audit=audit))
     walk.ref.notes_in_file = {item: notes_cell(ref, item) for item in ref.rows}
