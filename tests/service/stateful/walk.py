@@ -10,7 +10,7 @@ from tests.service.stateful.api import WAIT, Api
 from tests.service.stateful.reference import Reference
 from tests.support.samples import CLASSES, csv_bytes, messages
 
-RULES, INVARIANTS = {}, {}
+RULES, INVARIANTS, FORERUNNERS = {}, {}, {}
 FIRST_ROWS, DUPLICATES = 36, 3
 GUESS_COLUMN = "predicted"  # a name that is read as earlier answers, and so is never a feature
 
@@ -27,11 +27,14 @@ class NotNowError(Exception):
     """The rule has nothing to act on, and so waits for a later step."""
 
 
-def rule(cards=1):
-    """A write, made both over HTTP and in the reference. It has this many cards in the deck."""
+def rule(cards=1, after=None):
+    """A write, made both over HTTP and in the reference. It has this many cards in the deck.
+
+    `after` is a rule that gives this one something to act on, should a walk have to wait for that.
+    """
 
     def register(function):
-        RULES[function] = cards
+        RULES[function], FORERUNNERS[function] = cards, after
         return function
 
     return register
@@ -106,7 +109,11 @@ class Walk:
         return f"{self.api.session_id} {len(self.log)}"
 
     def step(self, wanted=()):
-        """Play the first of the wanted rules that applies, or else the first such card."""
+        """Play the first wanted rule that applies, or else perhaps a forerunner, or else a card."""
+        wanted = list(wanted)
+        for function in wanted:
+            if FORERUNNERS[function] and self.chance(0.5):
+                wanted.append(FORERUNNERS[function])
         self.steps_in_session += 1
         self.ref.just_answered.clear()
         while not any(map(self._play, [*wanted, *self._deck])):

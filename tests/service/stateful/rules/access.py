@@ -95,7 +95,7 @@ def invite_someone_back(walk, ref):
     note_invitation(walk, walk.api.send("POST", "/invitations", body), key)
 
 
-@rule(cards=2)
+@rule(cards=2, after=invite_someone_new)
 def accept_an_invitation_twice(walk, ref):
     link = walk.choose(token for token in reaching(walk) if token.invited)
     admission = walk.api.send("POST", "/v1/invitations/accept", {"code": link.secret})

@@ -59,7 +59,7 @@ def begin(walk, target):
         label_all(walk, annotator, lease_audit_rows(walk, annotator, 3))
 
 
-@rule()
+@rule(after=start_an_audit)
 def enlarge_the_audit(walk, ref):
     audit = require(ref.open_audit)
     size = len(audit.draws) + walk.choose([1, 4])
@@ -89,13 +89,13 @@ def lease_audit_rows(walk, annotator, count):
     return items
 
 
-@rule(cards=2)
+@rule(cards=2, after=start_an_audit)
 def ask_for_audit_rows(walk, ref):
     require(ref.open_audit)
     lease_audit_rows(walk, walk.choose(ANNOTATORS), walk.choose([2, len(ref.rows)]))
 
 
-@rule(cards=3)
+@rule(cards=3, after=start_an_audit)
 def answer_audit_rows(walk, ref):
     require(ref.waiting(ref.open_audit))
     annotator = walk.choose(ANNOTATORS)
@@ -119,7 +119,7 @@ def cancel(walk, audit, train):
         ref.fit_owed = ref.training_labels() != taught
 
 
-@rule()
+@rule(after=answer_audit_rows)
 def sharpen_the_probabilities(walk, ref):
     """It may publish a model, which must have learned from no more labels."""
     audit = walk.choose(audit for audit in ref.audits if audit.asked)
@@ -127,7 +127,7 @@ def sharpen_the_probabilities(walk, ref):
     assert newest["labels_used"] == ref.models[-1]["labels_used"]
 
 
-@rule()
+@rule(after=start_an_audit)
 def cancel_the_audit(walk, ref):
     require(ref.open_audit and is_old(walk, ref.open_audit) and walk.chance(0.3))
     lease_audit_rows(walk, walk.choose(PEOPLE), 2)

@@ -43,7 +43,15 @@ def rename_a_class(walk, ref):
     follow(ref, "rename", old, new)
 
 
-@rule()
+@rule(after=add_a_class)
+def label_with_the_newest_class(walk, ref):
+    require(len(ref.classes) > 2)
+    item, annotator = any_item(walk), walk.choose(ANNOTATORS)
+    require(not ref.contradicts(item, annotator, ref.classes[-1]))
+    send(walk, annotator, {item: ref.classes[-1]})
+
+
+@rule(after=label_with_the_newest_class)
 def merge_classes(walk, ref):
     require(len(ref.classes) > 2 and ref.classes[-1] in ref.in_force().values())
     old, into = walk.random.sample(ref.classes, 2)
@@ -55,15 +63,7 @@ def merge_classes(walk, ref):
     follow(ref, "merge", old, into)
 
 
-@rule()
-def label_with_the_newest_class(walk, ref):
-    require(len(ref.classes) > 2)
-    item, annotator = any_item(walk), walk.choose(ANNOTATORS)
-    require(not ref.contradicts(item, annotator, ref.classes[-1]))
-    send(walk, annotator, {item: ref.classes[-1]})
-
-
-@rule()
+@rule(after=rename_a_class)
 def label_with_a_former_name(walk, ref):
     name = walk.choose(ref.former_names)
     send(walk, walk.choose(ANNOTATORS), {any_item(walk): name})

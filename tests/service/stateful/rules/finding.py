@@ -40,12 +40,12 @@ def start_a_check(walk, ref):
     ref.checks.append(Check([item for item in offered if item in unread][:size], len(unread)))
 
 
-@rule(cards=2)
+@rule(cards=2, after=start_a_check)
 def read_rows_of_the_check(walk, ref):
     label_all(walk, walk.choose(PEOPLE), walk.some(unanswered(ref, open_check(ref)), 3))
 
 
-@rule()
+@rule(after=start_a_check)
 def cancel_the_check(walk, ref):
     open_check(ref).cancelled = True
     walk.api.send("DELETE", f"/checks/{len(ref.checks)}")

@@ -33,7 +33,7 @@ def take_up_the_guesses(walk, ref):
     ref.fit_owed |= is_usable
 
 
-@rule()
+@rule(after=take_up_the_guesses)
 def put_down_the_guesses(walk, ref):
     require(ref.takes_guesses and walk.chance(0.3))
     walk.api.send("PATCH", "", {"guess_columns": []})

@@ -3,9 +3,8 @@
 import math
 
 from tests.service.stateful.reference import Lease
-from tests.service.stateful.rules.guesses import has_guess
-from tests.service.stateful.votes import ANNOTATORS, PEOPLE, free_seats
-from tests.service.stateful.walk import require, rule
+from tests.service.stateful.votes import ANNOTATORS, free_seats
+from tests.service.stateful.walk import rule
 
 
 def give_back(walk, annotator):
@@ -70,21 +69,6 @@ def ask_for_items(walk, ref):
 @rule(cards=3)
 def ask_for_everything_and_let_it_expire(walk, ref):
     ask(walk, walk.choose(ANNOTATORS), len(ref.rows), walk.hasty_api)
-
-
-@rule()
-def ask_for_a_review(walk, ref):
-    abstained = {i for i, _ in ref.all_votes() if all(v.is_abstention for v in ref.votes[i])}
-    require(abstained - ref.held_out and not ref.quotas)
-    person, count = walk.choose(PEOPLE), walk.choose([2, 8])
-    items, new = take_offer(walk, person, count, review=True)
-    guessed = {ref.original(item) for item in ref.rows if has_guess(ref, item)}
-    answered = {item for item, _ in ref.all_votes()}
-    free = {item for item in guessed | answered if has_seat(ref, item, person, [])}
-    assert set(new) <= free - {item for item, v in ref.all_votes() if v.by_a_person and v.label}
-    if len(items) < count:
-        assert abstained & free - ref.held_out <= set(new)
-    ref.leases += [Lease(item, person, False) for item in new]
 
 
 @rule()

@@ -23,7 +23,7 @@ def answer_none_of_these(walk, ref):
         ref.fit_owed = owed
 
 
-@rule()
+@rule(after=answer_none_of_these)
 def make_a_class_of_none_of_these(walk, ref):
     items = walk.some((i for i in ref.items if label_in_force(ref.votes[i]) == NONE), 2)
     name = new_name(walk)

@@ -24,7 +24,7 @@ def serve_a_threshold(walk, ref):
     ref.thresholds[ref.pinned] = threshold
 
 
-@rule()
+@rule(after=pin_a_model)
 def remove_the_pin(walk, ref):
     require(ref.pinned and walk.chance(0.2))
     walk.api.send("PUT", "/live", {"model_id": None})

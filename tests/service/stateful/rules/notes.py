@@ -13,7 +13,7 @@ def write_a_note(walk, ref):
     ref.notes[item, person] = text
 
 
-@rule()
+@rule(after=write_a_note)
 def remove_a_note(walk, ref):
     item, person = walk.choose(ref.notes)
     walk.api.send("PUT", "/notes", {"annotator": person, "text": " "}, item_id=item)

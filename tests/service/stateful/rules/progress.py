@@ -22,7 +22,7 @@ def ask_for_more_than_the_budget_leaves(walk, ref):
     ask(walk, walk.choose(ANNOTATORS), len(ref.rows), walk.hasty_api)
 
 
-@rule(cards=3)
+@rule(cards=3, after=limit_the_budget)
 def lift_the_budget(walk, ref):
     require(ref.budget and (ref.finished or walk.chance(0.2)))
     set_budget(walk, None)

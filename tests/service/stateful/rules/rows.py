@@ -71,7 +71,7 @@ def remove_a_row(walk, ref):
     ref.retire(item, "removal", for_good=True)
 
 
-@rule(cards=2)
+@rule(cards=2, after=remove_a_row)
 def bring_a_row_back(walk, ref):
     item = walk.choose(ref.removed)
     rows = ref.rows | {item: ref.removed.pop(item)}

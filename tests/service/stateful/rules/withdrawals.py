@@ -1,6 +1,6 @@
 """Taking back many answers at once."""
 
-from tests.service.stateful.rules.answers import recording
+from tests.service.stateful.rules.answers import recording, skip
 from tests.service.stateful.votes import source_of
 from tests.service.stateful.walk import rule
 
@@ -18,7 +18,7 @@ def withdraw_an_annotator(walk, ref):
     ref.withdrawn += theirs
 
 
-@rule()
+@rule(after=withdraw_an_annotator)
 def restore_an_annotator(walk, ref):
     annotator = walk.choose(ref.withdrawn)[1].annotator
     last_words = {(i, v.final): v for i, v in ref.withdrawn if v.annotator == annotator}
@@ -30,7 +30,7 @@ def restore_an_annotator(walk, ref):
                 ref.history[-1]["restored_by"] = "admin"
 
 
-@rule()
+@rule(after=skip)
 def reopen_skips(walk, ref):
     skips = [(item, vote) for item, vote in ref.all_votes() if not (vote.label or vote.audit)]
     annotator = walk.choose([None, walk.choose(skips)[1].annotator])
