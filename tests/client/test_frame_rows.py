@@ -99,6 +99,39 @@ def test_a_frame_with_the_ids_of_other_rows_is_refused(client):
     assert session.label(other.drop(columns="text")).recorded == 2
 
 
+def test_a_frame_of_numbers_with_the_ids_of_other_rows_is_refused(client):
+    frame = pd.DataFrame({"id": range(12), "age": range(20, 32), "deck": ["upper", "lower"] * 6})
+    _, session = started(client, frame)
+    for call in (session.label, session.results):
+        with pytest.raises(InputError, match=r"other cells.*'age'"):
+            call(frame.assign(age=frame.age + 40, label="a"))
+    assert session.label(frame[::-1].assign(label="a")).recorded == 12
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)], ids=["plain", "shuffled"])
+def test_a_series_whose_index_may_have_been_reset_must_agree_with_the_pool(client, order):
+    frame = day("early")[order]
+    _, session = started(client, frame)
+    moved = frame.sort_values("label").reset_index(drop=True)
+    for series in (moved.label, moved.label.head(5), moved.label.rename("verdict")):
+        with pytest.raises(InputError, match=r"reset_index.*Give the frame"):
+            session.label(series)
+    session.label(frame.label.head(5))
+    assert by_text(client, session) == wanted(frame.head(5))
+
+
+def test_an_index_names_no_rows_of_a_pool_that_did_not_record_whether_it_repeated(client):
+    frame = pd.concat([day("early").assign(label=None), day("late")])
+    pool = client.upload(frame.reset_index(drop=True), name="frame.parquet")  # as it was then
+    session = client.create_session(pool.id, ["a", "b"])
+    late = frame.label.dropna()[1:]
+    for call in (lambda: session.label(late), lambda: session.skip(late.index)):
+        with pytest.raises(InputError, match=r"earlier release.*Give the frame"):
+            call()
+    session.label(frame)
+    assert by_text(client, session) == wanted(day("late"))
+
+
 def test_ids_that_the_pool_did_not_take_name_no_rows(client):
     pool_id, session = started(client, day("early"))
     late = day("late").assign(id=range(12))
@@ -112,9 +145,13 @@ def test_ids_that_the_pool_did_not_take_name_no_rows(client):
 
 
 def test_blanks_are_no_label(client):
-    _, session = started(client, day("early"))
-    assert session.label(pd.Series([None, "a", " ", pd.NA, float("nan")])).recorded == 1
-    assert session.label(pd.Series([None, None])).labeled == 1
+    frame = day("early", 5)
+    _, session = started(client, frame)
+    frame["mine"] = [None, "a", " ", pd.NA, float("nan")]
+    assert session.label(frame.mine).recorded == 1
+    frame["mine"] = ["", None, " ", "b", None]
+    assert session.label(frame, column="mine").recorded == 1
+    assert session.label(pd.Series([None, None])).labeled == 2
 
 
 def test_removed_rows_have_no_results_and_edited_ones_are_found_as_they_are_now(client):

@@ -122,7 +122,7 @@ def test_columns_of_every_type_go_up(client):
 
 
 def test_a_series_is_a_frame_of_one_column(client, frame):
-    session = trained(client, frame.text, frame.label[:40])
+    session = trained(client, frame.text, frame.label)
     assert session.predict(pd.Series(["free cash prize"])).sparseband_prediction.tolist() == [1]
 
 

@@ -92,10 +92,13 @@ class Client:
         if is_frame(path):
             from sparseband.client.frame_uploads import first_table
             from sparseband.client.frames import Frame
+            from sparseband.client.pool_rows import note_upload
 
             frame = Frame(path)
-            path, options["columns"] = first_table(frame, options.get("columns") or {})
-            name = name or frame.name
+            table, options["columns"] = first_table(frame, options.get("columns") or {})
+            pool = self.upload(table, name=name or frame.name, on_progress=on_progress, **options)
+            note_upload(frame, pool)
+            return pool
         with upload_form(path, name, options) as form:
             pool = self._transport.call(Pool, "POST", "/v1/pools", params={"wait": 0}, **form)
         while pool.status == "processing":

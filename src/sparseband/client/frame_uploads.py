@@ -9,7 +9,7 @@ from sparseband.tables.names import INDEX, NameIndex
 from sparseband.tables.schema import ColumnKind
 from sparseband.wire.pools import IdMeaning, Pool
 
-_EARLIER_NAME = "frame.parquet"  # earlier releases' pools, which may have an index as their `id`
+EARLIER_NAME = "frame.parquet"  # earlier releases' pools, which may have an index as their `id`
 
 
 def first_table(frame: Frame, kinds: dict[str, ColumnKind]) -> tuple[Any, dict[str, ColumnKind]]:
@@ -36,6 +36,6 @@ def added_table(frame: Frame, pool: Pool, ids: IdMeaning) -> tuple[Any, IdMeanin
         if index is None or column not in (None, INDEX):
             raise InputError(f"Edited rows need their ids, in a column {column or 'id'!r}.")
         return frame.with_column(column or "id", index), ids
-    if index and column and (column == INDEX or pool.name == _EARLIER_NAME):
+    if index and column and (column == INDEX or pool.name == EARLIER_NAME):
         return frame.with_column(column, index), "new"
     return frame.table, "new"

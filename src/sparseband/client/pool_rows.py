@@ -1,20 +1,23 @@
 """Which of a pool's items a frame's rows, or an index, stand for. In doubt, it refuses."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from sparseband.client.frame_uploads import EARLIER_NAME
 from sparseband.client.frames import Frame, has_index, index_ids, is_named
 from sparseband.client.transport import Transport, pool_path
 from sparseband.client.values import as_name, id_column_of
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
+from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.cells.convert import Reading, convert
+from sparseband.tables.cells.values import as_word
 from sparseband.tables.formats.parquet import columns_of
-from sparseband.tables.identity import SAME_ROW, digests_of, likeness, pair, values_of
-from sparseband.tables.names import INDEX, NameIndex, is_own
+from sparseband.tables.identity import SAME_LABEL, SAME_ROW, digests_of, likeness, pair, values_of
+from sparseband.tables.names import INDEX, NameIndex, is_own, listed
 from sparseband.tables.schema import FEATURE_KINDS, Column
 from sparseband.wire.pools import Addition, AdditionPage, Item, ItemPage, Pool
 
@@ -24,6 +27,8 @@ _BY_IDS = "If these are the ids that `client.items` shows, give them as a plain 
 
 # Additions of this process whose rows have their index as their id. The server cannot know.
 _kept_their_index: set[str] = set()
+# By pool, the index of a frame that this process uploaded, if it only counted the rows.
+_uploaded_indexes: dict[str, Any] = {}
 
 
 class _Row(NamedTuple):
@@ -41,18 +46,22 @@ class PoolRows:
     def named_by(self, rows: Any) -> list[str]:
         """The ids of a frame's rows, of an index, or in a series of ids."""
         if hasattr(type(rows), "nlevels"):
+            if doubt := self._doubt_about_the_pool():
+                raise _refusal(doubt)
             return self._of_index(rows)
         if not hasattr(type(rows), "to_frame"):
             return self.of_frame(Frame(rows))
         return self._checked(list(map(as_name, rows)), rows.name)
 
-    def labels_in(self, labels: Any, column: str | None) -> list[tuple[str, Any]]:
-        """Each filled cell of a series, or of a frame's column of labels, after its row's id."""
+    def labels_in(
+        self, labels: Any, column: str | None, export: Callable[[], Any]
+    ) -> list[tuple[str, Any]]:
+        """Each filled cell of a series, or of a frame's column of labels, after its row's id.
+
+        `export` gives the pool as an Arrow table, which alone has its columns of answers.
+        """
         if hasattr(type(labels), "to_frame"):
-            if not has_index(labels):
-                raise InputError(f"This series has no index to tell its rows by. {_BY_CELLS}")
-            labels = labels[[bool((as_name(label) or "").strip()) for label in labels]]
-            return list(zip(self._of_index(labels.index), labels, strict=True))
+            return self._labels_by_index(labels, export)
         frame = Frame(labels)
         answers = (c.name for c in self._pool.columns if c.kind == "answer")
         usual = frame.column("label") or next(filter(frame.column, answers), "label")
@@ -60,9 +69,41 @@ class PoolRows:
             column or usual, "Name the one with the labels, as `column`."
         )
         cells = frame.table[column].to_pylist()
-        filled = [row for row, cell in enumerate(cells) if as_name(cell) is not None]
+        filled = [row for row, cell in enumerate(cells) if as_word(cell)]
         ids = self.of_frame(frame, filled, without=column)
         return [(item_id, cells[row]) for item_id, row in zip(ids, filled, strict=True)]
+
+    def _labels_by_index(self, labels: Any, export: Callable[[], Any]) -> list[tuple[str, Any]]:
+        if not has_index(labels):
+            raise InputError(f"This series has no index to tell its rows by. {_BY_CELLS}")
+        filled = labels[[bool(as_word(label)) for label in labels]]
+        pairs = list(zip(self._of_index(filled.index), filled, strict=True))
+        doubt = self._doubt_about_the_pool() or self._doubt_about(labels.index)
+        if pairs and doubt and not self._has_already(pairs, str(labels.name), export):
+            raise _refusal(doubt)
+        return pairs
+
+    def _doubt_about_the_pool(self) -> str | None:
+        if self._pool.name == EARLIER_NAME and not self._id_column:
+            return "An earlier release made the pool, and did not record whether its index repeated"
+        return None
+
+    def _doubt_about(self, index: Any) -> str | None:
+        if _counts_rows(index) and not index.is_(_uploaded_indexes.get(self._pool.id)):
+            return "The index is 0, 1, 2, …, as it also is after `reset_index`"
+        return None
+
+    def _has_already(
+        self, labels: Sequence[tuple[str, Any]], name: str, export: Callable[[], Any]
+    ) -> bool:
+        """Whether the pool's own column of that name gives each of these rows the same label."""
+        if not (column := NameIndex(c.name for c in self._pool.columns).get(name)):
+            return False
+        cells = dict(zip(*export().select(["id", column]).to_pydict().values(), strict=True))
+        return all(
+            plain_spelling(as_word(cells.get(item_id))) == plain_spelling(as_word(label))
+            for item_id, label in labels
+        )
 
     def of_frame(
         self, frame: Frame, rows: Sequence[int] | None = None, without: str | None = None
@@ -71,7 +112,7 @@ class PoolRows:
         rows = range(len(frame.table)) if rows is None else rows
         stated = frame.stated_ids(self._id_column or "id")
         if stated and self._has_own_ids and not self._pool.renumbered:
-            self._check_texts(frame, stated, rows, without)
+            self._check_cells(frame, stated, rows, without)
             return [stated[row] for row in rows]
         found = self._by_cells(frame, stated or frame.index_or_places(), without) if rows else {}
         if found is None:
@@ -127,25 +168,30 @@ class PoolRows:
             raise _refusal("Rows were added whose index need not be their id")
         return ids
 
-    def _check_texts(
+    def _check_cells(
         self, frame: Frame, ids: list[str], rows: Sequence[int], without: str | None
     ) -> None:
-        """Another day's frame may have the same ids. A sample of its texts gives it away."""
+        """Another day's frame may have the same ids. A sample of its rows gives it away."""
         sample = [row for row in rows[:: 1 + len(rows) // _SAMPLED] if ids[row]]
-        columns = [c for c in self._pool.columns if c.kind == "text"]
-        if len(sample) < 2 or not columns:
+        if len(sample) < 2:
             return
-        ours = _read(frame.table.take(sample), [ids[row] for row in sample], columns, without)
-        columns = [column for column in columns if column.name in ours.cells]
+        features = [c for c in self._pool.columns if c.kind in FEATURE_KINDS]
+        ours = _read(frame.table.take(sample), [ids[row] for row in sample], features, without)
+        shared = [c for c in features if c.name in ours.cells or c.name in ours.vectors]
+        texts = [column for column in shared if column.kind == "text"]
+        if not (columns := texts or shared):
+            return
         names = [column.name for column in columns]
         given = dict(zip(ours.ids, values_of(ours, names), strict=True))
         items = list(self._listed(id=ours.ids))
         known = zip(items, values_of(_batch_of(items, columns), names), strict=True)
-        strangers = sum(likeness(given[i.id], texts, columns) < SAME_ROW for i, texts in known)
+        least = SAME_ROW if texts else SAME_LABEL  # other cells are often equal by chance
+        strangers = sum(likeness(given[i.id], cells, columns) < least for i, cells in known)
         if strangers > max(1, len(items) / 2):
             raise InputError(
-                "The pool has other texts under this frame's ids. If its rows are new, add them "
-                'with ids="new". If the ids are right, leave out the columns of text.'
+                f"The pool has other {'texts' if texts else 'cells'} under this frame's ids. If "
+                'its rows are new, add them with ids="new". If the ids are right, leave out '
+                f"the columns that were changed, among {listed(names)}."
             )
 
     def _may_count_rows(self, numbers: list[str]) -> bool:
@@ -205,6 +251,15 @@ class PoolRows:
     def _additions(self) -> Iterator[Addition]:
         for page in self._transport.pages(AdditionPage, f"{pool_path(self._pool.id)}/additions"):
             yield from page.additions
+
+
+def note_upload(frame: Frame, pool: Pool) -> None:
+    if frame.index is not None and _counts_rows(frame.index):
+        _uploaded_indexes[pool.id] = frame.index
+
+
+def _counts_rows(index: Any) -> bool:
+    return index.name is None and index.dtype.kind in "iu" and list(index) == [*range(len(index))]
 
 
 def _keeps_index(addition: Addition) -> bool:

@@ -64,7 +64,7 @@ class Labeling(Routes):
         """
         if not is_frame(labels):
             pairs = labels.items()
-        elif not (pairs := self._pool_rows().labels_in(labels, column)):
+        elif not (pairs := self._pool_rows().labels_in(labels, column, self._as_table)):
             info = self.info()
             return Receipt(recorded=0, labeled=info.labeled, tied=info.tied)
         named = [(as_name(key), as_answer(label)) for key, label in pairs]

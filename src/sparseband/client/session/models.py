@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 from sparseband.client.session.files import with_pictures
@@ -132,14 +131,10 @@ class Models(Routes):
 
     def results(self, frame: Any, **rule: Unpack[Rule]) -> Any:
         """The labels and predictions of an uploaded frame's rows, as a frame that joins onto it."""
-        import pyarrow.parquet as pq
-
         from sparseband.client.frames import Frame, results_table
 
         ours, rows = Frame(frame), self._pool_rows()
-        ids = rows.of_frame(ours)
-        with TemporaryDirectory() as folder:
-            export = pq.read_table(self.export(Path(folder, "all.parquet"), **rule))
+        ids, export = rows.of_frame(ours), self._as_table(**_fields(rule))
         removed = (item.id for item in rows.removed())
         return ours.beside(results_table(export, ids, removed), self.info().classes)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -31,6 +32,13 @@ class Routes:
 
         pool = self._transport.call(Pool, "GET", pool_path(self.info().pool_id))
         return PoolRows(self._transport, pool)
+
+    def _as_table(self, **query: Any) -> Any:
+        import pyarrow.parquet as pq
+
+        with TemporaryDirectory() as folder:
+            path = self._download("/export", Path(folder, "all"), format="parquet", **query)
+            return pq.read_table(path)
 
     def _call(self, reply: type[Reply], method: str, route: str, **request: Any) -> Reply:
         return self._transport.call(reply, method, self._path + route, **request)
