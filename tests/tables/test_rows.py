@@ -3,6 +3,7 @@
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 
@@ -101,6 +102,19 @@ def test_unpacking_undoes_packing(count):
 @pytest.mark.parametrize("cell", [None, "", " ", "NA", float("nan"), float("inf"), 10**400])
 def test_empty_numbers(cell):
     assert batch_from_records([{"n": cell}], COLUMNS[1:2]).cells == {"n": [None]}
+
+
+@pytest.mark.parametrize("cell", [pd.NA, pd.NaT, np.datetime64("NaT", "ns"), np.float32("nan")])
+def test_the_empty_cells_of_pandas_and_numpy_are_empty_in_every_kind_of_column(cell):
+    batch = batch_from_records([dict.fromkeys(RECORD, cell)], COLUMNS[:4])
+    assert list(batch.cells.values()) == [[None]] * 4
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_numpys_times_do_not_depend_on_their_unit(unit):
+    day, wait = np.datetime64("2024-02-13", unit), np.timedelta64(5, "m").astype(f"m8[{unit}]")
+    batch = batch_from_records([{"n": wait, "town": day, "day": day}], COLUMNS[1:4])
+    assert batch.cells == {"n": [300], "town": ["2024-02-13"], "day": ["2024-02-13"]}
 
 
 @pytest.mark.parametrize(

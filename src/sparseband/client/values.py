@@ -15,8 +15,6 @@ REQUEST_BYTES = 2**20
 
 def as_name(value: Any) -> Any:
     """An id or a class: 7, 7.0 and NumPy's 7 are all "7", and NaN is None."""
-    if type(value).__name__ in ("NAType", "NaTType"):  # the empty cells of pandas
-        return None
     return value if isinstance(value, str) else as_text(value)
 
 

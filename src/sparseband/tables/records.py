@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from sparseband.arrays import Block
 from sparseband.errors import InputError
 from sparseband.tables.batch import Batch
-from sparseband.tables.cells.convert import Reading, convert, flatten
+from sparseband.tables.cells.convert import Reading, check_lengths, convert, flatten
+from sparseband.tables.cells.values import python_value
 from sparseband.tables.cells.vectors import sparse_rows
-from sparseband.tables.limits import CELL_CHARACTERS, check_limit
 from sparseband.tables.names import NameIndex, listed
 from sparseband.tables.schema import FEATURE_KINDS, Column
 
@@ -24,29 +24,25 @@ def batch_from_records(
     The `optional` columns are carried along as they come, and are empty where a record lacks them.
     """
     features = [column for column in columns if column.kind in FEATURE_KINDS]
-    raw: dict[str, list[Any]] = {column.name: [] for column in features}
-    pictures = {column.name for column in features if column.kind == "image"}
-    keys_by_layout: dict[tuple[str, ...], list[str]] = {}
-    carried: dict[str, list[Any]] = {name: [] for name in optional}
-    optional_keys: dict[tuple[str, ...], list[str | None]] = {}
+    names = [column.name for column in features]
+    keys_by_layout: dict[tuple[str, ...], list[str | None]] = {}
+    rows = []
     for index, record in enumerate(records):
         if not isinstance(record, Mapping):
-            raise InputError(f"{_place(index)} must be an object with the keys {listed(raw)}.")
+            raise InputError(f"{_place(index)} must be an object with the keys {listed(names)}.")
         flat = flatten(record)
-        layout = tuple(flat)
-        if layout not in keys_by_layout:
-            keys_by_layout[layout] = _keys(layout, features, index)
-            optional_keys[layout] = list(map(NameIndex(layout).get, carried)) if carried else []
-        for cells, found in zip(carried.values(), optional_keys[layout], strict=True):
-            cells.append(flat[found] if found else None)
-        for (name, values), key in zip(raw.items(), keys_by_layout[layout], strict=True):
-            values.append(value := flat[key])
-            if isinstance(value, str) and len(value) > CELL_CHARACTERS and name not in pictures:
-                what = f"{_place(index)}, column {name!r}: the cell's length"
-                check_limit(len(value), CELL_CHARACTERS, what, "Shorten it.")
-    ids = [str(index) for index in range(len(records))]
-    batch = convert(ids, raw, [Reading(column) for column in features], _place)
-    return Batch(batch.ids, batch.cells | carried, batch.vectors)
+        if (layout := tuple(flat)) not in keys_by_layout:
+            keys_by_layout[layout] = _keys(layout, names, optional, index)
+        rows.append([None if key is None else flat[key] for key in keys_by_layout[layout]])
+    by_column = zip(*rows, strict=True) if rows else [()] * (len(names) + len(optional))
+    columns_given = [_python_values(values) for values in by_column]
+    raw = dict(zip(names, columns_given, strict=False))
+    for column in features:
+        if column.kind != "image":
+            check_lengths(column.name, raw[column.name], _place)
+    batch = convert([*map(str, range(len(rows)))], raw, list(map(Reading, features)), _place)
+    batch.cells.update(zip(optional, columns_given[len(names) :], strict=True))
+    return batch
 
 
 def records_from_batch(
@@ -65,19 +61,22 @@ def records_from_batch(
     return [{name: cells[row] for name, cells in columns.items()} for row in range(len(batch))]
 
 
-def _keys(layout: Sequence[str], features: Sequence[Column], index: int) -> list[str]:
-    if set(layout).issuperset(keys := [column.name for column in features]):
-        return keys
-    names = NameIndex(layout)
-    keys = []
-    for column in features:
-        key = names.get(column.name)
-        if key is None:
-            raise InputError(
-                f"{_place(index)} has no column {column.name!r}; it has {listed(layout) or 'none'}."
-                " Give null for an empty cell."
-            )
-        keys.append(key)
+def _python_values(values: Sequence[Any]) -> list[Any]:
+    is_plain = {str, int, float, type(None)}.issuperset(map(type, values))
+    return list(values if is_plain else map(python_value, values))
+
+
+def _keys(
+    layout: Sequence[str], needed: Sequence[str], optional: Sequence[str], row: int
+) -> list[str | None]:
+    if not optional and set(layout).issuperset(needed):
+        return list(needed)
+    keys = list(map(NameIndex(layout).get, [*needed, *optional]))
+    if None in keys[: len(needed)]:
+        raise InputError(
+            f"{_place(row)} has no column {needed[keys.index(None)]!r}; it has"
+            f" {listed(layout) or 'none'}. Give null for an empty cell."
+        )
     return keys
 
 

@@ -13,7 +13,7 @@ from sparseband.tables.cells.number_block import NumberArray, NumberCells
 from sparseband.tables.cells.numbers import read_numbers
 from sparseband.tables.cells.values import CellError, as_text, as_word, read_each
 from sparseband.tables.cells.vectors import is_sparse_cell, read_vectors
-from sparseband.tables.limits import NESTING, check_limit
+from sparseband.tables.limits import CELL_CHARACTERS, NESTING, check_limit
 from sparseband.tables.schema import Cell, Column, DateOrder, DecimalMark
 
 
@@ -62,6 +62,21 @@ def flatten(record: Mapping[Any, Any], depth: int = 1) -> dict[str, Any]:
             _check_list(value, depth + 1)
         flat[str(key)] = value
     return flat
+
+
+def check_lengths(name: str, values: Any, place: Callable[[int], str]) -> None:
+    if not isinstance(values, list | tuple):
+        return
+    try:
+        if max(map(len, filter(None, values)), default=0) <= CELL_CHARACTERS:
+            return
+    except (TypeError, ValueError):  # numbers have no length, and arrays no truth
+        if {str, bytes}.isdisjoint(map(type, values)):
+            return
+    for index, value in enumerate(values):
+        if isinstance(value, str | bytes) and len(value) > CELL_CHARACTERS:
+            what = f"{place(index)}, column {name!r}: the cell's length"
+            check_limit(len(value), CELL_CHARACTERS, what, "Shorten it.")
 
 
 def check_nesting(depth: int) -> None:

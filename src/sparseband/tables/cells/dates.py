@@ -7,8 +7,6 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import lru_cache, partial
 from typing import Any, get_args
 
-import numpy as np
-
 from sparseband.tables.cells.values import is_missing, iso_text, read_each, shown
 from sparseband.tables.schema import Cell, DateOrder
 
@@ -50,9 +48,7 @@ def is_date(value: object) -> bool:
 def read_date(
     value: object, order: DateOrder | None, in_doubt: DateOrder | None = None
 ) -> str | None:
-    if isinstance(value, np.datetime64):
-        value = str(value)
-    if is_missing(value) or value != value:  # pandas' NaT is a date that differs from itself
+    if is_missing(value):
         return None
     if isinstance(value, date):
         return iso_text(value)

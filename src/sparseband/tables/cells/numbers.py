@@ -43,8 +43,6 @@ def read_numbers(
     """Whole numbers become ints, so that 1 and 1.0 are one cell. What is not finite is empty."""
     if type(values) is NumberCells and values.fits(decimal or in_doubt or "."):
         return number_cells(values.values)
-    if len(values) == 1 and type(values[0]) in (int, float):  # not worth an array
-        return [read_number(values[0], decimal)]
     plain = plain_numbers(values, decimal or in_doubt or ".")
     if plain is None:
         return read_each(partial(read_number, decimal=decimal, in_doubt=in_doubt), values)
@@ -77,7 +75,7 @@ def is_number(value: object) -> bool:
 def read_number(
     value: object, decimal: DecimalMark | None, in_doubt: DecimalMark | None = None
 ) -> int | float | None:
-    if is_missing(value) or type(value).__name__ == "NaTType":
+    if is_missing(value):
         return None
     if isinstance(value, timedelta):
         number = value / timedelta(seconds=1)

@@ -38,6 +38,15 @@ def read_each(read: Callable[[Any], T], values: Sequence[Any]) -> list[T]:
     return cells
 
 
+def python_value(value: object) -> object:
+    """A scalar of NumPy or pandas as Python has it. Anything else stays as it is."""
+    if isinstance(value, np.generic):
+        if value.dtype.kind in "mM":  # nanoseconds would become a bare number
+            value = value.astype(f"{value.dtype.kind}8[us]")
+        return value.item()
+    return None if type(value).__name__ in ("NAType", "NaTType") else value
+
+
 def is_missing(value: object) -> bool:
     """Whether the value says that a number or a date is not known."""
     if isinstance(value, str):
@@ -59,13 +68,13 @@ def shown(value: object) -> str:
 
 def as_text(value: object) -> str | None:
     """The value as a CSV file would hold it, so that every format gives the same cell."""
-    if type(value) is str:
+    if isinstance(value, str):
         if not value or value.isspace():
             return None
-        return value if value.isascii() else _valid(value)
-    if value is None:
+        return str(value) if value.isascii() else _valid(value)
+    if value is None or (value := python_value(value)) is None:
         return None
-    if isinstance(value, np.generic | np.ndarray):
+    if isinstance(value, np.ndarray):
         return as_text(value.tolist())
     if isinstance(value, float) and math.isnan(value):
         return None

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sparseband.errors import InputError, NoRowsError
+from sparseband.tables.cells.convert import check_lengths
 from sparseband.tables.cells.number_block import NumberCells
 from sparseband.tables.cells.values import EXACT_INTEGERS, as_word, shown
 from sparseband.tables.columns.profile import Profile, observe_together
 from sparseband.tables.formats.source import EMPTY, Chunk, Source
-from sparseband.tables.limits import CELL_CHARACTERS, ID_CHARACTERS, check_limit, check_shape
+from sparseband.tables.limits import ID_CHARACTERS, check_shape
 from sparseband.tables.names import NameIndex, name_key
 from sparseband.tables.references.roles import named_roles
 from sparseband.tables.schema import ColumnKind, ReadOptions
@@ -66,7 +66,7 @@ def _observe(
         if type(values) is NumberCells and name != id_name:
             in_block.append((profile, values))
             continue
-        _check_lengths(name, values, chunk)
+        check_lengths(name, values, chunk.place)
         if name == id_name:
             _check_ids(name, chunk, seen)
         else:
@@ -87,21 +87,6 @@ def _id_name(names: Sequence[str], kinds: Mapping[str, ColumnKind]) -> str | Non
     overridden = any(name_key(name) == "id" and kind != "id" for name, kind in kinds.items())
     found = index.get("id")  # in Web of Science's tables, that column holds keywords
     return None if overridden or found in named_roles(names) else found
-
-
-def _check_lengths(name: str, values: Any, chunk: Chunk) -> None:
-    if isinstance(values, NumberCells) or not isinstance(values, Sequence):
-        return
-    try:
-        if max(map(len, filter(None, values)), default=0) <= CELL_CHARACTERS:
-            return
-    except TypeError:  # numbers have no length
-        if {str, bytes}.isdisjoint(map(type, values)):
-            return
-    for index, value in enumerate(values):
-        if isinstance(value, str | bytes) and len(value) > CELL_CHARACTERS:
-            what = f"{chunk.place(index)}, column {name!r}: the cell's length"
-            check_limit(len(value), CELL_CHARACTERS, what, "Shorten it.")
 
 
 def _check_ids(name: str, chunk: Chunk, seen: dict[str, int]) -> None:
