@@ -21,7 +21,7 @@ from sparseband.tables.formats.detection import open_source
 from sparseband.tables.formats.header import IsName
 from sparseband.tables.formats.label_studio import with_a_row_for_each_task
 from sparseband.tables.formats.multifile import join
-from sparseband.tables.formats.reference_tables import named_as, with_decisions_apart
+from sparseband.tables.formats.reference_tables import decisions_apart, rename_parts
 from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.limits import UPLOAD_BYTES, check_limit
 from sparseband.tables.names import is_familiar, name_key
@@ -57,15 +57,12 @@ class Table:
 
     def keep(self, ids: Set[str]) -> None:
         """Leave out the other rows of a folder."""
-        chunks = self._source.chunks
         name = next(name for name, kind in self._source.kinds.items() if kind == "id")
 
-        def kept() -> Iterator[Chunk]:
-            for chunk in chunks():
-                if rows := [row for row, path in enumerate(chunk.column(name)) if path in ids]:
-                    yield chunk.take(rows)
+        def kept(chunk: Chunk) -> Chunk:
+            return chunk.take([row for row, path in enumerate(chunk.column(name)) if path in ids])
 
-        self._source = replace(self._source, chunks=kept)
+        self._source = self._source.mapped(kept)
         self.rows, self._files = len(ids), dict.fromkeys(self._files, len(ids))
 
     def batches(self) -> Iterator[Batch]:
@@ -130,8 +127,7 @@ def open_table(
         if isinstance(opened := contents.open(watch), Source):
             source, names = opened, [name]
         else:
-            stored = path.stat().st_size
-            source = _tables(opened, stored, options, expected or (), is_name, watch)
+            source = _tables(opened, contents.stored, options, expected or (), is_name, watch)
             names = list(opened)
         found = survey(source, options, kinds | source.kinds)
         rows = found.rows_by_file if len(names) > 1 else {names[0]: found.rows}
@@ -152,7 +148,9 @@ def _tables(
     width = next((column.width for column in expected if column.width), None)
 
     def open_file(name: str) -> Source:
-        return with_decisions_apart(open_source(files[name], name, options, is_name, width, stored))
+        return open_source(files[name], name, options, is_name, width, stored).mapped(
+            decisions_apart
+        )
 
     openers = {name: partial(open_file, name) for name in files}
     (first, *others) = openers.values()
@@ -164,7 +162,9 @@ def _tables(
         )
     if any(column.role for column in expected):
         with_record = any(column.name == RECORD for column in expected)
-        source = named_as(source, parts_of(expected), with_record=with_record)
+        source = source.mapped(
+            partial(rename_parts, wanted=parts_of(expected), with_record=with_record)
+        )
     return source
 
 

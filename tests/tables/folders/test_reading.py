@@ -1,5 +1,7 @@
 """A folder or an archive as a table."""
 
+import gzip
+import json
 import stat
 import tarfile
 from zipfile import ZipInfo
@@ -235,3 +237,16 @@ def test_documents_take_the_columns_of_the_model_that_reads_them(archive, tmp_pa
     letter = write_folder(tmp_path, {"letter.txt": "Dear you\nGoodbye"}) / "letter.txt"
     assert open_table(letter, expected=[c for c in learned if c.kind == "text"]).rows == 1
     assert open_table(letter, expected=[Column(name="text", kind="text")]).rows == 2
+
+
+def test_tables_are_unpacked_by_one_rule_whatever_holds_them(tmp_path, archive):
+    files = {"b.csv": b"x\n1\n", "a.csv": b"x\n2\n", "~$a.xlsx": b"lock", "Thumbs.db": b"\0"}
+    assert archive(files).files() == [("b.csv", 1), ("a.csv", 1)]
+    assert archive({"../data/a.csv": b"x\n1\n"}).rows == 1
+    with pytest.raises(InputError, match=r"a\.csv\.gz: .* compressed twice"):
+        open_table(write_folder(tmp_path / "parts", {"a.csv.gz": gzip.compress(b"x\n1\n")}))
+
+
+def test_a_large_table_in_a_folder_is_not_taken_for_a_compressed_one(tmp_path):
+    rows = json.dumps({"rows": [{"text": "The box was torn. " * 100}] * 700})
+    assert open_table(write_folder(tmp_path, {"a.json": rows.encode()})).rows == 700

@@ -8,7 +8,7 @@ from typing import BinaryIO, cast
 from zipfile import ZipFile, ZipInfo
 
 from sparseband.errors import InputError
-from sparseband.tables.folders.members import Member, Members, folder_members, plain_path
+from sparseband.tables.folders.members import Member, Members, by_path, folder_members
 from sparseband.tables.folders.suffixes import is_item, is_plain_text, is_table
 from sparseband.tables.limits import FILE_BYTES, UPLOAD_BYTES, check_limit
 
@@ -31,15 +31,11 @@ def opened_files(paths: Sequence[Path]) -> Iterator[list[tuple[str, BinaryIO]]]:
 
 def _members(folders: Sequence[Path], files: Sequence[Path]) -> Members:
     """Paths start inside a lone folder, and at the names of several."""
-    found = [(file.name, Member(file.stat().st_size, file.read_bytes)) for file in files]
+    found = [(file.name, Member.at(file)) for file in files]
     for folder in folders:
         prefix = f"{folder.resolve().name}/" if len(folders) > 1 else ""
         found += ((prefix + path, member) for path, member in folder_members(folder).items())
-    members: Members = {}
-    for path, member in found:
-        if members.setdefault(plain_path(path), member) is not member:
-            raise InputError(f"Two of the files are named {path!r}. Give each once, or rename one.")
-    if not members:
+    if not (members := by_path(found)):
         raise InputError(f"The folder {folders[0]} has no files but hidden ones.")
     return members
 

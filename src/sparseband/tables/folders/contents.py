@@ -1,14 +1,17 @@
 """Whether a folder's files are items, or tables whose rows are."""
 
+import gzip
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import Any, cast
 
 from sparseband.errors import InputError
 from sparseband.tables.folders import members as listing
-from sparseband.tables.folders.members import Entry, Member, Members, plain_path
+from sparseband.tables.folders.members import Member, Members
 from sparseband.tables.folders.path_tables import PathTable, as_path_table
 from sparseband.tables.folders.rows import Folder
 from sparseband.tables.folders.suffixes import (
@@ -18,12 +21,19 @@ from sparseband.tables.folders.suffixes import (
     is_plain_text,
     is_table,
 )
-from sparseband.tables.formats import archives
-from sparseband.tables.formats.detection import holds_records, is_compressed, open_source
+from sparseband.tables.formats.detection import (
+    GZIP,
+    holds_records,
+    is_compressed,
+    open_source,
+    opening_of,
+    zipped_sizes,
+)
 from sparseband.tables.formats.header import IsName
 from sparseband.tables.formats.multifile import naming
 from sparseband.tables.formats.source import Source, unreadable_as
-from sparseband.tables.limits import FILE_BYTES, FILES, check_limit
+from sparseband.tables.limits import FILE_BYTES, FILES, MIB, check_expansion, check_limit
+from sparseband.tables.names import listed
 from sparseband.tables.schema import Column, FolderFormat, ReadOptions
 
 FEWEST_DOCUMENTS = 10  # fewer may be a table's notes, or hold a text on each line
@@ -42,52 +52,50 @@ class Contents:
     is_name: IsName
     opened: ExitStack
     scratch_parent: Path | None
+    stored: int = 0  # the size of what was given, once it is open
 
     def open(self, watch: Callable[[float], None]) -> Source | dict[str, Path]:
         """The rows of a folder of items, or else the files of the tables by their names."""
-        self._stored = 0 if self.path.is_dir() else self.path.stat().st_size
-        if self._stored and archives.is_gzip(self.path):
-            [(self.name, self.path)] = archives.expand(
-                self.path, self.name, self._scratch()
-            ).items()
-            self._refuse_compressed({self.name: self.path})
-        entries, is_lone = self._entries()
-        paths = [p for p in map(plain_path, (e.name for e in entries)) if not listing.is_hidden(p)]
-        if format := self._format(paths, is_lone):
-            members = self._members(entries)
-            table, unjoined = self._path_table(members)
-            if table or self._are_items(members, format):
+        members, is_lone = self._members()
+        if format := self._format(members, is_lone):
+            in_order = dict(sorted(members.items()))
+            table, unjoined = self._path_table(in_order)
+            if table or self._are_items(in_order, format):
                 folder = Folder(format, self.options.encoding, self.opened)
-                others = {p: each for p, each in members.items() if not table or p != table.name}
+                others = {p: each for p, each in in_order.items() if not table or p != table.name}
                 folder.read(others, unjoined, watch)
                 return folder.as_source(table, self.expected)
         if is_lone:
             return {self.name: self.path}
-        if self._is_zip():
-            return self._refuse_compressed(archives.expand(self.path, self.name, self._scratch()))
-        return self._unpacked(self._members(entries))
+        if not members:
+            raise InputError("The folder or archive has no files but hidden ones.")
+        if len(members) > 1 and self.name.lower().endswith(".npz"):
+            raise InputError(f"The archive must hold one file or array, not {listed(members)}.")
+        return self._unpacked(members)
 
     @property
     def _expects_files(self) -> bool:
         return any(column.kind == "image" or column.whole_files for column in self.expected)
 
-    def _is_zip(self) -> bool:
-        return self.path.is_file() and archives.is_zip(self.path)
-
-    def _entries(self) -> tuple[list[Entry], bool]:
+    def _members(self) -> tuple[Members, bool]:
         """And whether it is one file that holds no others."""
         if self.path.is_dir():
-            return [Entry(*each) for each in listing.folder_members(self.path).items()], False
+            members = listing.folder_members(self.path)
+            self.stored = sum(member.size for member in members.values())
+            return members, False
+        self.stored = self.path.stat().st_size
+        if opening_of(self.path).startswith(GZIP):
+            name = self.name[:-3] if self.name.lower().endswith(".gz") else self.name
+            inner = Member(0, partial(cast(Any, gzip.open), self.path))
+            self.name, self.path = name, self._unpacked({name: inner}, "gzip")[name]
         if listing.is_tar(self.path):
-            return listing.tar_entries(self.path, self.opened), False
-        if not is_item(self.name) and self._is_zip() and is_compressed(self.path):
-            return listing.zip_entries(self.path, self.opened), False
-        return [Entry(self.name, Member(self.path.stat().st_size, self.path.read_bytes))], True
-
-    def _members(self, entries: Sequence[Entry]) -> Members:
-        if self.path.is_dir():
-            return {name: member for name, member, _ in entries}
-        return listing.checked(entries, self._stored)
+            members = listing.tar_members(self.path, self.opened)
+        elif not is_item(self.name) and is_compressed(self.path):
+            members = listing.zip_members(self.path, self.opened)
+        else:
+            return listing.by_path([(self.name, Member.at(self.path))]), True
+        check_expansion(sum(member.size for member in members.values()), self.stored)
+        return members, False
 
     def _format(self, paths: Collection[str], is_lone: bool) -> FolderFormat | None:
         """What the items would be, if the files are items."""
@@ -141,7 +149,7 @@ class Contents:
         for name in names:
             try:
                 [path] = self._unpacked({name: members[name]}).values()
-                source = open_source(path, name, options, self.is_name, None, self._stored)
+                source = open_source(path, name, options, self.is_name, None, self.stored)
                 table = as_path_table(name, source, members, PurePosixPath(self.name).stem)
                 tables += [table] if table else []
             except InputError as error:
@@ -149,24 +157,21 @@ class Contents:
         faults |= {each.name: "only one table can be joined to the files" for each in tables}
         return (tables[0] if len(tables) == 1 else None), faults
 
-    def _unpacked(self, members: Members) -> dict[str, Path]:
-        if not members:
-            raise InputError("The folder has no files but hidden ones.")
+    def _unpacked(self, members: Members, format: str = "part of its folder") -> dict[str, Path]:
         check_limit(len(members), FILES, "The number of files", "Join some of them.")
-        folder = self._scratch()
+        scratch = TemporaryDirectory(prefix="sparseband-", dir=self.scratch_parent)
+        folder = Path(self.opened.enter_context(scratch))
         files = {name: folder / str(number) for number, name in enumerate(members)}
+        expanded = 0
         for name, path in files.items():
-            with naming(name), unreadable_as("part of its folder"):
-                path.write_bytes(members[name].read())
-        return files
-
-    def _scratch(self) -> Path:
-        folder = TemporaryDirectory(prefix="sparseband-", dir=self.scratch_parent)
-        return Path(self.opened.enter_context(folder))
-
-    def _refuse_compressed(self, files: dict[str, Path]) -> dict[str, Path]:
-        for name, path in files.items():
-            with naming(name):
+            with naming(name), unreadable_as(format):
+                with members[name].open() as content, path.open("wb") as file:
+                    while block := content.read(MIB):
+                        check_expansion(expanded + file.tell() + len(block), self.stored)
+                        file.write(block)
                 if is_compressed(path):
                     raise InputError("The file is compressed twice over. Unpack it first.")
+                # A workbook is an archive too, and many must not expand further than one could.
+                expanded += sum(zipped_sizes(path).values()) or path.stat().st_size
+                check_expansion(expanded, self.stored)
         return files

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 from sparseband.errors import LimitError
 from sparseband.tables.folders.faults import UnreadableError, unreadable
-from sparseband.tables.formats.text_file import detect_encoding
+from sparseband.tables.formats.text_file import GUESSED, detect_encoding
 from sparseband.tables.limits import CELL_CHARACTERS, EXCEL_EXPANSION_FLOOR_BYTES, check_expansion
 
 Cells: TypeAlias = dict[str, str | None]  # `text`, and a message's `subject`, `sender` and `date`
@@ -26,8 +26,9 @@ _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 
 
-def read_document(path: str, content: bytes, encoding: str | None) -> Cells:
-    suffix = PurePosixPath(path).suffix.lower()
+def read_document(path: str, content: bytes, encoding: str | None) -> tuple[Cells, bool]:
+    """And whether it is a plain text in one of the old encodings, which look alike."""
+    suffix, found = PurePosixPath(path).suffix.lower(), None
     cells: Cells
     if suffix == ".eml":
         with unreadable("not a readable e-mail"):
@@ -37,24 +38,17 @@ def read_document(path: str, content: bytes, encoding: str | None) -> Cells:
             cells = {"text": _READERS[suffix](content, encoding)}
     else:
         with unreadable("not text; if it is, set `encoding`"):
-            cells = {"text": _plain(content, encoding)}
+            cells = {"text": _plain(content, found := detect_encoding(content, encoding))}
     cells["text"] = text = re.sub(r"\r\n?", "\n", cells["text"] or "").replace("\0", "").strip()
     if len(text) > CELL_CHARACTERS:
         raise UnreadableError(_TOO_LONG)
     if not text and not cells.get("subject"):
         raise UnreadableError("no text; a scan needs OCR first" if suffix == ".pdf" else "no text")
-    return cells
+    return cells, found == GUESSED and not encoding
 
 
-def is_guessed(path: str, content: bytes) -> bool:
-    """Whether it is a plain text in one of the old encodings, which look alike."""
-    is_plain = PurePosixPath(path).suffix.lower() not in (*_READERS, ".eml")
-    return is_plain and detect_encoding(content) == "Windows-1252"
-
-
-def _plain(content: bytes, encoding: str | None) -> str:
-    """`encoding` is for the files that are not Unicode, since a folder may hold both."""
-    text = content.decode(detect_encoding(content, encoding)).removeprefix("\ufeff")
+def _plain(content: bytes, encoding: str) -> str:
+    text = content.decode(encoding).removeprefix("\ufeff")
     if "\0" in text:
         raise ValueError("binary content")
     return text
@@ -65,9 +59,8 @@ def _html(content: bytes | str, encoding: str | None = None) -> str:
     from bs4.dammit import EncodingDetector
 
     if isinstance(content, bytes):
-        content = _plain(
-            content, EncodingDetector.find_declared_encoding(content, True) or encoding
-        )
+        declared = EncodingDetector.find_declared_encoding(content, True)
+        content = _plain(content, detect_encoding(content, declared or encoding))
     page = BeautifulSoup(f"<div>{content}", "lxml")  # or a bare address would get a warning
     for block in page.find_all(_BLOCKS.split()):
         block.insert(0, _BREAK)
@@ -114,8 +107,8 @@ def _message(content: bytes) -> Cells:
         raise ValueError("no headers")
     text = ""
     if body := message.get_body(("plain", "html")):
-        stated = body.get_content_charset()
-        text = body.get_content() if stated else _plain(bytes(body.get_payload(decode=True)), None)
+        stated, raw = body.get_content_charset(), bytes(body.get_payload(decode=True))
+        text = body.get_content() if stated else _plain(raw, detect_encoding(raw))
         text = _html(text) if body.get_content_subtype() == "html" else text
     sent = message["date"] and message["date"].datetime
     return {

@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, Self, TypeAlias
 from unicodedata import normalize
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 from sparseband.errors import InputError
 from sparseband.tables.formats.source import unreadable_as
-from sparseband.tables.limits import FOLDER_FILES, check_expansion, check_limit
+from sparseband.tables.limits import FOLDER_FILES, check_limit
 
+PACK_THE_FILES = "Pack the files themselves."
 _SYSTEM_NAME = re.compile(
     r"\..*|~\$.*|__macosx|_success.*|thumbs\.db|ehthumbs\.db|desktop\.ini|icon\r|@eadir"
     r"|\$recycle\.bin|system volume information",
@@ -26,18 +27,19 @@ _SYSTEM_NAME = re.compile(
 
 class Member(NamedTuple):
     size: int
-    read: Callable[[], bytes]
+    open: Callable[[], IO[bytes]]
+    is_link: bool = False
+
+    @classmethod
+    def at(cls, file: Path) -> Self:
+        return cls(file.stat().st_size if file.exists() else 0, lambda: file.open("rb"))
+
+    def read(self) -> bytes:
+        with self.open() as content:
+            return content.read()
 
 
 Members: TypeAlias = dict[str, Member]
-
-
-class Entry(NamedTuple):
-    """A member as its archive lists it, before it has been checked."""
-
-    name: str
-    member: Member
-    is_link: bool = False
 
 
 def plain_path(name: str) -> str:
@@ -59,68 +61,56 @@ def is_tar(path: Path) -> bool:
         return file.read(265)[257:] in (b"ustar\x0000", b"ustar  \0")
 
 
-def zip_entries(path: Path, opened: ExitStack) -> list[Entry]:
+def zip_members(path: Path, opened: ExitStack) -> Members:
+    """In the archive's order, which is that in which several files were given."""
     with unreadable_as("a zip archive"):
         try:  # macOS writes names in UTF-8 without saying so
             archive = opened.enter_context(ZipFile(path, metadata_encoding="utf-8"))
         except UnicodeDecodeError:
             archive = opened.enter_context(ZipFile(path))
-    return [
-        Entry(
-            each.filename,
-            Member(each.file_size, partial(archive.read, each)),
-            stat.S_ISLNK(each.external_attr >> 16),
-        )
-        for each in archive.infolist()
-        if not each.filename.endswith(("/", "\\"))
-    ]
+
+    def member(info: ZipInfo) -> Member:
+        is_link = stat.S_ISLNK(info.external_attr >> 16)
+        return Member(info.file_size, partial(archive.open, info), is_link)
+
+    files = (each for each in archive.infolist() if not each.filename.endswith(("/", "\\")))
+    return by_path((each.filename, member(each)) for each in files)
 
 
-def tar_entries(path: Path, opened: ExitStack) -> list[Entry]:
-    def read(member: tarfile.TarInfo) -> bytes:
-        content = archive.extractfile(member)
-        return content.read() if content else b""
-
-    entries = []
+def tar_members(path: Path, opened: ExitStack) -> Members:
+    found = []
     with unreadable_as("a tar archive"):
-        archive = opened.enter_context(tarfile.open(path, "r:", encoding="utf-8"))  # noqa: SIM115
+        archive: Any = opened.enter_context(tarfile.open(path, "r:", encoding="utf-8"))  # noqa: SIM115
         for count, each in enumerate(archive, 1):
             _check_count(count // 2)  # folders and hidden files are listed too
             if not each.isdir():
-                member = Member(each.size, partial(read, each))
-                entries.append(Entry(each.name, member, not each.isfile()))
-    return entries
-
-
-def checked(entries: Iterable[Entry], stored: int) -> Members:
-    """Those that are not hidden, by path. `stored` is the archive's size."""
-    members: Members = {}
-    for name, member, is_link in entries:
-        if is_hidden(path := plain_path(name)):
-            continue
-        if is_link or leaves_folder(path):
-            what = "a link" if is_link else "a path that leaves the folder"
-            raise InputError(
-                f"The archive holds {what}: {path[:200]!r}. Pack the files themselves."
-            )
-        if members.setdefault(path, member) is not member:
-            raise InputError(f"Two files in the archive are named {path[:200]!r}. Rename one.")
-    _check_count(len(members))
-    check_expansion(sum(member.size for member in members.values()), stored)
-    return dict(sorted(members.items()))
+                member = Member(each.size, partial(archive.extractfile, each), not each.isfile())
+                found.append((each.name, member))
+    return dict(sorted(by_path(found).items()))
 
 
 def folder_members(folder: Path) -> Members:
     """A link may lead to a file elsewhere in the folder, but not out of it."""
+    root = folder.resolve()
+    found = (
+        (file.relative_to(root).as_posix().replace("\\", "%5C"), Member.at(file))
+        for file in _walk(root, root)
+    )
+    return dict(sorted(by_path(found).items()))
+
+
+def by_path(named: Iterable[tuple[str, Member]]) -> Members:
+    """Those that are not hidden."""
     members: Members = {}
-    for file in _walk(folder.resolve(), folder.resolve()):
-        size = file.stat().st_size if file.exists() else 0
-        path = plain_path(file.relative_to(folder.resolve()).as_posix().replace("\\", "%5C"))
-        if path in members:
-            raise InputError(f"Two files in {folder} are named {path!r}. Rename one.")
-        members[path] = Member(size, file.read_bytes)
+    for name, member in named:
+        if is_hidden(path := plain_path(name)):
+            continue
+        if member.is_link:
+            raise InputError(f"The archive holds a link: {path[:200]!r}. {PACK_THE_FILES}")
+        if members.setdefault(path, member) is not member:
+            raise InputError(f"Two files are named {path[:200]!r}. Give each once, or rename one.")
         _check_count(len(members))
-    return dict(sorted(members.items()))
+    return members
 
 
 def _walk(folder: Path, root: Path) -> Iterator[Path]:

@@ -13,9 +13,9 @@ import orjson
 from sparseband.errors import InputError
 from sparseband.tables.cells.files import FileCell
 from sparseband.tables.cells.values import as_text
-from sparseband.tables.folders.documents import is_guessed, read_document
+from sparseband.tables.folders.documents import read_document
 from sparseband.tables.folders.faults import UnreadableError, left_out, unreadable
-from sparseband.tables.folders.members import Member, Members
+from sparseband.tables.folders.members import PACK_THE_FILES, Member, Members, leaves_folder
 from sparseband.tables.folders.path_tables import PathTable
 from sparseband.tables.folders.suffixes import is_document, is_picture
 from sparseband.tables.formats.source import Chunk, Source
@@ -49,6 +49,8 @@ class Folder:
         self, members: Members, unjoined: Mapping[str, str], watch: Callable[[float], None]
     ) -> None:
         """`unjoined` says why each table among them is left out."""
+        if outside := next(filter(leaves_folder, members), None):
+            raise InputError(f"The path {outside[:200]!r} leaves the folder. {PACK_THE_FILES}")
         for done, (path, member) in enumerate(members.items()):
             watch(done / len(members))
             try:
@@ -74,11 +76,11 @@ class Folder:
 
             open_picture(content)
         else:
-            cells = read_document(path, content, self._encoding)
+            cells, is_guessed = read_document(path, content, self._encoding)
             self._texts.write(orjson.dumps({n: as_text(c) for n, c in cells.items()}) + b"\n")
             if "subject" in cells:
                 self._kinds = {"id": "id", "subject": "text", **self._kinds, **_OF_MESSAGES}
-            self._guessed += [path] * (not self._encoding and is_guessed(path, content))
+            self._guessed += [path] * is_guessed
         self._files[path], self._starts[path] = FileCell.of(content, member.read), start
 
     def as_source(self, table: PathTable | None, expected: Sequence[Column]) -> Source:

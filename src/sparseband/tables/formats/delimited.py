@@ -11,7 +11,7 @@ from sparseband.tables.cells.numbers import is_number
 from sparseband.tables.formats.grid import Grid, filled, find_grid, preview_of
 from sparseband.tables.formats.header import IsName, Row, find_start, names_in
 from sparseband.tables.formats.quoting import NO_DELIMITER, Dialect, QuoteReport, read_rows
-from sparseband.tables.formats.source import Chunk, Notes, Source
+from sparseband.tables.formats.source import Notes, Source
 from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.schema import ReadOptions
 
@@ -21,7 +21,6 @@ _EVEN_ENOUGH = 0.7
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _FASTTEXT_LABEL = re.compile(r"__label__(\S+)(?: , )?")
-_TOO_WIDE = "Quote each cell that holds the delimiter, or set `delimiter`, `quotes` or `header`."
 
 
 def read_delimited(text: TextFile, options: ReadOptions, is_name: IsName, notes: Notes) -> Source:
@@ -34,18 +33,17 @@ def read_delimited(text: TextFile, options: ReadOptions, is_name: IsName, notes:
         dialect = replace(dialect, quotes=False)
         grid = find_grid(_rows(text, dialect), options.header, is_name, notes, in_sheet=False)
 
-    def chunks() -> Iterator[Chunk]:
+    def rows() -> Iterator[Row]:
         report = QuoteReport()
         # Our own exports have one kind of line end, so any other is part of a cell.
         lines = _lines(text, grid.first_number, keep_ends=grid.is_export)
-        rows = read_rows(lines, dialect, report, len(grid.names))
-        yield from grid.chunks(filled(rows), notes, _TOO_WIDE)
+        yield from filled(read_rows(lines, dialect, report, len(grid.names)))
         notes.add_for_rows(report.strays, "Line", "a stray quote, which was kept as typed.")
         if options.quotes is None and not grid.is_export:
             message = "quotes join lines into one row. If each is a row, set `quotes` to false."
             notes.add_for_rows(report.maybe_merged, "Line", message)
 
-    return Source(chunks, notes, grid.unnamed, semicolons=delimiter == ";", rough_rows=line_count)
+    return replace(grid.source(rows, notes, line_count), semicolons=delimiter == ";")
 
 
 def read_plain_text(text: TextFile, options: ReadOptions, is_name: IsName, notes: Notes) -> Source:
@@ -69,14 +67,11 @@ def read_plain_text(text: TextFile, options: ReadOptions, is_name: IsName, notes
             "Empty lines divide the file into records of several lines, but each line became an"
             " item. To keep a record together, give a table with a row for each."
         )
-    return Source(
-        lambda: grid.chunks(rows(), notes, _TOO_WIDE), notes, grid.unnamed, rough_rows=line_count
-    )
+    return grid.source(rows, notes, line_count)
 
 
 def read_fasttext(text: TextFile, notes: Notes) -> Source:
     """A text on each line, with its labels among its words as `__label__spam`."""
-    line_count = text.count_lines()
 
     def rows() -> Iterator[Row]:
         for number, line in enumerate(text.lines(), 1):
@@ -85,12 +80,7 @@ def read_fasttext(text: TextFile, notes: Notes) -> Source:
             yield number, [words, labels if len(labels) > 1 else "".join(labels)]
 
     grid = Grid(["text", "label"], None, 1, frozenset({"text"}), in_sheet=False)
-    return Source(
-        lambda: grid.chunks(filled(rows()), notes, _TOO_WIDE),
-        notes,
-        grid.unnamed,
-        rough_rows=line_count,
-    )
+    return grid.source(lambda: filled(rows()), notes, text.count_lines())
 
 
 def looks_delimited(text: TextFile, options: ReadOptions, is_name: IsName) -> bool:

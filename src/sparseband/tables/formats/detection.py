@@ -3,16 +3,18 @@
 import re
 from collections.abc import Callable
 from pathlib import Path, PurePath
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from sparseband.errors import InputError, NoRowsError
-from sparseband.tables.formats import archives, bibtex, delimited, json, matrices, tagged
+from sparseband.tables.formats import bibtex, delimited, json, matrices, tagged
 from sparseband.tables.formats.header import IsName
-from sparseband.tables.formats.source import EMPTY, Notes, Source
+from sparseband.tables.formats.source import EMPTY, Notes, Source, unreadable_as
 from sparseband.tables.formats.text_file import TextFile, open_text
 from sparseband.tables.formats.unsupported import refuse_foreign_bytes, refuse_foreign_text
 from sparseband.tables.limits import TEXT_EXPANSION_FLOOR_BYTES, check_expansion
 from sparseband.tables.schema import FileFormat, ReadOptions
 
+GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _SUFFIXES: dict[FileFormat, tuple[str, ...]] = {
     "csv": (".csv", ".tsv", ".tab", ".psv"),
     "excel": (".xlsx", ".xlsm"),
@@ -50,8 +52,7 @@ _JSON = re.compile(r'\s*(\{\s*"|\[\s*[\[{"\]])')
 
 
 def is_compressed(path: Path) -> bool:
-    opening = _opening(path)
-    return opening.startswith((archives.GZIP, archives.ZIP)) and _binary_format(path) is None
+    return opening_of(path).startswith((GZIP, _ZIP)) and _binary_format(path) is None
 
 
 def open_source(
@@ -97,19 +98,30 @@ def holds_records(path: Path, options: ReadOptions, is_name: IsName) -> bool:
     return format != "text" and (format != "csv" or text.count_lines() > 1)
 
 
-def _opening(path: Path) -> bytes:
+def opening_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(16)
 
 
+def zipped_sizes(path: Path) -> dict[str, int]:
+    """What each member unpacks to, if the file is a zip archive."""
+    if not opening_of(path).startswith(_ZIP):
+        return {}
+    with unreadable_as("a zip archive or Excel workbook"), ZipFile(path) as archive:
+        if any(m.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for m in archive.infolist()):
+            # Python cannot bound how much the other methods expand at one step.
+            raise InputError("The archive uses an unusual compression. Unpack it first.")
+        return {member.filename: member.file_size for member in archive.infolist()}
+
+
 def _binary_format(path: Path) -> FileFormat | None:
-    opening = _opening(path)
+    opening = opening_of(path)
     refuse_foreign_bytes(opening)
     if opening.startswith(b"\x93NUMPY"):
         return "npy"
     if opening.startswith(b"PAR1\x15"):
         return "parquet"
-    members = archives.zip_members(path) if opening.startswith(archives.ZIP) else []
+    members = zipped_sizes(path)
     if "mimetype" in members:
         raise InputError("The file is an OpenDocument file. Save it as .xlsx or CSV.")
     if "word/document.xml" in members:

@@ -50,10 +50,7 @@ def read_excel(
     characters = sum(len(cell) for _, cells in rows for cell in cells if isinstance(cell, str))
     check_expansion(characters, stored)
     grid = find_grid(iter(rows), options.header, is_name, notes, in_sheet=True)
-    remedy = "Give that column a header, or set `header`."
-    return Source(
-        lambda: grid.chunks(iter(rows), notes, remedy), notes, grid.unnamed, rough_rows=len(rows)
-    )
+    return grid.source(lambda: iter(rows), notes, len(rows))
 
 
 def _choose_sheet(book: Workbook, wanted: str | None, notes: Notes) -> Sheet:

@@ -1,7 +1,7 @@
 """Rows of cells, from a CSV file or a sheet, as a table with named columns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -20,13 +20,15 @@ from sparseband.tables.formats.header import (
     find_start,
     further_header_rows,
 )
-from sparseband.tables.formats.source import CHUNK_BYTES, EMPTY, Chunk, Notes, is_full
+from sparseband.tables.formats.source import CHUNK_BYTES, EMPTY, Chunk, Notes, Source, is_full
 from sparseband.tables.formats.wide_lines import Line
 from sparseband.tables.formulas import unescape_formula
 from sparseband.tables.limits import check_density, check_shape
 from sparseband.tables.names import clean_name, distinct_names, is_own
 
 _PREVIEW_ROWS = 200
+_LONG_LINE = "Quote each cell that holds the delimiter, or set `delimiter`, `quotes` or `header`."
+_LONG_ROW = "Give that column a header, or set `header`."
 _FENCE = "```"  # closes a table that was copied out of Markdown
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
@@ -50,7 +52,10 @@ class Grid:
     def is_export(self) -> bool:
         return any(map(is_own, self.names))
 
-    def chunks(self, rows: Iterator[Row], notes: Notes, too_wide_remedy: str) -> Iterator[Chunk]:
+    def source(self, rows: Callable[[], Iterator[Row]], notes: Notes, rough_rows: int) -> Source:
+        return Source(lambda: self._chunks(rows(), notes), notes, self.unnamed, False, rough_rows)
+
+    def _chunks(self, rows: Iterator[Row], notes: Notes) -> Iterator[Chunk]:
         width = len(self.names)
         numbers: list[int] = []
         table: list[Sequence[Any]] = []
@@ -68,7 +73,8 @@ class Grid:
             if len(cells) > width and extent(cells) > width:
                 raise InputError(
                     f"{self.unit} {number} has {extent(cells)} cells, but the table has {width}"
-                    f" columns; the last is {shown(cells[extent(cells) - 1])}. {too_wide_remedy}"
+                    f" columns; the last is {shown(cells[extent(cells) - 1])}. "
+                    + (_LONG_ROW if self.in_sheet else _LONG_LINE)
                 )
             if len(cells) < width and not self.in_sheet:
                 short.append(number)

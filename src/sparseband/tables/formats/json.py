@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import count, islice, repeat
 from typing import Any
 
 from sparseband.errors import InputError
@@ -12,12 +12,16 @@ from sparseband.tables.cells.convert import flatten
 from sparseband.tables.cells.values import as_text, shown
 from sparseband.tables.formats.csl import csl_row, is_csl
 from sparseband.tables.formats.json_values import list_items, parse
-from sparseband.tables.formats.source import Chunk, Notes, Source, is_full
+from sparseband.tables.formats.source import (
+    Notes,
+    Record,
+    Source,
+    chunks_of_records,
+)
 from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.limits import (
     JSON_BYTES,
     JSON_VALUES,
-    check_density,
     check_limit,
     check_shape,
 )
@@ -31,40 +35,37 @@ _USE_LINES = "Save it as JSON Lines, which is read a row at a time."
 
 def read_json(text: TextFile, notes: Notes) -> Source:
     if is_list(text):
-
-        def rows() -> Iterator[tuple[int, Any, int]]:
-            return ((n, *item) for n, item in enumerate(list_items(text.blocks()), 1))
-
-        objects = sum(block.count("{") for block in text.blocks())
-        if is_csl(item for _, item, _ in islice(rows(), _FIRST_ITEMS)):
-            return Source(
-                lambda: _chunks(((n, csl_row(item), size) for n, item, size in rows()), "Row"),
-                notes,
-                OPTIONAL_COLUMNS,
-            )
-        return Source(lambda: _chunks(rows(), "Row"), notes, rough_rows=objects)
+        return _read_list(text, notes)
     check_limit(text.path.stat().st_size, JSON_BYTES, "A JSON file's size in bytes", _USE_LINES)
     content = "".join(text.blocks())
     values = sum(map(content.count, ",[{"))
     check_limit(values, JSON_VALUES, "The number of values in a JSON file", _USE_LINES)
     records = _records(parse(content, 1), notes)
     size = len(content) // max(1, len(records))
-    return Source(
-        lambda: _chunks(((n, record, size) for n, record in enumerate(records, 1)), "Row"),
-        notes,
-        rough_rows=len(records),
+    return _source(
+        lambda: zip(count(1), records, repeat(size)), "Row", notes, rough_rows=len(records)
     )
 
 
-def read_json_lines(text: TextFile, notes: Notes) -> Source:
-    lines = text.count_lines()
+def _read_list(text: TextFile, notes: Notes) -> Source:
+    are_references = is_csl(item for item, _ in islice(list_items(text.blocks()), _FIRST_ITEMS))
 
-    def records() -> Iterator[tuple[int, Any, int]]:
+    def records() -> Iterator[Record]:
+        for number, (item, size) in enumerate(list_items(text.blocks()), 1):
+            yield number, csl_row(item) if are_references else item, size
+
+    if are_references:
+        return _source(records, "Row", notes, unnamed=OPTIONAL_COLUMNS)
+    return _source(records, "Row", notes, rough_rows=sum(b.count("{") for b in text.blocks()))
+
+
+def read_json_lines(text: TextFile, notes: Notes) -> Source:
+    def records() -> Iterator[Record]:
         for number, line in enumerate(text.lines(), 1):
             if line := line.lstrip("\ufeff").strip():  # files joined end to end keep their marks
                 yield number, parse(line, number), len(line)
 
-    return Source(lambda: _chunks(records(), "Line"), notes, rough_rows=lines)
+    return _source(records, "Line", notes, rough_rows=text.count_lines())
 
 
 def is_list(text: TextFile) -> bool:
@@ -130,24 +131,16 @@ def _keyed(document: dict[str, dict[str, Any]]) -> list[Any]:
     return list(rows.values())
 
 
-def _chunks(records: Iterable[tuple[int, Any, int]], unit: str) -> Iterator[Chunk]:
-    rows: list[dict[str, Any]] = []
-    numbers: list[int] = []
-    keys: dict[str, Any] = {}
-    names = _Names()
-    size = given = 0
-    for count, (number, record, length) in enumerate(records, 1):
-        flat = _flat(record, f"{unit} {number}")
-        rows.append(dict(zip(names.of(tuple(flat)), flat.values(), strict=True)))
-        numbers.append(number)
-        keys |= rows[-1]
-        size, given = size + length, given + len(flat)
-        if is_full(len(rows), len(keys), size):
-            check_density(count * len(keys), given)
-            yield _chunk(rows, keys, numbers, unit)
-            rows, numbers, size = [], [], 0
-    if rows:
-        yield _chunk(rows, keys, numbers, unit)
+def _source(
+    records: Callable[[], Iterable[Record]], unit: str, notes: Notes, **rest: Any
+) -> Source:
+    def rows() -> Iterator[Record]:
+        names = _Names()
+        for number, record, size in records():
+            flat = _flat(record, f"{unit} {number}")
+            yield number, dict(zip(names.of(tuple(flat)), flat.values(), strict=True)), size
+
+    return Source(lambda: chunks_of_records(rows(), unit), notes, **rest)
 
 
 def _flat(record: Any, place: str) -> dict[str, Any]:
@@ -175,8 +168,3 @@ class _Names:
             self._spellings.setdefault(key, name) if uses[key := name_key(name)] == 1 else name
             for name in names
         ]
-
-
-def _chunk(rows: list[dict[str, Any]], keys: Iterable[str], numbers: list[int], unit: str) -> Chunk:
-    check_shape(len(rows), len(list(keys)))
-    return Chunk({key: [row.get(key) for row in rows] for key in keys}, numbers, unit)

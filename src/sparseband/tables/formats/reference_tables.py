@@ -1,13 +1,12 @@
 """Tables of references from different databases, under one set of names."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from sparseband.tables.cells.values import as_text
-from sparseband.tables.formats.source import Chunk, Source
+from sparseband.tables.formats.source import Chunk
 from sparseband.tables.names import NameIndex, is_own, name_key
 from sparseband.tables.references.decisions import MARK, take_decisions
 from sparseband.tables.references.ris import COLUMN_TAGS, as_lines
@@ -17,28 +16,10 @@ from sparseband.tables.references.table_rows import items_in, tags_of
 OUR_NAMES = {part: part for part in COLUMN_TAGS}
 
 
-def with_decisions_apart(source: Source) -> Source:
-    """Our decisions get their own columns back, which are neither shown nor learned."""
-
-    def chunks() -> Iterator[Chunk]:
-        for chunk in source.chunks():
-            yield _decisions_apart(chunk) if _are_references(tuple(chunk.names)) else chunk
-
-    return replace(source, chunks=chunks)
-
-
-def named_as(source: Source, wanted: Mapping[str, str], *, with_record: bool) -> Source:
-    """`wanted` gives the part that each name should hold. Other tables pass through."""
-
-    def chunks() -> Iterator[Chunk]:
-        for chunk in source.chunks():
-            is_references = _are_references(tuple(chunk.names))
-            yield rename_parts(chunk, wanted, with_record=with_record) if is_references else chunk
-
-    return replace(source, chunks=chunks)
-
-
 def rename_parts(chunk: Chunk, wanted: Mapping[str, str], *, with_record: bool) -> Chunk:
+    """`wanted` gives the part that each name should hold. Other tables pass through."""
+    if not _are_references(tuple(chunk.names)):
+        return chunk
     parts = named_parts(chunk.names)
     columns = dict(chunk.columns)
     if with_record and RECORD not in columns:
@@ -89,7 +70,10 @@ def _records(chunk: Chunk, parts: Mapping[str, str]) -> list[str]:
     return ["\n".join(as_lines(tags_of(row, parts))) for row in filled]
 
 
-def _decisions_apart(chunk: Chunk) -> Chunk:
+def decisions_apart(chunk: Chunk) -> Chunk:
+    """Our decisions get their own columns back, which are neither shown nor learned."""
+    if not _are_references(tuple(chunk.names)):
+        return chunk
     marked = defaultdict[int, dict[str, list[str]]](dict)
     for name, cells in chunk.columns.items():
         if isinstance(cells, list) and not is_own(name):

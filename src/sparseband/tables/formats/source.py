@@ -2,16 +2,16 @@
 
 import errno
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from sparseband.errors import InputError
 from sparseband.tables.cells.number_block import NumberCells
-from sparseband.tables.limits import MIB
+from sparseband.tables.limits import MIB, check_density, check_shape
 from sparseband.tables.schema import ColumnKind
 
 EMPTY = "The file is empty: it has no rows."
@@ -19,6 +19,8 @@ EMPTY = "The file is empty: it has no rows."
 CHUNK_ROWS = 10_000
 CHUNK_CELLS = 600_000
 CHUNK_BYTES = 4 * MIB
+
+Record: TypeAlias = tuple[int, Any, int]  # where a row is in the file, the row, and its size
 
 
 class Chunk:
@@ -94,9 +96,37 @@ class Source:
     categorical: frozenset[str] = frozenset()  # columns that the file declares to be categories
     kinds: dict[str, ColumnKind] = field(default_factory=dict)  # those that a folder settles
 
+    def mapped(self, change: Callable[[Chunk], Chunk]) -> "Source":
+        """A chunk that is left with no rows is passed over."""
+        return replace(self, chunks=lambda: filter(len, map(change, self.chunks())))
+
 
 def is_full(rows: int, columns: int, size: int) -> bool:
     return rows >= CHUNK_ROWS or rows * columns >= CHUNK_CELLS or size >= CHUNK_BYTES
+
+
+def chunks_of_records(records: Iterable[Record], unit: str) -> Iterator[Chunk]:
+    """A record may leave columns out."""
+    rows: list[dict[str, Any]] = []
+    numbers: list[int] = []
+    names: dict[str, Any] = {}
+    size = given = 0
+
+    def chunk() -> Chunk:
+        check_shape(len(rows), len(names))
+        return Chunk({name: [row.get(name) for row in rows] for name in names}, numbers, unit)
+
+    for count, (number, row, length) in enumerate(records, 1):
+        rows.append(row)
+        numbers.append(number)
+        names |= row
+        size, given = size + length, given + len(row)
+        if is_full(len(rows), len(names), size):
+            check_density(count * len(names), given)
+            yield chunk()
+            rows, numbers, size = [], [], 0
+    if rows:
+        yield chunk()
 
 
 @contextmanager

@@ -9,10 +9,16 @@ from rispy import RisParser, WokParser
 
 from sparseband.errors import InputError, NoRowsError
 from sparseband.tables.formats.ris_records import NO_END, check_record, ris_records
-from sparseband.tables.formats.source import EMPTY, Chunk, Notes, Source, is_full, unreadable_as
+from sparseband.tables.formats.source import (
+    EMPTY,
+    Chunk,
+    Notes,
+    Source,
+    chunks_of_records,
+    unreadable_as,
+)
 from sparseband.tables.formats.text_file import TextFile
 from sparseband.tables.references.ris import (
-    COLUMN_TAGS,
     OPTIONAL_COLUMNS,
     as_lines,
     as_row,
@@ -100,28 +106,17 @@ def references_source(
     text: TextFile, records: Callable[[], Iterable[Record]], format: str, notes: Notes
 ) -> Source:
     def chunks() -> Iterator[Chunk]:
-        some: list[Record] = []
-        size = 0
+        sized = ((n, row, sum(map(len, filter(None, row.values())))) for n, row in records())
+        chunk = None
         with unreadable_as(format):
-            for record in records():
-                if is_full(len(some), len(COLUMN_TAGS), size):
-                    yield _chunk(some)
-                    some, size = [], 0
-                some.append(record)
-                size += sum(map(len, filter(None, record[1].values())))
-        if not some and all(map(_NO_RECORD.fullmatch, text.lines())):
+            for chunk in chunks_of_records(sized, "Line"):
+                yield chunk
+        if chunk is None and all(map(_NO_RECORD.fullmatch, text.lines())):
             raise NoRowsError(EMPTY)
-        if not some:
+        if chunk is None:
             raise InputError(f"The file holds no reference in {format}. Check it, or set `format`.")
-        yield _chunk(some)
 
     return Source(chunks, notes, unnamed=OPTIONAL_COLUMNS)
-
-
-def _chunk(records: list[Record]) -> Chunk:
-    numbers, rows = zip(*records, strict=True)
-    names = dict.fromkeys(name for row in rows for name in row)
-    return Chunk({name: [row.get(name) for row in rows] for name in names}, numbers, "Line")
 
 
 def _split(
