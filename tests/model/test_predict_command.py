@@ -5,6 +5,7 @@ import socket
 import sys
 from datetime import datetime
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +16,9 @@ from typer.testing import CliRunner
 
 from sparseband.cli.predict import predict
 from sparseband.errors import InputError
+from sparseband.learner.tags.tagger import Tagger
 from sparseband.model import partitions
+from sparseband.model.tags.tag_model import TagModel
 from tests.features.rows import mixed_records
 from tests.model.models import make_model, many_class_model
 
@@ -128,6 +131,19 @@ def test_a_folder_from_spark_shows_spark_the_predictions_and_its_own_timestamps(
     assert {field["type"] for field in listed[len(theirs) :]} == {"string", "double"}
     assert scored["until"].type == pa.timestamp("us")  # Spark reads no nanoseconds
     assert scored["until"][0].as_py() == end_of_time
+
+
+def test_spark_is_told_of_tags_as_its_own_type_of_list(model, tmp_path):
+    ones, key = np.ones(1), b"org.apache.spark.sql.parquet.row.metadata"
+    tagger = Tagger((model.decision,), ones, ones, ones, ones, np.zeros((0, 2, 1)))
+    TagModel(model.featurizer, tagger, ["wet"], {}).save("tags")
+    table = pa.Table.from_pylist(RECORDS, metadata={key: '{"type": "struct", "fields": []}'})
+    (tmp_path / "spark").mkdir()
+    pq.write_table(table, "spark/0.parquet")
+    run("tags", "spark", "-o", "scored")
+
+    prediction, *_ = json.loads(pq.read_metadata("scored/0.parquet").metadata[key])["fields"]
+    assert prediction["type"] == {"type": "array", "elementType": "string", "containsNull": True}
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,8 @@ import numpy as np
 
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
-from sparseband.features.encoder import Feature, Floats
+from sparseband.features.encoder import Feature, Floats, PretrainedEncoder, thin
 from sparseband.features.model_recipe import Instructions, Recipe, read_instructions
-from sparseband.features.pretrained import PretrainedEncoder
-from sparseband.features.sample import thin
 from sparseband.features.sentence_model import SentenceModel, open_sentence_model
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch

@@ -16,7 +16,7 @@ from sparseband.errors import InputError
 from sparseband.features.categories import CategoryEncoder, fit_category
 from sparseband.features.dates import DatePart
 from sparseband.features.embeddings import EmbeddingEncoder, embedding_warnings, fit_embedding
-from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
+from sparseband.features.encoder import Encoder, Feature, Floats, Packed, require
 from sparseband.features.landmarks import LandmarkEncoder, fit_landmarks
 from sparseband.features.numbers import NumberEncoder, fit_numbers
 from sparseband.features.pictures import PictureEncoder
@@ -34,7 +34,6 @@ _SAMPLE_CELLS = 3_000_000
 _FEW_ROWS = 200  # in more, rows that share nothing are unlikely to start to
 MARK = 0.5  # of a category or an empty cell, which then spreads at most as a number does
 MOST_DENSE_CATEGORIES = 256
-_FORMAT = Format("sparseband featurizer", 1)
 
 AnyEncoder = (
     VectorEncoder
@@ -47,7 +46,9 @@ AnyEncoder = (
 )
 
 
-class Featurizer(Stored):
+class Featurizer(Packed):
+    FORMAT = Format("sparseband featurizer", 1)
+
     columns: list[Column]  # those that rows must bring
     encoders: list[Annotated[AnyEncoder, Field(discriminator="type")]]
     spread: Floats  # each feature's standard deviation over the sample
@@ -145,13 +146,13 @@ class Featurizer(Stored):
         for encoder, span in self.spans:
             if isinstance(encoder, LandmarkEncoder):  # these stay while any of their columns does
                 stays[span] = not columns >= set(encoder.reads())
-        return type(self)(
-            columns=[column for column in self.columns if column.name not in columns],
-            encoders=encoders,
-            spread=self.spread[stays],
-            warnings=self.warnings,
-            discreet=self.discreet,
-        )
+        return self.with_encoders(encoders, self.spread[stays])
+
+    def with_encoders(self, encoders: Sequence[Encoder], spread: Floats) -> Self:
+        """It keeps the columns that they read."""
+        read = _read_by(encoders)
+        columns = [column for column in self.columns if column.name in read]
+        return self.replace(columns=columns, encoders=encoders, spread=spread)
 
     @cached_property
     def feature_columns(self) -> list[str]:
@@ -173,20 +174,7 @@ class Featurizer(Stored):
             else each
             for each in self.encoders
         ]
-        return type(self)(
-            columns=self.columns,
-            encoders=encoders,
-            spread=self.spread,
-            warnings=self.warnings,
-            discreet=self.discreet,
-        )
-
-    def to_bytes(self) -> bytes:
-        return _FORMAT.pack(self.model_dump())
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        return _FORMAT.unpack(data, cls.model_validate, "The stored featurizer")
+        return self.replace(encoders=encoders)
 
 
 def featurize_texts(

@@ -66,7 +66,7 @@ class LandmarkEncoder(Encoder):
         kept = [name not in columns for name in self.reads()]
         if not (any(kept) and (numbers := self.numbers.without(columns))):
             return None
-        return type(self)(numbers=numbers, points=self.points[:, kept], height=self.height)
+        return self.replace(numbers=numbers, points=self.points[:, kept])
 
     def feature(self, kind: GroupKind, index: int) -> Feature:
         """Named by the columns in which it lies furthest from the middle."""
@@ -97,4 +97,4 @@ def fit_landmarks(numbers: NumberEncoder, sample: Batch) -> LandmarkEncoder | No
         return None
     unscaled = LandmarkEncoder(numbers=numbers, points=points, height=1)
     height = np.linalg.norm(rows.std(axis=0)) / np.linalg.norm(unscaled.spread(sample))
-    return LandmarkEncoder(numbers=numbers, points=points, height=float(height))
+    return unscaled.replace(height=float(height))

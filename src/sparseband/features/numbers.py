@@ -95,18 +95,19 @@ class NumberEncoder(Encoder):
         kept = [place for place, name in enumerate(self.columns) if name not in columns]
         places = {old: new for new, old in enumerate(kept)}
         tables = [row for row, place in enumerate(self.ranked) if place in places]
-        fields = {
-            "columns": [self.columns[place] for place in kept],
-            "dates": [name for name in self.dates if name not in columns],
-            "centres": self.centres[kept],
-            "units": self.units[kept],
-            "valued": [places[place] for place in self.valued if place in places],
-            "ranked": [places[place] for place in self.ranked if place in places],
-            "marked": [places[place] for place in self.marked if place in places],
-            "knots": self.knots[tables],
-            "levels": self.levels[tables],
-        }
-        return self.model_copy(update=fields) if kept else None
+        if not kept:
+            return None
+        return self.replace(
+            columns=[self.columns[place] for place in kept],
+            dates=[name for name in self.dates if name not in columns],
+            centres=self.centres[kept],
+            units=self.units[kept],
+            valued=[places[place] for place in self.valued if place in places],
+            ranked=[places[place] for place in self.ranked if place in places],
+            marked=[places[place] for place in self.marked if place in places],
+            knots=self.knots[tables],
+            levels=self.levels[tables],
+        )
 
     def feature(self, kind: GroupKind, index: int) -> Feature:
         if kind == "value":
@@ -134,7 +135,7 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
     cells, varies, has_gaps = cells[kept], varies[kept], has_gaps[kept]
 
     # The median as centre keeps a column of mostly zeros sparse, and stands in for empty cells.
-    centres = _medians(cells)
+    centres = np.nanmedian(cells, axis=1) + 0  # adding turns -0 into 0
     reach = np.where(varies, np.nanmax(np.abs(cells - centres[:, None]), axis=1), 1.0)
     spreads = reach * np.nanstd((cells - centres[:, None]) / reach[:, None], axis=1)
     units = np.where(varies, spreads / SPREAD, 1.0)
@@ -169,15 +170,6 @@ def _read(batch: Batch, columns: Sequence[str], dates: Sequence[str]) -> NDArray
     cells = np.array([given[name] for name in columns], dtype=np.float64)
     cells[np.isinf(cells)] = np.nan
     return cells.clip(-_LARGEST_CELL, _LARGEST_CELL, out=cells)
-
-
-def _medians(cells: Floats) -> Floats:
-    """Of each row, but for its NaNs. `np.nanmedian` takes long rows one at a time."""
-    ordered, counts = np.sort(cells, axis=1), (~np.isnan(cells)).sum(axis=1)
-    rows = np.arange(len(cells))
-    return np.asarray(
-        (ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2 + 0
-    )  # no -0
 
 
 def _scale(cells: Floats, centres: Floats, units: Floats) -> Floats:

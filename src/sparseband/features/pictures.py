@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from sparseband.arrays import Matrix
 from sparseband.errors import InputError
-from sparseband.features.encoder import Feature
+from sparseband.features.encoder import Feature, PretrainedEncoder
 from sparseband.features.picture_model import PictureModel, open_picture_model
-from sparseband.features.pretrained import PretrainedEncoder
 from sparseband.learner.pool import GroupKind
 from sparseband.tables.batch import Batch
 from sparseband.tables.cells.files import FileCell

@@ -45,10 +45,8 @@ def refit_featurizer(old: Featurizer, columns: Sequence[Column], sample: Batch) 
     new = fit_featurizer(columns, sample, pictures=old.pictures)
     texts = [each for each in old.embedders if each not in old.pictures]
     read = {column.name for column in new.columns} | {each.column for each in texts}
-    return Featurizer(
+    return new.replace(
         columns=[column for column in columns if column.name in read],
         encoders=[*new.encoders, *texts],
         spread=np.concatenate([new.spread, *(each.spread(sample) for each in texts)]),
-        warnings=new.warnings,
-        discreet=True,
     )

@@ -12,7 +12,7 @@ from pydantic import PositiveInt, model_validator
 from scipy.sparse import csr_array
 
 from sparseband.arrays import Indices, Matrix
-from sparseband.features.encoder import Encoder, Feature, Floats, Stored, require
+from sparseband.features.encoder import Encoder, Feature, Floats, Stored, deviations, require, thin
 from sparseband.features.ngrams import GramIndex, blur_digits, common_grams
 from sparseband.features.privacy import (
     FEWEST_ROWS,
@@ -20,11 +20,9 @@ from sparseband.features.privacy import (
     without_addresses,
     without_long_numbers,
 )
-from sparseband.features.sample import deviations, thin
 from sparseband.features.tokens import (
     Counts,
     Tokens,
-    count_every_word,
     count_words,
     discover_words,
     tokenize,
@@ -114,7 +112,7 @@ class TextEncoder(Encoder):
 
     def encode_and_count(self, batch: Batch) -> tuple[list[Matrix], WordCounts]:
         tokens = tokenize(_read(batch.cells[self.column], self.most_characters))
-        token_words, sizes = count_every_word(tokens.distinct, self.words.places)
+        token_words, sizes = count_words(tokens.distinct, self.words.places)
         every = tokens.counts()
         known = every @ token_words
         known.sort_indices()
@@ -128,12 +126,8 @@ class TextEncoder(Encoder):
 
     def only_words(self, places: Indices) -> Self:
         """An encoder of these words alone. Only whether a feature is above zero is kept."""
-        return type(self)(
-            **self.model_dump(exclude={"words", "grams", "topics"}),
-            words=_unweighted([self.words.terms[place] for place in places]),
-            grams=_unweighted([]),
-            topics=no_topics(),
-        )
+        words = _unweighted([self.words.terms[place] for place in places])
+        return self.replace(words=words, grams=_unweighted([]), topics=no_topics())
 
     def credit_words(self, batch: Batch, shares: csr_array) -> list[dict[str, float]]:
         """Pass each feature's share of a score back to the words of the text that gave rise to it.
@@ -143,7 +137,7 @@ class TextEncoder(Encoder):
         """
         tokens = tokenize(_read(batch.cells[self.column], self.most_characters))
         every, leading = tokens.counts(), tokens.counts(self.gram_tokens)
-        token_words = count_words(tokens.distinct, self.words.places)
+        token_words, _ = count_words(tokens.distinct, self.words.places)
         token_grams = self._gram_index.count(tokens.distinct)
         grams_end = len(self.words.terms) + len(self.grams.terms)
         on_words = shares[:, : len(self.words.terms)] + self.topics.credit(
@@ -197,7 +191,8 @@ def _fit_text(
     column: str, sample: Batch, prefix: str, most_words: int, *, words_only: bool
 ) -> TextEncoder | None:
     texts = _distinct_texts(_thin(sample, column).cells[column])
-    words, weighted_words = _fit_words(texts, most_words)
+    seen, counts = _count_words(texts)
+    words, kept = _choose(seen, counts, most_words)
     grams = _unweighted([]) if words_only else _fit_grams(tokenize(texts))
     if not words.terms and not grams.terms:
         return None
@@ -208,7 +203,7 @@ def _fit_text(
         gram_tokens=GRAM_TOKENS,
         words=words,
         grams=grams,
-        topics=no_topics() if words_only else fit_topics(weighted_words, words.terms),
+        topics=no_topics() if words_only else fit_topics(words.weigh(counts[:, kept]), words.terms),
     )
 
 
@@ -286,12 +281,6 @@ def _count_words(texts: Sequence[str]) -> tuple[list[str], Counts]:
     tokens = tokenize(map(without_long_numbers, texts))  # n-grams keep their shape
     seen, token_words = discover_words(tokens.distinct)
     return seen, tokens.counts() @ token_words
-
-
-def _fit_words(texts: Sequence[str], most: int) -> tuple[Vocabulary, Counts]:
-    seen, counts = _count_words(texts)
-    vocabulary, kept = _choose(seen, counts, most)
-    return vocabulary, vocabulary.weigh(counts[:, kept])
 
 
 def _fit_grams(tokens: Tokens) -> Vocabulary:

@@ -76,15 +76,10 @@ def tokenize(texts: Iterable[str]) -> Tokens:
     return Tokens(distinct, np.asarray(places, np.int32), np.asarray(starts, np.int32))
 
 
-def count_words(tokens: Iterable[str], vocabulary: Mapping[str, int]) -> Counts:
-    """Tokens × vocabulary. Other words are left out."""
-    return count_every_word(tokens, vocabulary)[0]
-
-
-def count_every_word(
+def count_words(
     tokens: Iterable[str], vocabulary: Mapping[str, int]
 ) -> tuple[Counts, NDArray[np.float32]]:
-    """The same, and how many words each token has in all."""
+    """Tokens × vocabulary, and how many words each token has in all, known or not."""
     words, starts = _words_in(tokens)
     places = np.fromiter(map(vocabulary.get, words, repeat(-1)), np.int32, len(words))
     known = places >= 0

@@ -19,7 +19,7 @@ from sparseband.features.encoded import blank_row, encode
 from sparseband.features.encoder import require
 from sparseband.features.featurizer import Featurizer
 from sparseband.learner.calibration import Calibration
-from sparseband.learner.decision import Decision, Multiclass
+from sparseband.learner.decision import Decision, Multiclass, scorers_of
 from sparseband.model.attribution import rows_at_once
 from sparseband.model.decision_rule import (
     NO_NOVELTY,
@@ -36,6 +36,9 @@ from sparseband.model.explanation import Explanation, explain_rows
 from sparseband.model.guesses import Weighing
 from sparseband.model.novelty.detector import Detector
 from sparseband.model.rows import as_batch
+from sparseband.model.sql import write_query
+from sparseband.model.sql.classes import Outputs, judged
+from sparseband.model.sql.steps import Steps
 from sparseband.model.storage import (
     calibration_from_document,
     check_decision,
@@ -128,15 +131,14 @@ class Model:
         pinned with.
         """
         rule = Rule(threshold, positive, min_confidence, max_novelty)
-        judged = self.judge_batch(as_batch(rows, self.featurizer.columns, self.guess_columns), rule)
-        return np.fromiter(judged.answers, object)
+        return np.fromiter(self.judge_batch(self._batch_of(rows), rule).answers, object)
 
     def predict_proba(self, rows: Any) -> Probabilities:
         """Each row's probability of each of `classes_`."""
         if self.calibration is None:
             raise InputError(NO_PROBABILITIES)
-        batch = as_batch(rows, self.featurizer.columns, self.guess_columns)
-        own, weigh = self.calibration.probabilities(self.score_batch(batch)), self.weigher(batch)
+        batch = self._batch_of(rows)
+        own, weigh = self.calibration.probabilities(self.score_batch(batch)), self._weigher(batch)
         return weigh(own) if weigh else own
 
     def novelty(self, rows: Any) -> Vector:
@@ -178,13 +180,17 @@ class Model:
         """A query, for "postgresql" or "sqlite", that gives the table's rows with predictions."""
         rule = Rule(threshold, positive, min_confidence, max_novelty).over(self.rule)
         guessed = [] if ignore_guesses else self.guess_columns
-        return self._query(rule, guessed, dialect=dialect, table=table, schema=schema)
+        last_step = partial(self._last_sql_step, rule)
+        return write_query(
+            self.featurizer, self.decision, last_step, guessed, dialect, table, schema
+        )
 
-    def _query(self, rule: Rule, guess_columns: Sequence[str], **place: Any) -> str:
-        from sparseband.model.sql import write_query
+    def _last_sql_step(self, rule: Rule, steps: Steps, scores: str) -> Outputs:
+        scored = scorers_of(self.decision).keys()
+        return judged(steps, scores, scored, self.classes_.tolist(), self.calibration, rule)
 
-        model = self.featurizer, self.decision, self.classes_.tolist(), self.calibration
-        return write_query(*model, rule, guess_columns, **place)
+    def _batch_of(self, rows: Any) -> Batch:
+        return as_batch(rows, self.featurizer.columns, self.guess_columns)
 
     def score_batch(self, batch: Batch) -> Scores:
         parts = batch.split(_SCORED_AT_ONCE)
@@ -204,9 +210,8 @@ class Model:
 
     def judge_batch(self, batch: Batch, rule: Rule, answers: Indices | None = None) -> Judgements:
         """`answers` are those of the programs that it weighs, of shape (rows, programs)."""
-        return self.judge_scores(
-            *self.score_with_novelty(batch), rule.over(self.rule), batch, answers
-        )
+        scores, novelty = self.score_with_novelty(batch)
+        return self.judge_scores(scores, novelty, rule.over(self.rule), batch, answers)
 
     def judge_scores(
         self,
@@ -217,10 +222,10 @@ class Model:
         answers: Any = None,
     ) -> Judgements:
         """`guessed` are the rows, if their guesses are to count."""
-        weigh = None if guessed is None else self.weigher(guessed, answers)
+        weigh = None if guessed is None else self._weigher(guessed, answers)
         return judge(scores, self.classes_.tolist(), self.calibration, rule, weigh, novelty)
 
-    def weigher(self, batch: Batch, answers: Indices | None = None) -> Weigh | None:
+    def _weigher(self, batch: Batch, answers: Indices | None = None) -> Weigh | None:
         if self.weighing is None:
             return None
         guesses = self.weighing.columns.read(batch)
@@ -230,9 +235,12 @@ class Model:
     def explain_batch(self, batch: Batch, top: int) -> list[Explanation]:
         if top < 0:
             raise InputError(f"The number of features to list cannot be negative, as {top} is.")
-        model = self.featurizer, self.decision, self.classes_.tolist(), self.effects
         parts = batch.split(min(rows_at_once(self.decision), _EXPLAINED_AT_ONCE))
-        return [explained for part in parts for explained in explain_rows(*model, part, top)]
+        return [explained for part in parts for explained in self._explain(part, top)]
+
+    def _explain(self, batch: Batch, top: int) -> Sequence[Explanation]:
+        classes = self.classes_.tolist()
+        return explain_rows(self.featurizer, self.decision, classes, self.effects, batch, top)
 
     def save(self, path: str | PathLike[str]) -> None:
         Path(path).write_bytes(self.to_bytes())

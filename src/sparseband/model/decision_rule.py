@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparseband.arrays import Probabilities, Scores, Vector
 from sparseband.errors import InputError
@@ -48,6 +49,14 @@ class Rule:
     def for_all_rows(self) -> "Rule":
         return Rule(self.threshold, self.positive)
 
+    def is_usual(self, novelty: Vector | None) -> NDArray[np.bool_] | bool:
+        """Whether each row is within `max_novelty`."""
+        if self.max_novelty in (None, 1):
+            return True
+        if novelty is None:
+            raise InputError(NO_NOVELTY)
+        return novelty <= (self.max_novelty or 0)
+
     def over(self, served: "Rule") -> "Rule":
         """What it leaves unsaid is as the model is served."""
         line = served if self.threshold is None else self
@@ -87,9 +96,7 @@ def judge(
 ) -> Judgements:
     """`classes` names each class number. Classes that have been merged share a name."""
     names = list(dict.fromkeys(classes))
-    chosen, shown = classify(scores), _shown(scores, classes)
-    if rule.max_novelty not in (None, 1) and novelty is None:
-        raise InputError(NO_NOVELTY)
+    chosen, shown, is_usual = classify(scores), _shown(scores, classes), rule.is_usual(novelty)
     if calibration is None:
         if rule != Rule():
             raise InputError(NO_PROBABILITIES)
@@ -112,9 +119,7 @@ def judge(
     labels: list[str | None] = [*called]
     if rule.routes:
         sure = probabilities[np.arange(len(chosen)), chosen] >= (rule.min_confidence or 0)
-        sure &= np.array([name != NONE_OF_THESE for name in names])[chosen]
-        if novelty is not None and rule.max_novelty is not None:
-            sure &= novelty <= rule.max_novelty
+        sure &= np.array([name != NONE_OF_THESE for name in names])[chosen] & is_usual
         labels = [label if kept else None for label, kept in zip(labels, sure, strict=True)]
     by_class = {name: probabilities[:, n] for n, name in enumerate(names)}
     return Judgements(labels, shown, by_class, called, novelty)

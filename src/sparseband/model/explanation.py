@@ -22,19 +22,11 @@ from sparseband.learner.decision import (
 from sparseband.model.attribution import feature_shares
 from sparseband.model.decision_rule import has_two_classes
 from sparseband.model.effects import Effect
-from sparseband.model.reasons import list_reasons
+from sparseband.model.reasons import Contribution, list_reasons
 from sparseband.tables.batch import Batch
 
 REST = "everything else"
 BASELINE = "baseline"  # what a kernel adds to the intercept for every row alike
-
-
-@dataclass(frozen=True)
-class Contribution:
-    name: str
-    column: str | None  # None for BASELINE, and for REST, which sums up all that is not listed
-    contribution: float
-    text: str | None = None  # the word or characters that matched, in lower case
 
 
 @dataclass(frozen=True)
@@ -93,7 +85,7 @@ def explain_rows(
                 float(intercepts[row]),
                 _completed(largest, baseline, float(values[order[top:]].sum())),
                 classes[against[row]] if many else None,
-                _completed([Contribution(*reason) for reason in reasons[:top]], baseline, rest),
+                _completed(reasons[:top], baseline, rest),
             )
         )
     return explained

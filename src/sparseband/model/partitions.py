@@ -23,11 +23,17 @@ from sparseband.tables.batch import Batch
 from sparseband.tables.cells.convert import Reading, convert
 from sparseband.tables.formats.parquet import columns_of, named_range_index, open_parquet
 from sparseband.tables.names import NameIndex, listed
-from sparseband.tables.schema import Column, ListColumn
+from sparseband.tables.schema import Column
+from sparseband.tables.writing import arrow_type
 
 CONNECT_SECONDS = 10
 _BATCH_ROWS = 4096
 _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+_SPARK_TYPES = {
+    pa.string(): "string",
+    pa.float64(): "double",
+    pa.list_(pa.string()): {"type": "array", "elementType": "string", "containsNull": True},
+}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -54,14 +60,8 @@ def score_data_set(
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
     draft.mkdir()
     try:
-        job = _Job(
-            type(predictor.model),
-            predictor.model.to_bytes(),
-            source,
-            draft,
-            predictor.rule,
-            predictor.explain,
-        )
+        model = predictor.model
+        job = _Job(type(model), model.to_bytes(), source, draft, predictor.rule, predictor.explain)
         if scheduler is None:
             rows = sum(_score_part(part, job) for part in parts)
         else:
@@ -130,14 +130,7 @@ def _score_part(part: Path, job: _Job) -> int:
 def _score_file(
     predictor: Predictor, file: Any, constants: Mapping[str, str | None], target: Path
 ) -> int:
-    added = {
-        column.name: pa.list_(pa.string())
-        if isinstance(column, ListColumn)
-        else pa.float64()
-        if column.kind == "number"
-        else pa.string()
-        for column in predictor.columns
-    }
+    added = {column.name: arrow_type(column) for column in predictor.columns}
     kept = [field for field in file.schema_arrow if not is_prediction(field.name)]
     schema = pa.schema([*kept, *added.items()], _footer(file.schema_arrow.metadata, added))
     index = named_range_index(file)
@@ -161,7 +154,7 @@ def _footer(metadata: dict[bytes, bytes] | None, added: Mapping[str, Any]) -> An
     schema = json.loads(metadata[_SPARK_SCHEMA])
     schema["fields"] = [each for each in schema["fields"] if not is_prediction(each["name"])]
     schema["fields"] += [
-        {"name": name, "type": str(kind), "nullable": True, "metadata": {}}
+        {"name": name, "type": _SPARK_TYPES[kind], "nullable": True, "metadata": {}}
         for name, kind in added.items()
     ]
     return metadata | {_SPARK_SCHEMA: json.dumps(schema).encode()}

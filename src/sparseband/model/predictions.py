@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import Rule
-from sparseband.model.explanation import Contribution, Explanation
+from sparseband.model.explanation import Explanation
 from sparseband.model.tags.tag_model import TagExplanation, TagModel
 from sparseband.tables.batch import Batch
 from sparseband.tables.schema import Cell, Column, as_lists
@@ -22,13 +22,8 @@ PROBABILITY = "sparseband_probability_"
 
 def is_prediction(name: str) -> bool:
     """Such columns are dropped from the input: an earlier model's must not stand beside ours."""
-    return name in (
-        PREDICTION.name,
-        SCORE.name,
-        NOVELTY.name,
-        _EXPLANATION.name,
-        _REASONS.name,
-    ) or name.startswith(PROBABILITY)
+    own = PREDICTION, SCORE, NOVELTY, _EXPLANATION, _REASONS
+    return any(name == column.name for column in own) or name.startswith(PROBABILITY)
 
 
 @dataclass(frozen=True)
@@ -71,12 +66,8 @@ class Predictor:
 
 
 def _in_words(explained: Explanation, part: str) -> str:
-    if not isinstance(explained, TagExplanation):
-        return _as_text(explained, getattr(explained, part))
-    return "\n".join(f"{tag}: {_in_words(own, part)}" for tag, own in explained.by_tag.items())
-
-
-def _as_text(explained: Explanation, contributions: list[Contribution]) -> str:
-    parts = [f"{part.name} {part.contribution:+.3g}" for part in contributions]
+    if isinstance(explained, TagExplanation):
+        return "\n".join(f"{tag}: {_in_words(own, part)}" for tag, own in explained.by_tag.items())
+    parts = [f"{each.name} {each.contribution:+.3g}" for each in getattr(explained, part)]
     rivals = f"{explained.label} against {explained.against}: " if explained.against else ""
     return rivals + "; ".join([*parts, f"intercept {explained.intercept:+.3g}"])

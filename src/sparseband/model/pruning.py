@@ -38,16 +38,8 @@ def prune(
             kept[span] = True
     places = np.cumsum(kept) - 1
     cards = {number: replace(card, indices=places[card.indices]) for number, card in cards.items()}
-    read = {name for encoder in encoders for name in encoder.reads()}
-    pruned = Featurizer(
-        columns=[column for column in featurizer.columns if column.name in read],
-        encoders=encoders,
-        spread=featurizer.spread[kept],
-        warnings=[],
-        discreet=featurizer.discreet,
-    )
+    pruned = featurizer.with_encoders(encoders, featurizer.spread[kept]).replace(warnings=[])
     if isinstance(decision, Multiclass):
-        return pruned, replace(
-            decision, scorers=tuple(map(cards.get, range(len(decision.scorers))))
-        )
+        scorers = tuple(map(cards.get, range(len(decision.scorers))))
+        return pruned, replace(decision, scorers=scorers)
     return pruned, cards[1]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,30 +15,30 @@ from sparseband.tables.batch import Batch
 MOST_NAMED_COLUMNS = 3
 
 
-class Reason(NamedTuple):
+@dataclass(frozen=True)
+class Contribution:
     name: str
-    column: str
+    column: str | None  # None for the baseline, and for the sum of all that is not listed
     contribution: float
-    text: str | None = None
+    text: str | None = None  # the word or characters that matched, in lower case
 
 
 def list_reasons(
     featurizer: Featurizer, batch: Batch, shares: csr_array, effects: Sequence[Effect], plain: bool
-) -> list[list[Reason]]:
+) -> list[list[Contribution]]:
     """For each row, in no order. They add up to its `shares`, which are (rows, features).
 
     A `plain` model's words are its own lines, whichever token they are part of.
     """
-    reasons: list[list[Reason]] = [[] for _ in range(len(batch))]
-    is_table, start = np.ones(featurizer.dimension, bool), 0
-    for encoder in featurizer.encoders:
-        span = slice(start, start := start + sum(width for _, width in encoder.layout()))
+    reasons: list[list[Contribution]] = [[] for _ in range(len(batch))]
+    is_table = np.ones(featurizer.dimension, bool)
+    for encoder, span in featurizer.spans:
         if isinstance(encoder, TextEncoder) and not plain:
             is_table[span] = False
             credited = encoder.credit_words(batch, csr_array(shares[:, span]))
             for listed, credits in zip(reasons, credited, strict=True):
                 listed += (
-                    Reason(encoder.prefix + word, encoder.column, credit, word)
+                    Contribution(encoder.prefix + word, encoder.column, credit, word)
                     for word, credit in credits.items()
                 )
     shares = csr_array(shares.multiply(is_table[None, :]))
@@ -50,7 +50,7 @@ def list_reasons(
 
 def _by_column(
     featurizer: Featurizer, batch: Batch, shares: csr_array, effects: Sequence[Effect]
-) -> Iterator[list[Reason]]:
+) -> Iterator[list[Contribution]]:
     features = {index: featurizer.feature(index) for index in np.unique(shares.indices).tolist()}
     together = _together(effects)
     for row in range(len(batch)):
@@ -62,7 +62,7 @@ def _by_column(
         ):
             feature = features[index]
             if feature.kind == "word":
-                words.append(Reason(feature.name, feature.column, share, feature.text))
+                words.append(Contribution(feature.name, feature.column, share, feature.text))
                 continue
             columns = together.get(feature.column, (feature.column,))
             if feature.kind == "landmark":
@@ -76,7 +76,9 @@ def _by_column(
             else:
                 names = tuple(_cell(featurizer, batch, row, name) for name in columns)
             sums[columns[0], names] += share
-        yield words + [Reason(", ".join(names), c, share) for (c, names), share in sums.items()]
+        yield words + [
+            Contribution(", ".join(names), c, share) for (c, names), share in sums.items()
+        ]
 
 
 def _together(effects: Sequence[Effect]) -> dict[str, tuple[str, ...]]:

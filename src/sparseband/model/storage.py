@@ -20,6 +20,7 @@ from sparseband.learner.decision import (
     scorers_of,
 )
 from sparseband.learner.tags.tagger import Tagger
+from sparseband.tables.cells.values import python_value
 
 _DECISION = Format("sparseband decision", 2)
 _ARRAYS = Format("sparseband state", 1)
@@ -64,28 +65,12 @@ def decision_document(decision: Decision) -> dict[str, Any]:
     }
 
 
-def _scorer_document(decision: Scorer) -> dict[str, Any]:
-    if not isinstance(decision, KernelMachine):
-        cuts = {"cuts": decision.cuts} if isinstance(decision, Scorecard) else {}
-        return {
-            "type": "scorecard" if cuts else "halfspace",
-            "indices": decision.indices,
-            **cuts,
-            "values": decision.values,
-            "intercept": float(decision.intercept),
-        }
-    return {
-        "type": "kernel",
-        "kernel": decision.kernel,
-        "support": decision.support,
-        "coefficients": decision.coefficients,
-        "intercept": float(decision.intercept),
-        "scale": decision.scale,
-        "shift": decision.shift,
-        "gamma": float(decision.gamma),
-        "degree": int(decision.degree),
-        "coef0": float(decision.coef0),
+def _scorer_document(scorer: Scorer) -> dict[str, Any]:
+    name = next(name for name, kind in _KINDS.items() if isinstance(scorer, kind))
+    parts = {
+        field.name: python_value(getattr(scorer, field.name)) for field in fields(_KINDS[name])
     }
+    return {"type": name, **parts}
 
 
 def decision_from_document(document: dict[str, Any]) -> Decision:

@@ -99,26 +99,29 @@ class _Outbox(io.RawIOBase):
         return b"".join(parts)
 
 
+def arrow_type(column: Column) -> Any:
+    import pyarrow as pa
+
+    floats = pa.list_(pa.float32())
+    if isinstance(column, ListColumn):
+        return pa.list_(pa.string())
+    if column.sparse:
+        return pa.struct({"indices": pa.list_(pa.int32()), "values": floats, "width": pa.int32()})
+    return {"number": pa.float64(), "vector": floats}.get(column.kind, pa.string())
+
+
 def _parquet(columns: dict[str, Column], batches: Iterable[Batch]) -> Iterator[bytes]:
     import pyarrow as pa  # slow to import, and only this format needs it
     import pyarrow.parquet as pq
 
-    floats = pa.list_(pa.float32())
-    sparse = pa.struct({"indices": pa.list_(pa.int32()), "values": floats, "width": pa.int32()})
-    types = {"number": pa.float64(), "vector": floats}
-    schema = pa.schema(
-        {"id": pa.string()}
-        | {n: sparse if c.sparse else types.get(c.kind, pa.string()) for n, c in columns.items()}
-        | {n: pa.list_(pa.string()) for n, c in columns.items() if isinstance(c, ListColumn)}
-    )
-    outbox = _Outbox()
+    schema = pa.schema({"id": pa.string()} | {n: arrow_type(c) for n, c in columns.items()})
+    outbox, are_texts = _Outbox(), list(map(pa.types.is_string, schema.types[1:]))
     with pq.ParquetWriter(outbox, schema) as writer:
         for batch in batches:
             arrays: list[Sequence[Any]] = [batch.ids]
-            for column in columns.values():
+            for column, is_text in zip(columns.values(), are_texts, strict=True):
                 values = _values(batch, column)
-                is_typed = column.kind in types or isinstance(column, ListColumn)
-                arrays.append(values if is_typed else list(map(as_text, values)))
+                arrays.append(list(map(as_text, values)) if is_text else values)
             writer.write_batch(pa.record_batch(arrays, schema=schema))
             yield outbox.collect()
     yield outbox.collect()

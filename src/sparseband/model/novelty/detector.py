@@ -13,7 +13,7 @@ from pydantic import NonNegativeInt, PositiveFloat, model_validator
 from sparseband.arrays import Scores, Vector
 from sparseband.container import Format
 from sparseband.features.encoded import Encoded
-from sparseband.features.encoder import Floats, Stored, require
+from sparseband.features.encoder import Floats, Packed, Stored, require
 from sparseband.learner.novelty.confidence import confidences
 from sparseband.model.novelty.views import View, Words, fit_views
 
@@ -46,17 +46,10 @@ class Ranks(Stored):
         return np.asarray(np.interp(values, self.knots, self.shares))
 
 
-class _Packed(Stored):
-    def to_bytes(self) -> bytes:
-        return _FORMAT.pack(self.model_dump())
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        return _FORMAT.unpack(data, cls.model_validate, "The stored model")
-
-
-class Reference(_Packed):
+class Reference(Packed):
     """What is kept of a pool. It owes nothing to labels, so the models of one pool share it."""
+
+    FORMAT = _FORMAT
 
     views: list[View]
     ranks: list[Ranks]  # for each distance that the views give
@@ -76,8 +69,10 @@ class Reference(_Packed):
         return {view.column: view.terms for view in self.views if isinstance(view, Words)}
 
 
-class Scale(_Packed):
+class Scale(Packed):
     """What is one model's own."""
+
+    FORMAT = _FORMAT
 
     doubts: Ranks | None  # None where its confidence plays no part
     totals: Ranks

@@ -1,14 +1,30 @@
-"""The last step, from scores to a class, as `decision_rule.judge` takes it."""
+"""The last step, from scores to a class or to tags, as the model's `judge_scores` takes it."""
 
+from collections import defaultdict
 from collections.abc import Sequence, Set
 
+from sparseband.arrays import Vector
+from sparseband.errors import InputError
 from sparseband.learner.calibration import Calibration
-from sparseband.model.decision_rule import Rule, positive_class
+from sparseband.model.decision_rule import NO_PROBABILITIES, Rule, positive_class
 from sparseband.model.sql.dialects import number
 from sparseband.model.sql.steps import Steps, exp
 from sparseband.wire.common import NONE_OF_THESE
 
 MOST_PROBABILITY_COLUMNS = 30  # each costs a pass over the classes
+
+Outputs = tuple[str, dict[str, str]]  # a step, and the aggregates over it by output column
+
+
+def tagged(scores: str, tags: Sequence[str], least_scores: Vector) -> Outputs:
+    """A column of 1 and 0 for each tag. Tags that have been merged share a name."""
+    tests = defaultdict(list)
+    for at, least in enumerate(least_scores.tolist()):
+        tests[tags[at]].append(f"(class = {at} AND score > {number(least)})")
+    return scores, {
+        f"sparseband_tag_{tag}": f"max(CASE WHEN {' OR '.join(own)} THEN 1 ELSE 0 END)"
+        for tag, own in tests.items()
+    }
 
 
 def judged(
@@ -18,8 +34,15 @@ def judged(
     classes: Sequence[str],
     calibration: Calibration | None,
     rule: Rule,
-) -> tuple[str, dict[str, str]]:
-    """A step with a row for each name of a class, and the aggregates over it, by output column."""
+) -> Outputs:
+    """Its step has a row for each name of a class."""
+    if calibration is None and rule != Rule():
+        raise InputError(NO_PROBABILITIES)
+    if rule.max_novelty not in (None, 1):
+        raise InputError(
+            "SQL cannot compute novelty, so it cannot apply the cut-off `max_novelty`. Ask for the "
+            "query with `max_novelty` at 1: it then gives a class to novel rows too."
+        )
     names = list(dict.fromkeys(classes))
     chances = _chances(steps, scores, scored, classes, calibration or Calibration(1.0))
     best = "p DESC, place" if calibration and len(names) < len(classes) else "standing"

@@ -1,7 +1,7 @@
 """A model that gives each row any number of tags."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
@@ -15,19 +15,19 @@ from sparseband.errors import InputError
 from sparseband.features.encoder import require
 from sparseband.learner.tags.tagger import Tagger, logistic
 from sparseband.model.classifier import Model
-from sparseband.model.decision_rule import NO_NOVELTY, Judgements, Rule
+from sparseband.model.decision_rule import Judgements, Rule
 from sparseband.model.explanation import Explanation, explain_rows
-from sparseband.model.rows import as_batch
+from sparseband.model.sql.classes import Outputs, tagged
+from sparseband.model.sql.steps import Steps
 from sparseband.model.tags.guesses import TagGuessColumns
 from sparseband.tables.batch import Batch
 from sparseband.tables.names import listed
 from sparseband.wire.labeling import in_words
 
 if TYPE_CHECKING:
-    from sparseband.model.tags.estimator import SparsebandTagger
+    from sparseband.model.estimator import SparsebandTagger
 
 MOST_EXPLAINED_TAGS = 20  # of a row, the likeliest
-_EXPLAINED_AT_ONCE = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +63,7 @@ class TagModel(Model):
     decision: Tagger
     guesses: TagGuessColumns | None = None
     pinned: Mapping[str, float] = {}  # thresholds, in place of its own
+    judge_batch: Callable[..., TagJudgements]  # its `answers` are (rows, programs, tags)
 
     def __repr__(self) -> str:
         return f"<sparseband.Model of {len(self.classes_)} tags>"
@@ -89,12 +90,12 @@ class TagModel(Model):
 
     def predict_proba(self, rows: Any) -> Probabilities:
         """Each row's probability of each tag. They need not add up to 1."""
-        batch = as_batch(rows, self.featurizer.columns, self.guess_columns)
+        batch = self._batch_of(rows)
         return logistic(self._log_odds(batch, self.score_batch(batch)))
 
     def to_sklearn(self, classes: Mapping[str, Any] | None = None) -> "SparsebandTagger":
         """A fitted multilabel classifier. `classes` maps each tag to what its column sorts by."""
-        from sparseband.model.tags.estimator import SparsebandTagger  # slow to import
+        from sparseband.model.estimator import SparsebandTagger  # slow to import
 
         if classes is not None and not classes.keys() >= set(self.tags):
             raise InputError(f"`classes` needs a value for each of {listed(self.tags)}.")
@@ -104,13 +105,10 @@ class TagModel(Model):
 
     def is_tagged(self, rows: Any) -> NDArray[np.bool_]:
         """(rows, tags), with no row left to a person."""
-        batch = as_batch(rows, self.featurizer.columns, self.guess_columns)
-        return self.judge_batch(batch, Rule(min_confidence=0, max_novelty=1)).leads > 0
-
-    def judge_batch(self, batch: Batch, rule: Rule, answers: Any = None) -> TagJudgements:
-        """`answers` are the marks of the programs that it weighs: (rows, programs, tags)."""
-        return self.judge_scores(
-            *self.score_with_novelty(batch), rule.over(self.rule), batch, answers
+        batch = self._batch_of(rows)
+        return (
+            self.judge_scores(self.score_batch(batch), None, self.rule.for_all_rows, batch).leads
+            > 0
         )
 
     def judge_scores(
@@ -121,16 +119,12 @@ class TagModel(Model):
         guessed: Batch | None,
         answers: Any = None,
     ) -> TagJudgements:
-        if rule.max_novelty not in (None, 1) and novelty is None:
-            raise InputError(NO_NOVELTY)
         log_odds = self._log_odds(guessed, scores, answers)
         leads = np.where(np.isfinite(scores), log_odds - self.cuts(rule), -np.inf)
         leads, chances = self._by_tag(leads), logistic(self._by_tag(log_odds))
         tags = self.tags
         called = [in_words(list(compress(tags, row))) for row in (leads > 0).tolist()]
-        sure = _confidence(leads, chances) >= (rule.min_confidence or 0)
-        if novelty is not None and rule.max_novelty is not None:
-            sure &= novelty <= rule.max_novelty
+        sure = (_confidence(leads, chances) >= (rule.min_confidence or 0)) & rule.is_usual(novelty)
         return TagJudgements(
             [words if kept else None for words, kept in zip(called, sure, strict=True)],
             np.abs(leads).min(axis=1, initial=1e6),
@@ -149,12 +143,6 @@ class TagModel(Model):
             given |= dict.fromkeys([rule.positive] if rule.positive else self.tags, rule.threshold)
         own = zip(self.classes_, self.decision.offsets.tolist(), strict=True)
         return np.array([_cut_at(given[tag]) if tag in given else cut for tag, cut in own])
-
-    def explain_batch(self, batch: Batch, top: int) -> list[Explanation]:
-        if top < 0:
-            raise InputError(f"The number of features to list cannot be negative, as {top} is.")
-        parts = batch.split(_EXPLAINED_AT_ONCE)
-        return [explained for part in parts for explained in self._explain(part, top)]
 
     def _explain(self, batch: Batch, top: int) -> list[TagExplanation]:
         scores = self.score_batch(batch)
@@ -190,15 +178,13 @@ class TagModel(Model):
             return values
         return np.column_stack([values[:, self.classes_ == tag].max(axis=1) for tag in self.tags])
 
-    def _query(self, rule: Rule, guess_columns: Sequence[str], **place: Any) -> str:
-        from sparseband.model.sql.tags import write_tag_query
-
+    def _last_sql_step(self, rule: Rule, steps: Steps, scores: str) -> Outputs:
         if rule.routes:
             raise InputError(
                 "SQL gives every row its tags. Give `min_confidence` 0 and `max_novelty` 1."
             )
-        tags, cuts = self.classes_.tolist(), self.cuts(rule)
-        return write_tag_query(self.featurizer, self.decision, tags, cuts, guess_columns, **place)
+        least = (self.cuts(rule) - self.decision.offsets) / self.decision.slopes
+        return tagged(scores, self.classes_.tolist(), least)
 
     def _document(self) -> dict[str, Any]:
         told = self.guesses and {"columns": self.guess_columns, "tags": dict(self.guesses.numbers)}
