@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from sparseband.arrays import Vector
 from sparseband.errors import InputError
-from sparseband.tables.names import NameIndex
 from sparseband.tables.schema import ReadOptions
 from sparseband.wire.pools import Item
 
@@ -97,17 +96,9 @@ def adversarial_noise(
 
 def truth_column(path: str | Path, column: str, options: ReadOptions | None = None) -> Oracle:
     """Answers from a column of a local file, by item id, and abstains where the cell is empty."""
-    from sparseband.tables.reading import open_table
+    from sparseband.tables.reading import open_labeled
 
-    options = options or ReadOptions()
-    options = options.model_copy(update={"columns": {**options.columns, column: "answer"}})
-    table = open_table(Path(path), options=options)
-    column = NameIndex(found.name for found in table.columns).require(column)
-    answers = {
-        item_id: None if cell is None else str(cell)
-        for batch in table.batches()
-        for item_id, cell in zip(batch.ids, batch.cells[column], strict=True)
-    }
+    _, answers = open_labeled(Path(path), column, options or ReadOptions())
 
     def oracle(items: Sequence[Item]) -> list[str | None]:
         for item in items:

@@ -11,7 +11,7 @@ from rich.table import Table
 from sparseband.client.client import Client
 from sparseband.learner.decision import classify
 from sparseband.simulation.problem import Problem, Quality
-from sparseband.simulation.report import printable
+from sparseband.simulation.report import plotted
 from sparseband.simulation.trial import LABELS_PER_ASK, Trial
 from sparseband.wire.sessions import LearnerSettings
 
@@ -66,20 +66,11 @@ def tabulate(curves: Curves, totals: list[int]) -> Table:
 
 
 def draw(curves: Curves, totals: list[int], title: str, path: Path) -> None:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import PercentFormatter
-
-    figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
-    axes = figure.subplots()
-    for name, runs in curves.items():
-        errors = [[point.error for point in run] for run in runs]
-        low, median, high = np.quantile(errors, [0, 0.5, 1], axis=0)
-        [line] = axes.plot(totals, median, marker=".", label=name)
-        axes.fill_between(totals, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
-    axes.set_title(printable(title), parse_math=False)
-    axes.set(xlabel="Labels", ylabel="Held-out error: median and range", ylim=(0, None))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
-    axes.legend(frameon=False)
-    figure.savefig(path)
+    with plotted(path, title) as axes:
+        for name, runs in curves.items():
+            errors = [[point.error for point in run] for run in runs]
+            low, median, high = np.quantile(errors, [0, 0.5, 1], axis=0)
+            [line] = axes.plot(totals, median, marker=".", label=name)
+            axes.fill_between(totals, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        axes.set(xlabel="Labels", ylabel="Held-out error: median and range", ylim=(0, None))
+        axes.grid(alpha=0.25)

@@ -12,7 +12,7 @@ from sparseband.errors import InputError
 from sparseband.simulation.problem import HELD_OUT_ROWS, Problem
 from sparseband.tables.batch import Batch, concatenate
 from sparseband.tables.names import NameIndex, listed, name_key
-from sparseband.tables.reading import Table, open_table
+from sparseband.tables.reading import Table, open_labeled
 from sparseband.tables.schema import FEATURE_KINDS, ReadOptions
 from sparseband.tables.writing import write_table
 from sparseband.wire.common import MOST_CLASSES
@@ -30,18 +30,11 @@ def file_problem(
     folder: Path,
     hold_out: bool = True,
 ) -> Problem:
-    options = options.model_copy(update={"columns": {**options.columns, truth: "answer"}})
-    table = open_table(path, options=options)
-    truth = NameIndex(column.name for column in table.columns).require(truth)
+    table, cells = open_labeled(path, truth, options)
     features = [column for column in table.columns if column.kind in FEATURE_KINDS]
     if NameIndex(column.name for column in features).get("id"):
         raise InputError("A feature column is named `id`. Rename it, or add --columns id=ignored.")
 
-    cells = {
-        item_id: None if cell is None else str(cell)
-        for batch in table.batches()
-        for item_id, cell in zip(batch.ids, batch.cells[truth], strict=True)
-    }
     classes, number_of = _classes(Counter(filter(None, cells.values())), truth, positive)
     answers = {item_id: classes[number_of[cell]] for item_id, cell in cells.items() if cell}
     numbers = np.array([number_of[cell] if cell else -1 for cell in cells.values()], np.intp)

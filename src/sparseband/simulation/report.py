@@ -1,13 +1,16 @@
 """What a simulation prints. Names come from users' files, so none is read as markup."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from sparseband.arrays import Indices, Vector
 from sparseband.learner.decision import classify
@@ -38,6 +41,33 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
+def print_facts(facts: Iterable[tuple[str, str]]) -> None:
+    for name, fact in facts:
+        plain_console().print(f"{name:16} {printable(fact)}")
+
+
+def plain_table(*left: str, right: Iterable[str] = ()) -> Table:
+    """With columns that are set to the left, and then columns of figures."""
+    figures = (Column(heading, justify="right") for heading in right)
+    return Table(*left, *figures, box=box.SIMPLE_HEAD, show_edge=False)
+
+
+@contextmanager
+def plotted(path: Path, title: str, legend_at: Any = "best") -> Iterator[Any]:
+    """Axes whose height is a share, saved with a legend."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
+
+    figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
+    yield (axes := figure.subplots())
+    axes.set_title(printable(title), parse_math=False)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, loc=legend_at)
+    figure.savefig(path)
+    plain_console().print(f"Saved the plot as {path}.")
+
+
 def print_report(problem: Problem, model: Model, info: ModelInfo, spent: int) -> None:
     console, weights = plain_console(), model.weights
     called, many = classify(model.score_batch(problem.held_out)), len(problem.classes) > 2
@@ -64,10 +94,7 @@ def print_report(problem: Problem, model: Model, info: ModelInfo, spent: int) ->
     for name in () if many else problem.classes[::-1]:
         if signs[name] and problem.planted is None:
             facts[f"Signs of {printable(name)}"] = ", ".join(signs[name][:SHOWN_SIGNS])
-    for name, fact in facts.items():
-        console.print(f"{name:16} {printable(fact)}")
-    for note in info.notes:
-        console.print(f"{'Note':17}{printable(note)}")
+    print_facts([*facts.items(), *(("Note", note) for note in info.notes)])
     console.print()
     if many:
         console.print(_each_class(problem, called, signs))
@@ -81,10 +108,7 @@ def _signs(model: Model) -> dict[str, list[str]]:
     """For each class, the words, values and ranges that speak for it most."""
     signs: dict[str, list[str]] = defaultdict(list)
     for effect in model.effects:
-        sides = [
-            (effect.label, 1),
-            *([(model.classes_[0], -1)] if len(model.classes_) == 2 else []),
-        ]
+        sides = [(effect.label, 1)] + [(model.classes_[0], -1)] * (len(model.classes_) == 2)
         for name, side in sides:
             levels = [level for level in effect.levels if side * level.effect > 0]
             if effect.kind == "words":
@@ -96,9 +120,7 @@ def _signs(model: Model) -> dict[str, list[str]]:
 
 
 def _each_class(problem: Problem, called: Indices, signs: Mapping[str, list[str]]) -> Table:
-    table = Table("Class", box=box.SIMPLE_HEAD, show_edge=False)
-    for heading in ("Rows", "Precision", "Recall", "F1"):
-        table.add_column(heading, justify="right")
+    table = plain_table("Class", right=["Rows", "Precision", "Recall", "F1"])
     table.add_column("Signs", overflow="fold")
     sizes = np.bincount(problem.truth, minlength=len(problem.classes))
     for name, size, figures in zip(problem.classes, sizes, problem.by_class(called), strict=True):
@@ -112,7 +134,7 @@ def _each_class(problem: Problem, called: Indices, signs: Mapping[str, list[str]
 
 def _by_class(weights: Sequence[Weight], classes: Sequence[str]) -> Table:
     """The most important weights of each kind, side by side for the two classes."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    table = plain_table()
     for name in reversed(classes):
         table.add_column(f"Toward {printable(name)}", overflow="fold")
         table.add_column("Weight", justify="right")
@@ -136,9 +158,7 @@ def _section(weight: Weight) -> str:
 
 
 def _beside_planted(weights: Sequence[Weight], planted: Vector) -> Table:
-    table = Table("Feature", box=box.SIMPLE_HEAD, show_edge=False)
-    table.add_column("Learned, at unit length", justify="right")
-    table.add_column("Planted", justify="right")
+    table = plain_table("Feature", right=["Learned, at unit length", "Planted"])
     length = float(np.linalg.norm([weight.value for weight in weights]))
     for weight in weights[:SHOWN_PLANTED]:
         true = planted[weight.index]

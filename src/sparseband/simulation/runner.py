@@ -78,7 +78,6 @@ def find(
             console.print(f"The session stays on the server, with the id {trial.session.id}.")
     if plot:
         screening.draw(run, problem.name, plot)
-        console.print(f"Saved the plot as {plot}.")
 
 
 def compare(
@@ -99,10 +98,8 @@ def compare(
                     )
         finally:
             client.delete_pool(pool.id)
-    console = plain_console()
-    console.print(comparison.tabulate(curves, totals))
+    plain_console().print(comparison.tabulate(curves, totals))
     comparison.draw(curves, totals, problem.name, plot)
-    console.print(f"Saved the plot as {plot}.")
 
 
 @contextmanager

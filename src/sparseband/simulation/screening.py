@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich import box
 from rich.table import Table
 
 from sparseband.client.client import Client
 from sparseband.simulation.problem import Problem
-from sparseband.simulation.report import plain_console, printable
+from sparseband.simulation.report import plain_console, plain_table, plotted, print_facts
 from sparseband.simulation.trial import LABELS_PER_ASK, Trial
 from sparseband.wire.finding import Finding
 from sparseband.wire.pools import Item
@@ -74,7 +73,7 @@ def print_screening(run: Screening, latest: Finding, wanted: str) -> None:
 
     ended = f"not within the {run.read:,} rows read"
     facts = {
-        "Positives": f"{run.positives:,} of {run.rows:,} distinct rows are {printable(wanted)}",
+        "Positives": f"{run.positives:,} of {run.rows:,} distinct rows are {wanted}",
         f"{100 * run.target:g}% found": ended,
         "Advice to stop": ended,
     }
@@ -86,15 +85,12 @@ def print_screening(run: Screening, latest: Finding, wanted: str) -> None:
     console = plain_console()
     console.print(_tabulate(run))
     console.print()
-    for name, fact in facts.items():
-        console.print(f"{name:16} {fact}")
+    print_facts(facts.items())
     console.print(f"\nAdvice: {(run.advised or latest).reason}")
 
 
 def _tabulate(run: Screening) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    for heading in ("Read", "Of the pool", "Found", "Recall"):
-        table.add_column(heading, justify="right")
+    table = plain_table(right=["Read", "Of the pool", "Found", "Recall"])
     table.add_column("Recall curve")
     step = max(LABELS_PER_ASK, round(run.read / STEPS / LABELS_PER_ASK) * LABELS_PER_ASK)
     for read in [*range(step, run.read, step), run.read]:
@@ -105,19 +101,10 @@ def _tabulate(run: Screening) -> Table:
 
 
 def draw(run: Screening, title: str, path: Path) -> None:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import PercentFormatter
-
-    figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
-    axes = figure.subplots()
-    axes.plot(np.array(run.found) / max(run.positives, 1), label="likeliest first")
-    axes.plot([0, run.rows], [0, 1], color="grey", linewidth=1, label="in random order")
-    axes.axhline(run.target, color="grey", linestyle=":", label="the target")
-    if run.advised:
-        axes.axvline(run.advised.read, color="black", linestyle="--", label="advice to stop")
-    axes.set_title(printable(title), parse_math=False)
-    axes.set(xlabel="Rows read", ylabel="Recall", xlim=(0, run.rows), ylim=(0, 1.02))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
-    figure.savefig(path)
+    with plotted(path, title, legend_at="lower right") as axes:
+        axes.plot(np.array(run.found) / max(run.positives, 1), label="likeliest first")
+        axes.plot([0, run.rows], [0, 1], color="grey", linewidth=1, label="in random order")
+        axes.axhline(run.target, color="grey", linestyle=":", label="the target")
+        if run.advised:
+            axes.axvline(run.advised.read, color="black", linestyle="--", label="advice to stop")
+        axes.set(xlabel="Rows read", ylabel="Recall", xlim=(0, run.rows), ylim=(0, 1.02))

@@ -1,7 +1,6 @@
 """One session on a problem's pool, labeled by its oracle and measured on its held-out rows."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from sparseband.client.client import Client
@@ -41,11 +40,7 @@ class Trial:
         """The served model as a file gives it, since held-out rows are too many to send."""
         if self.session.model().id is None:
             return None
-        return load_model(self.session.save_model(self._model_path))
-
-    @property
-    def _model_path(self) -> Path:
-        return self.problem.pool.with_name("model.sparseband")
+        return load_model(self.session.save_model(self.problem.pool.with_name("model.sparseband")))
 
     def _wait_for_fit(self) -> None:
         while (info := self.session.info()).fit_due:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -24,7 +25,7 @@ from sparseband.tables.formats.multifile import join
 from sparseband.tables.formats.reference_tables import decisions_apart, rename_parts
 from sparseband.tables.formats.source import Chunk, Source
 from sparseband.tables.limits import UPLOAD_BYTES, check_limit
-from sparseband.tables.names import is_familiar, name_key
+from sparseband.tables.names import NameIndex, is_familiar, name_key
 from sparseband.tables.references.roles import RECORD, parts_of
 from sparseband.tables.schema import Column, ReadOptions
 
@@ -135,6 +136,17 @@ def open_table(
         table = Table(source, readings, {name: rows[name] for name in names})
         weakref.finalize(table, cleanup.pop_all().close)
     return table
+
+
+def open_labeled(
+    path: Path, column: str, options: ReadOptions
+) -> tuple[Table, dict[str, str | None]]:
+    """The table, in which `column` is no feature, and that column's cells by id."""
+    options = options.model_copy(update={"columns": {**options.columns, column: "answer"}})
+    table = open_table(path, options=options)
+    column = NameIndex(each.name for each in table.columns).require(column)
+    pairs = (zip(batch.ids, batch.cells[column], strict=True) for batch in table.batches())
+    return table, {item_id: as_word(cell) for item_id, cell in chain.from_iterable(pairs)}
 
 
 def _tables(

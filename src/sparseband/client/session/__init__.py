@@ -15,7 +15,7 @@ from sparseband.client.session.routes import WAIT
 from sparseband.client.session.tags import TagRoutes
 from sparseband.client.session.webhooks import Webhooks
 from sparseband.client.transport import pool_path
-from sparseband.client.values import as_name
+from sparseband.client.values import as_name, as_names
 from sparseband.wire.pools import Pool
 from sparseband.wire.sessions import SessionInfo
 
@@ -44,21 +44,20 @@ class Session(
 
     def set_dropped_columns(self, columns: Iterable[str]) -> SessionInfo:
         """Keep these columns from the learner and from labelers. An empty list restores all."""
-        names = [columns] if isinstance(columns, str) else list(columns)
-        return self._change(dropped_columns=names)
+        return self._change(dropped_columns=as_names(columns))
 
     def describe_class(self, name: str | int, description: str | None) -> SessionInfo:
         return self._change(descriptions={as_name(name): description})
 
     def add_class(self, name: str | int, description: str | None = None) -> SessionInfo:
-        return self._change_classes("", name=as_name(name), description=description)
+        return self._edit("/classes", name=as_name(name), description=description)
 
     def rename_class(self, name: str | int, to: str | int) -> SessionInfo:
-        return self._change_classes("/rename", name=as_name(name), to=as_name(to))
+        return self._edit("/classes/rename", name=as_name(name), to=as_name(to))
 
     def merge_class(self, name: str | int, into: str | int) -> SessionInfo:
         """Give all of its labels to another class. The history keeps which they were."""
-        return self._change_classes("/merge", name=as_name(name), into=as_name(into))
+        return self._edit("/classes/merge", name=as_name(name), into=as_name(into))
 
     def delete(self) -> None:
         self._transport.delete(self._path)
@@ -91,12 +90,6 @@ class Session(
             elif offer.status != "fitting" or lasting_failure(self, audit):
                 break
         return given
-
-    def _change(self, **body: Any) -> SessionInfo:
-        return self._call(SessionInfo, "PATCH", "", json=body)
-
-    def _change_classes(self, how: str, **body: Any) -> SessionInfo:
-        return self._call(SessionInfo, "POST", f"/classes{how}", json=body)
 
 
 def briefing_for(session: Session, oracle: Callable[..., Any]) -> Briefing | None:

@@ -51,14 +51,11 @@ class Audits(Routes):
         only the rows added from then on; a time without a zone is UTC.
         """
         rule = {"model_id": model_id, "threshold": threshold, "positive": as_name(positive)}
-        body = without_nones({"size": size, "precision": precision, "recall": recall, **rule})
-        routing = {
-            "accuracy": accuracy,
-            "min_confidence": min_confidence,
-            "max_novelty": max_novelty,
-        }
+        cut_offs = {"min_confidence": min_confidence, "max_novelty": max_novelty}
+        target = {"size": size, "precision": precision, "recall": recall, "accuracy": accuracy}
         scope = {"since": since and str(since), "since_addition": since_addition}
-        audit = self._call(Audit, "POST", "/audits", json=body | without_nones(routing | scope))
+        body = without_nones({**rule, **cut_offs, **target, **scope})
+        audit = self._call(Audit, "POST", "/audits", json=body)
         while audit.status == "drawing" and not audit.error:
             audit = self.audit(audit.id)
         return audit

@@ -23,4 +23,4 @@ class DriftRoutes(Routes):
     ) -> SessionInfo:
         """Add a class, and give it these rows, which are labeled "none of these" so far."""
         body = {"name": as_name(name), "item_ids": as_names(item_ids), "description": description}
-        return self._call(SessionInfo, "POST", "/classes/split", json=body)
+        return self._edit("/classes/split", **body)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from sparseband.client.session.routes import WAIT, Routes
+from sparseband.client.values import as_names
 from sparseband.wire.guesses import GuessReport, ModelAlone, Suspect, SuspectPage
 from sparseband.wire.sessions import SessionInfo
 
@@ -10,12 +11,11 @@ from sparseband.wire.sessions import SessionInfo
 class Guesses(Routes):
     def set_guess_columns(self, columns: Iterable[str]) -> SessionInfo:
         """Learn from the guesses in these columns. An empty list makes them ordinary again."""
-        names = [columns] if isinstance(columns, str) else list(columns)
-        return self._call(SessionInfo, "PATCH", "", json={"guess_columns": names})
+        return self._change(guess_columns=as_names(columns))
 
     def show_guesses(self, shown: bool = True) -> SessionInfo:
         """Whether `next` gives labelers each item's `guesses`. In an audit it never does."""
-        return self._call(SessionInfo, "PATCH", "", json={"show_guesses": shown})
+        return self._change(show_guesses=shown)
 
     def guesses(self, *, wait: float = WAIT) -> GuessReport:
         """Each source's accuracy and confusions, and the errors that are left."""

@@ -43,6 +43,13 @@ class Routes:
     def _call(self, reply: type[Reply], method: str, route: str, **request: Any) -> Reply:
         return self._transport.call(reply, method, self._path + route, **request)
 
+    def _change(self, **body: Any) -> SessionInfo:
+        return self._call(SessionInfo, "PATCH", "", json=body)
+
+    def _edit(self, route: str, **body: Any) -> SessionInfo:
+        """One of the changes to the classes or tags."""
+        return self._call(SessionInfo, "POST", route, json=body)
+
     def _pages(self, reply: type[PageReply], route: str, **query: Any) -> Iterator[PageReply]:
         return self._transport.pages(reply, self._path + route, **query)
 

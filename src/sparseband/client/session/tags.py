@@ -9,17 +9,17 @@ from sparseband.wire.sessions import SessionInfo
 class TagRoutes(Routes):
     def add_tag(self, name: str | int, description: str | None = None) -> SessionInfo:
         """It is unknown on the rows that were answered before. See `unknown`."""
-        return self._change_tags("", name=as_name(name), description=description)
+        return self._edit("/tags", name=as_name(name), description=description)
 
     def rename_tag(self, name: str | int, to: str | int) -> SessionInfo:
-        return self._change_tags("/rename", name=as_name(name), to=as_name(to))
+        return self._edit("/tags/rename", name=as_name(name), to=as_name(to))
 
     def merge_tag(self, name: str | int, into: str | int) -> SessionInfo:
         """A row that had either of the two then has `into`."""
-        return self._change_tags("/merge", name=as_name(name), into=as_name(into))
+        return self._edit("/tags/merge", name=as_name(name), into=as_name(into))
 
     def remove_tag(self, name: str | int) -> SessionInfo:
-        return self._change_tags("/remove", name=as_name(name))
+        return self._edit("/tags/remove", name=as_name(name))
 
     def unknown(
         self, tag: str | int | None = None, *, limit: int = 20, wait: float = WAIT
@@ -30,6 +30,3 @@ class TagRoutes(Routes):
         """
         query = {"tag": as_name(tag), "limit": limit, "wait": wait}
         return self._call(OpenTags, "GET", "/tags/unknown", params=query)
-
-    def _change_tags(self, how: str, **body: object) -> SessionInfo:
-        return self._call(SessionInfo, "POST", f"/tags{how}", json=body)
