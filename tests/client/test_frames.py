@@ -170,3 +170,10 @@ def test_what_is_no_frame_is_refused_by_name(client, session):
         client.upload(np.eye(3))
     with pytest.raises(InputError, match="not list"):
         session.results([{"text": "hello"}])
+
+
+def test_a_decimal_is_a_number_whatever_mark_the_pools_file_had(client, tmp_path):
+    (path := tmp_path / "prices.csv").write_text("id;price\n1;0,5\n2;1,5\n3;2,5\n")
+    pool = client.upload(path)
+    client.add_rows(pool.id, [{"id": 4, "price": Decimal("1.250")}])
+    assert [item.data["price"] for item in client.items(pool.id)] == [0.5, 1.5, 2.5, 1.25]

@@ -1,16 +1,14 @@
 """Small files that unpack to far more, each opened in a process with a cap on its memory."""
 
 import gzip
-import io
 import json
 import subprocess
 import sys
-import zipfile
 
-import openpyxl
 import pytest
 
 from sparseband.tables.limits import MIB
+from tests.tables.archives import BOOK, SHEET, STRINGS, STYLES, TYPES, with_insertions
 
 ROOM = 200 * MIB
 PROGRAM = f"""
@@ -29,8 +27,6 @@ for line in sys.stdin:
         outcome = str(error)
     print(json.dumps(outcome), flush=True)
 """
-SHEET, STYLES, BOOK = "xl/worksheets/sheet1.xml", "xl/styles.xml", "xl/workbook.xml"
-STRINGS, TYPES = "xl/sharedStrings.xml", "[Content_Types].xml"
 
 
 @pytest.fixture(scope="module")
@@ -45,29 +41,6 @@ def open_capped(tmp_path_factory):
             return json.loads(process.stdout.readline())
 
         yield open_capped
-
-
-def workbook(*insertions):
-    """Two rows and a header. An insertion is a part, a place in it, and what goes before that."""
-    book = openpyxl.Workbook()
-    for row in [["text", "n"], ["A lovely lamp", 1], ["The box was torn", 2]]:
-        book.active.append(row)
-    book.save(plain := io.BytesIO())
-    with zipfile.ZipFile(plain) as archive:
-        parts = {name: archive.read(name) for name in archive.namelist()}
-    if STRINGS not in parts:
-        kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
-        override = f'<Override PartName="/{STRINGS}" ContentType="{kind}"/></Types>'
-        parts[TYPES] = parts[TYPES].replace(b"</Types>", override.encode())
-        parts[STRINGS] = b"<sst></sst>"
-    for part, place, content in insertions:
-        before, found, after = parts[part].partition(place)
-        assert found
-        parts[part] = b"".join([before, content, found, after])
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 def numbered(pattern, count):
@@ -91,7 +64,7 @@ REPEATED = {
 @pytest.mark.parametrize("name", REPEATED)
 def test_a_workbook_with_a_swollen_part_is_refused(open_capped, name):
     part, place, piece, size, cause = REPEATED[name]
-    content = workbook((part, place, piece * (size * MIB // len(piece))))
+    content = with_insertions((part, place, piece * (size * MIB // len(piece))))
     assert len(content) < 300_000
     assert cause in open_capped(content)
 
@@ -110,12 +83,12 @@ CRAFTED = {
 
 @pytest.mark.parametrize("cause", CRAFTED)
 def test_a_workbook_that_would_fill_the_parser_or_the_table_is_refused(open_capped, cause):
-    assert cause in open_capped(workbook(CRAFTED[cause]()))
+    assert cause in open_capped(with_insertions(CRAFTED[cause]()))
 
 
 def test_a_workbook_with_the_styles_of_years_of_pasting_is_read(open_capped):
     style = b'<xf numFmtId="0" fontId="%d" fillId="0" borderId="0"><alignment wrapText="1"/></xf>'
-    content = workbook(
+    content = with_insertions(
         (STYLES, b"</cellXfs>", numbered(style, 64_000)),
         (STYLES, b"</cellStyleXfs>", numbered(style, 50_000)),
         (STYLES, b"</cellStyles>", numbered(b'<cellStyle name="Normal %d" xfId="0"/>', 50_000)),

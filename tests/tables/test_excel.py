@@ -10,6 +10,7 @@ from openpyxl.chart import BarChart
 from openpyxl.utils.datetime import MAC_EPOCH
 
 from sparseband.errors import InputError
+from tests.tables.archives import SHEET, STRINGS, with_insertions
 
 TEXTS = ["The parcel came late", "A lovely lamp", "The box was torn", "Quick and tidy"]
 
@@ -69,6 +70,13 @@ def test_saved_values_are_read_even_when_zero_or_empty(read):
 def test_escaped_control_characters_are_decoded(read):
     pool = read(workbook([["text"], ["one_x000B_two_x000D_\nthree_x0009_four, max_x_y"]]))
     assert pool.column("text") == ["one\vtwo\nthree\tfour, max_x_y"]
+
+
+def test_a_shared_text_that_only_looks_like_an_escape_is_kept(read):
+    text = b"<si><t>scan_x005F_x1024_left</t></si>"
+    row = b'<row><c t="s"><v>0</v></c></row>'
+    content = with_insertions((STRINGS, b"</sst>", text), (SHEET, b"</sheetData>", row))
+    assert read(content).column("text")[-1] == "scan_x1024_left"
 
 
 def test_percentages_keep_their_values_and_are_marked(opened):

@@ -1,6 +1,7 @@
 """Python's values as the API takes them, spelled as the import spells a file's cells."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 import orjson
@@ -32,7 +33,7 @@ def json_batches(rows: Iterable[Mapping[Any, Any]]) -> Iterator[list[Any]]:
     for row in rows:
         if isinstance(row, str):
             raise InputError('Give a list of rows, each by column name: [{"text": "…"}].')
-        encoded = orjson.dumps(dict(row), default=as_name, option=options)
+        encoded = orjson.dumps(dict(row), default=_as_json, option=options)
         if batch and (len(batch) == MOST_BATCH or size + len(encoded) > REQUEST_BYTES):
             yield batch
             batch, size = [], 0
@@ -40,6 +41,12 @@ def json_batches(rows: Iterable[Mapping[Any, Any]]) -> Iterator[list[Any]]:
         size += len(encoded)
     if batch:
         yield batch
+
+
+def _as_json(value: object) -> Any:
+    """As text, the decimal 1.250 could be taken for a thousand and more."""
+    is_number = isinstance(value, Decimal) and value.is_finite() and "." in str(value)
+    return orjson.Fragment(str(value)) if is_number else as_name(value)
 
 
 def as_names(values: Any) -> list[Any]:

@@ -164,7 +164,7 @@ class Workbook:
             if tag == "t" and parent in ("si", "r"):  # not a phonetic guide
                 runs.append(text)
             elif tag == "si":
-                yield _unescaped("".join(runs).replace("x005F_", ""))
+                yield _unescaped("".join(runs))
                 runs.clear()
 
 
