@@ -1,12 +1,14 @@
 """Whether a session is worth more labels."""
 
+from dataclasses import replace
+
 import sqlalchemy as sa
 
-from sparseband.learner.stopping import AT_CHANCE, Progress, Step
+from sparseband.learner.stopping import Progress, Step
 from sparseband.learner.tags.settling import as_two_classes, by_row
 from sparseband.service.audits.answers import load_answers
+from sparseband.service.audits.classes import AuditAnswers
 from sparseband.service.audits.records import load_audits
-from sparseband.service.audits.replies import AuditAnswers
 from sparseband.service.audits.verdict import Audited, advise
 from sparseband.service.audits.views import changes_since
 from sparseband.service.callers import Caller
@@ -42,14 +44,17 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
     epsilon = session.settings["epsilon"]
     target = None if epsilon is None else 1 - epsilon
     steps = {epoch: Step(*step) for epoch, *step in db.execute(_STEPS, {"session": session.key})}
+    history = list(steps.values())
+    if session.tags:  # whose movement is by tag, where an audit's accuracy is by row
+        history, steps = [*map(as_two_classes, history)], {n: by_row(s) for n, s in steps.items()}
     progress = Progress(
-        history=[as_two_classes(step) if session.tags else step for step in steps.values()],
+        history=history,
         unseen=_unseen_classes(session),
         epochs_left=len(session.plan) - session.epoch if session.plan else None,
         # A budget can be raised, so the advice is still of use once it is spent.
-        nothing_left=session._replace(budget=None).finish_reason,
+        nothing_left=replace(session, budget=None).finish_reason,
         rows_left=session.rows_left,
-        at_chance=session.warning == AT_CHANCE,
+        at_chance=session.at_chance,
     )
     if progress.nothing_left and not session.ended and (waiting := held_and_waiting(db, session)):
         reason = (
@@ -57,18 +62,14 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
             "Answer them there. Cancel the audit to train on them instead."
         )
         return Advice(stop=False, reason=reason, target=target)
-    if session.band_reason == NEW_KINDS and not progress.nothing_left:
+    if session.seeks_new_kinds and not progress.nothing_left:
         return Advice(stop=False, reason=NEW_KINDS, target=target)
     audited = None
     if (sample := _last_with_figures(db, session)) and sample.estimates:
         added, changed = changes_since(db, session, sample.audit)
         audited = Audited(
             sample.estimates,
-            since=[
-                by_row(step) if session.tags else step
-                for epoch, step in steps.items()
-                if epoch > sample.audit.epoch
-            ],
+            since=[step for epoch, step in steps.items() if epoch > sample.audit.epoch],
             new_rows=(added + changed) / (sample.audit.rows + added),
         )
     advice = advise(progress, audited, epsilon)
@@ -93,14 +94,11 @@ def _last_with_figures(db: sa.Connection, session: SessionRecord) -> AuditAnswer
 
 
 def _unseen_classes(session: SessionRecord) -> list[str]:
-    if len(session.classes) == 2 and not (
-        session.descriptions or session.tags
-    ):  # a model then shows both were met
+    if session.question.is_binary and not session.descriptions:  # a model then shows both were met
         return []
-    met = {session.question.present_name(name) for name in session.classes_met} | {
-        *session.classes_met
-    }
-    return [name for name in session.classes if name not in {*met, NONE_OF_THESE}]
+    met = {NONE_OF_THESE, *session.classes_met}
+    met.update(map(session.question.present_name, session.classes_met))
+    return [name for name in session.classes if name not in met]
 
 
 def _caveats(session: SessionRecord, sample: AuditAnswers | None) -> list[str]:
@@ -108,7 +106,7 @@ def _caveats(session: SessionRecord, sample: AuditAnswers | None) -> list[str]:
     caveats = []
     if sample and any(reply.source == "automated" for reply in sample.replies):
         caveats.append("A program answered rows of the audit, and its answers were taken as true.")
-    if len(session.classes) == 2 and session.rows_left and not session.tags:
+    if session.question.is_binary and session.rows_left:
         caveats.append(
             f"This is about the model: unlabeled rows may still be {session.classes[1]!r}. "
             "To find nearly all of those, start a session with the goal 'find'."

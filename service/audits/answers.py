@@ -2,19 +2,23 @@
 
 import sqlalchemy as sa
 
+from sparseband.service.audits.classes import AuditAnswers, Reply
 from sparseband.service.audits.records import AuditRecord, load_draws, update_audit
-from sparseband.service.audits.replies import AuditAnswers, Reply
-from sparseband.service.audits.tag_answers import TagAnswers
+from sparseband.service.audits.tags import TagAnswers
 from sparseband.service.labeling.state.audit_votes import audit_votes, waiting_rows
 from sparseband.service.labeling.state.votes import verdict_for
 from sparseband.service.storage.sessions import SessionRecord
+
+
+def kind_of(session: SessionRecord) -> type[AuditAnswers]:
+    return TagAnswers if session.tags else AuditAnswers
 
 
 def load_answers(
     db: sa.Connection, session: SessionRecord, audit: AuditRecord, count: int | None = None
 ) -> AuditAnswers:
     """The draws in force or, to look ahead, the first `count`."""
-    kind = TagAnswers if session.tags else AuditAnswers
+    kind = kind_of(session)
     if audit.kept:
         replies = [Reply(*reply) for reply in audit.kept["replies"]]
         return kind(audit, audit.kept["classes"], load_draws(db, audit, audit.size), replies)

@@ -10,6 +10,7 @@ from dataclasses import asdict
 import numpy as np
 import sqlalchemy as sa
 
+from sparseband.errors import InputError
 from sparseband.learner.calibration import Calibration
 from sparseband.model.storage import calibration_from_document
 from sparseband.service.audits.records import find_audit
@@ -22,7 +23,7 @@ from sparseband.service.models.records import (
     ModelRow,
     model_of_epoch,
     open_model,
-    present_classes,
+    present_names,
     require_model,
 )
 from sparseband.service.outbox import announce_model
@@ -40,7 +41,8 @@ def sharpen_now(context: Context, session_id: str, audit_id: str) -> None:
     with context.database.read() as db:
         session = find_session(db, session_id)
         find_audit(db, session, audit_id)
-    session.require_classes("Taking an audit into the probabilities")
+    if session.tags:
+        raise InputError("Taking an audit into the probabilities needs a session with classes.")
     sharpen_newest(context, session.key)
 
 
@@ -54,7 +56,7 @@ def sharpen_newest(context: Context, session_key: int) -> None:
             fitted = model_of_epoch(db, session, newest.sharpens_epoch) or newest
         samples = load_samples(db, session, verdicts(for_training(load_votes(db, session.key))))
     # In these cases only the next fit can take them in.
-    is_outdated = present_classes(session, fitted) != session.classes
+    is_outdated = present_names(session, fitted) != session.classes
     if not samples or is_outdated or (session.plan and not session.ended):
         return
     batches = fetch_batches(context.database, pool, [vote.row for vote in votes_of(samples)])
@@ -62,7 +64,7 @@ def sharpen_newest(context: Context, session_key: int) -> None:
     prior, present = (
         calibration_from_document(each.calibration) or _NO_OPINION for each in (fitted, newest)
     )
-    if (calibration := recalibrated(prior, scores, samples, session.classes)) != present:
+    if (calibration := recalibrated(prior, scores, samples, session)) != present:
         with context.database.write() as db:
             session = session_by_key(db, session_key, lock=True)
             if require_model(db, session, NEWEST).id == newest.id:

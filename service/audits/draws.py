@@ -2,29 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 
-import numpy as np
-
-from sparseband.arrays import Indices
-from sparseband.learner.audits.answers import Counted
 from sparseband.learner.audits.checks import compare
 from sparseband.learner.audits.sampling import chances
-from sparseband.learner.audits.tags import is_right
 from sparseband.service.audits.answers import load_answers
-from sparseband.service.audits.job import judge_rows
+from sparseband.service.audits.classes import AuditAnswers
 from sparseband.service.audits.judges import Judges
 from sparseband.service.audits.records import find_audit
-from sparseband.service.audits.replies import AuditAnswers
-from sparseband.service.audits.tag_answers import WRONG, TagAnswers
-from sparseband.service.audits.tag_draws import called_by
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.models.records import NEWEST, ModelRow, require_model, served_rule
+from sparseband.service.models.records import NEWEST, require_model
 from sparseband.service.paging import Paging
-from sparseband.service.pools.items import StoredItem, blocks_at, fetch_rows, to_items
+from sparseband.service.pools.items import blocks_at, fetch_rows, to_items
 from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.service.storage.sessions import find_session
 from sparseband.wire import audits as wire
 
 
@@ -70,39 +61,20 @@ def compare_model(
 ) -> wire.Comparison:
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
-        summary = require_model(db, session, model_id or NEWEST)
-    sample, counted, blocks = _held_out_answers(context, session, audit_id)
-    with context.database.read() as db:
-        audited = require_model(db, session, sample.audit.model_id)
-
-    def predictions(model: ModelRow) -> Indices:
-        judges = Judges(context, session, model)
-        if not isinstance(sample, TagAnswers):
-            rule = served_rule(session, model).for_all_rows
-            return judges.measure(blocks, partial(judge_rows, rule, session.classes))[0]
-        called = called_by(judges, sample.estimated_names, blocks)
-        return np.where(is_right(sample.marks[: len(called)], called), counted.labels, WRONG - 1)
-
-    found = compare(counted, predictions(audited), predictions(summary))
-    answered = int(counted.answered.sum())
-    return wire.Comparison(model_id=summary.id, answered=answered, **asdict(found))
-
-
-def _held_out_answers(
-    context: Context, session: SessionRecord, audit_id: str
-) -> tuple[AuditAnswers, Counted, list[Sequence[StoredItem]]]:
-    """An audit's answers and their rows, if they can speak of any of the session's models."""
-    with context.database.snapshot() as db:
+        other = require_model(db, session, model_id or NEWEST)
         sample = load_answers(db, session, find_audit(db, session, audit_id))
+        audited = require_model(db, session, sample.audit.model_id)
         pool = ready_pool(context, db, session.pool_key)
     if sample.audit.kept:
         raise ConflictError("Classes have been merged since this audit. Start a new one.")
     if sample.audit.trained_on:
         raise ConflictError("Models have been let learn from this audit's labels. Start a new one.")
-    if sample.counted is None:
-        raise ConflictError("The audit has too few answers yet. Label about 20 of its rows first.")
-    rows = [draw.row for draw in sample.draws[: len(sample.counted.labels)]]
-    return sample, sample.counted, list(blocks_at(context.database, pool, rows))
+    counted = sample.require_counted()
+    rows = [draw.row for draw in sample.draws[: len(counted.labels)]]
+    blocks = list(blocks_at(context.database, pool, rows))
+    old, new = (sample.predictions(Judges(context, session, m), blocks) for m in (audited, other))
+    found = asdict(compare(counted, old, new))
+    return wire.Comparison(model_id=other.id, answered=int(counted.answered.sum()), **found)
 
 
 def _shown(sample: AuditAnswers) -> list[wire.Draw]:

@@ -1,6 +1,6 @@
 """The answers that a promise about a model may rest on, each judged by one that never saw it."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,11 +15,9 @@ from sparseband.service.audits.judges import UNSEEN, Judges
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
 from sparseband.service.fits.audited import load_samples, votes_of
-from sparseband.service.labeling.state.votes import for_training, load_votes, verdicts
 from sparseband.service.models.effects import sample_rows
-from sparseband.service.models.records import require_model
-from sparseband.service.pools.items import StoredItem, blocks_at, to_batch
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.models.records import check_rule, has_probabilities, require_model
+from sparseband.service.pools.items import Blocks, blocks_at, to_batch
 from sparseband.service.storage.sessions import find_session
 
 SAMPLE_ROWS = 10_000  # as many as one request may score
@@ -59,34 +57,34 @@ class Claims:
 
 
 class Evidence:
-    def __init__(self, context: Context, session_id: str, model_id: str | None) -> None:
-        with context.database.snapshot() as db:
+    def __init__(self, context: Context, session_id: str, model_id: str | None, rule: Rule) -> None:
+        with context.database.read() as db:
             self.session = session = find_session(db, session_id)
-            self._context, self._pool = context, ready_pool(context, db, session.pool_key)
             self.model = require_model(db, session, model_id)
-            labels = verdicts(for_training(load_votes(db, session.key)))
-            self._samples = load_samples(db, session, labels)
-        if self.model.calibration is None and not session.tags:
+        if not has_probabilities(session, self.model):
             raise InputError(NO_PROBABILITIES)
-        labels = list({vote.original: vote for vote in labels}.values())[-MOST_LABELS:]
+        self._context, self._rule = context, check_rule(session, self.model, rule)
+        self._judges = Judges(context, session, self.model, rule.routes)
+        with context.database.snapshot() as db:
+            self._samples = load_samples(db, session, self._judges.labels)
+        labels = list({vote.original: vote for vote in self._judges.labels}.values())[-MOST_LABELS:]
         self.votes = labels + votes_of(self._samples)
         self.labels, self.audit_answers = len(labels), len(self.votes) - len(labels)
 
-    def claims(self, claim: Claim, name: Hashable, rule: Rule) -> Claims:
+    def claims(self, claim: Claim, name: Hashable) -> Claims:
         """`name` tells this claim from others in the cache."""
-        context, pool = self._context, self._pool
+        context, pool = self._context, self._judges.pool
         if not self.votes:
             raise ConflictError("No label is left to judge a threshold by. Label more.")
-        judges = Judges(context, self.session, self.model, rule.routes)
 
         def score(rows: list[int]) -> _Scored:
-            return self._score(judges, blocks_at(context.database, pool, rows), claim, rule)
+            return self._score(blocks_at(context.database, pool, rows), claim)
 
         def score_pool() -> tuple[_Scored, int]:
             scored = score(sample_rows(context, pool, SAMPLE_ROWS))
             return scored, scored.folds.nbytes * (2 + len(scored.claims))
 
-        version = (judges.version, pool.revision, name, rule)
+        version = (self._judges.version, pool.revision, name, self._rule)
         on_pool = context.cache.get(("scores", self.session.key), version, score_pool)
         answered = score([vote.row for vote in self.votes])
         claimed = answered.as_if_new(on_pool)
@@ -97,15 +95,13 @@ class Evidence:
         of_pool = on_pool.claims[UNSEEN], on_pool.as_if_new(on_pool), on_pool.own, on_pool.called
         return Claims(*of_pool, claimed, answered.called, weights)
 
-    def _score(
-        self, judges: Judges, blocks: Iterable[Sequence[StoredItem]], claim: Claim, rule: Rule
-    ) -> _Scored:
+    def _score(self, blocks: Blocks, claim: Claim) -> _Scored:
         """The judges share a featurizer, which is most of the cost."""
-        panel = judges.panel()
+        judges, panel, rule = self._judges, self._judges.panel(), self._rule
         parts: dict[int, list[Vector]] = {fold: [] for fold in panel}
         folds, called = [], []
         for block in blocks:
-            batch, labels = to_batch(self._pool, block), {}
+            batch, labels = to_batch(judges.pool, block), {}
             rows = encode(panel[UNSEEN].featurizer, batch)
             for fold, model in panel.items():
                 scores = model.decision.scores(rows.features)

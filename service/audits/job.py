@@ -4,43 +4,36 @@ It draws as many rows as an audit can ever have, so enlarging one never scores t
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import asdict
 from typing import NamedTuple
 
-import numpy as np
 import sqlalchemy as sa
-from numpy.typing import NDArray
 
-from sparseband.arrays import Indices, Vector
-from sparseband.learner.audits.sampling import Draws, draw_rows
-from sparseband.learner.audits.tags import NO_TAG
-from sparseband.model.classifier import Model
-from sparseband.model.decision_rule import Rule
+from sparseband.learner.audits.sampling import Stratum, draw_rows
 from sparseband.service import jobs
+from sparseband.service.audits.answers import kind_of
 from sparseband.service.audits.calibration import sharpen_newest
 from sparseband.service.audits.judges import Judges
 from sparseband.service.audits.new_rows import are_new
 from sparseband.service.audits.records import AuditRecord, DrawRecord, load_audits, update_audit
-from sparseband.service.audits.tag_draws import tag_rows
 from sparseband.service.context import Context
 from sparseband.service.jobs import Claim, Progress
 from sparseband.service.labeling.answers.audit import hold_waiting_rows
 from sparseband.service.models.records import require_model
-from sparseband.service.pools.items import blocks_at, live_rows, scan_items
+from sparseband.service.pools.items import blocks_at, live_rows, places_at, scan_items
 from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.storage.schema import audit_draws, items
+from sparseband.service.storage.schema import audit_draws
 from sparseband.service.storage.sessions import SessionRecord, learner_settings, session_by_key
 from sparseband.service.storage.statements import insert_many
-from sparseband.tables.batch import Batch
 from sparseband.wire.audits import MOST_DRAWS
 
 
 class _Drawn(NamedTuple):
-    draws: Draws
-    confidences: Vector  # for each draw; NaN if the model has none
-    tags: Sequence[str | None]
-    tag_shares: dict[str, tuple[float, float]] | None = None
+    rows: list[int]
+    stratum_of: list[int]
+    noted: list[tuple[float | None, str | None]]
+    strata: Sequence[Stratum]
+    tag_shares: dict[str, tuple[float, float]] | None
 
 
 def run_audit(context: Context, claim: Claim) -> None:
@@ -48,10 +41,9 @@ def run_audit(context: Context, claim: Claim) -> None:
         session = session_by_key(db, claim.target)
         pool = ready_pool(context, db, session.pool_key)
         found = load_audits(db, session)
+    show_progress = jobs.progress_of(context.database, claim)
     samples = {
-        audit.key: _draw(
-            context, session, pool, audit, number, jobs.progress_of(context.database, claim)
-        )
+        audit.key: _draw(context, session, pool, audit, number, show_progress)
         for number, audit in enumerate(found)
         if not audit.strata and not audit.ended
     }
@@ -71,22 +63,6 @@ def run_audit(context: Context, claim: Claim) -> None:
             hold_waiting_rows(db, session)
 
 
-def judge_rows(
-    rule: Rule, classes: Sequence[str], model: Model, batch: Batch
-) -> tuple[Indices, Vector, Vector, NDArray[np.bool_]]:
-    """Each row's class number, distance from the boundary and confidence, and if it is routed."""
-    verdicts = model.judge_batch(batch, rule)
-    numbers = {name: number for number, name in enumerate(classes)}
-    predictions = np.array([numbers[label] for label in verdicts.likeliest], dtype=np.intp)
-    confidences = np.full(len(predictions), np.nan)
-    for name, probabilities in verdicts.probabilities.items():
-        np.copyto(confidences, probabilities, where=predictions == numbers[name])
-    distances, routed = verdicts.scores, np.array([each is not None for each in verdicts.labels])
-    if rule.threshold is not None and rule.positive:
-        distances = verdicts.probabilities[rule.positive] - rule.threshold
-    return predictions, np.abs(distances), confidences, routed
-
-
 def _draw(
     context: Context,
     session: SessionRecord,
@@ -104,59 +80,38 @@ def _draw(
         rows, new = rows[new], new[new]
         blocks = blocks_at(context.database, pool, rows.tolist())
     judges = Judges(context, session, summary, novelty=rule.routes)
-    draw = partial(
-        draw_rows,
+    judged = kind_of(session).judge_pool(judges, audit, rule, blocks)
+    draws = draw_rows(
+        judged.predictions,
+        judged.distances,
+        focus=judged.focus,
+        routed=judged.routed,
         count=MOST_DRAWS,
         random=learner_settings(session.settings).stream("audit", number),
         even=not audit.labels_used,
         new=new,
     )
-    focus = audit.focus(len(session.question.numbered))
-    if session.tags:
-        tagged = tag_rows(judges, session, summary, rule, blocks)
-        focus |= {NO_TAG} if audit.recall or audit.accuracy else set()
-        draws = draw(tagged.predictions, tagged.distances, focus=focus, routed=tagged.routed)
-        unknown, labels = np.full(len(draws.rows), np.nan), tagged.labels(draws.rows)
-        return _Drawn(replace(draws, rows=rows[draws.rows]), unknown, labels, tagged.shares())
-    predictions, distances, confidences, routed = judges.measure(
-        blocks, partial(judge_rows, rule, session.classes)
-    )
-    draws = draw(predictions, distances, focus=focus, routed=routed)
-    return _Drawn(
-        replace(draws, rows=rows[draws.rows]), confidences[draws.rows], [None] * len(draws.rows)
-    )
+    drawn, noted = rows[draws.rows].tolist(), [*map(judged.noted, draws.rows)]
+    return _Drawn(drawn, draws.stratum_of.tolist(), noted, draws.strata, judged.tag_shares)
 
 
 def _store(
-    db: sa.Connection,
-    session: SessionRecord,
-    pool: ReadyPool,
-    audit: AuditRecord,
-    sample: _Drawn,
+    db: sa.Connection, session: SessionRecord, pool: ReadyPool, audit: AuditRecord, drawn: _Drawn
 ) -> None:
-    draws, confidences, tags, tag_shares = sample
-    rows = draws.rows.tolist()
-    drawn = sa.select(items.c.row, items.c.original, items.c.item_id).where(
-        items.c.pool_key == session.pool_key, items.c.row.in_(rows)
-    )
-    places = {place.row: place for place in db.execute(drawn)}
-    known = [None if np.isnan(each) else each for each in confidences.tolist()]
+    draws = zip(places_at(db, pool.key, drawn.rows), drawn.stratum_of, drawn.noted, strict=True)
     records = [
-        DrawRecord(position, row, places[row].original, places[row].item_id, stratum, sure, own)
-        for position, (row, stratum, sure, own) in enumerate(
-            zip(rows, draws.stratum_of.tolist(), known, tags, strict=True)
-        )
+        DrawRecord(position, at.row, at.original, at.item_id, stratum, *noted)
+        for position, (at, stratum, noted) in enumerate(draws)
     ]
     insert_many(db, audit_draws, records, audit_key=audit.key)
-    strata = [asdict(stratum) for stratum in draws.strata]
-    has_new = any(stratum.new for stratum in draws.strata)  # they may all have been removed
+    has_new = any(stratum.new for stratum in drawn.strata)  # they may all have been removed
     update_audit(
         db,
         audit.key,
-        strata=strata,
-        tag_shares=tag_shares,
+        strata=[asdict(stratum) for stratum in drawn.strata],
+        tag_shares=drawn.tag_shares,
         classes=len(session.classes),
         pool_revision=pool.revision,
         new_rows=audit.new_rows._replace(end=pool.end) if audit.new_rows and has_new else None,
-        rows_left_out=pool.rows - sum(stratum.rows for stratum in draws.strata),
+        rows_left_out=pool.rows - sum(stratum.rows for stratum in drawn.strata),
     )

@@ -9,23 +9,14 @@ from sparseband.service import jobs
 from sparseband.service.audits.answers import keep_answers
 from sparseband.service.audits.judges import require_present_classes
 from sparseband.service.audits.new_rows import choose_new_rows
+from sparseband.service.audits.promises import aim_audit
 from sparseband.service.audits.records import Ending, find_audit, load_audits, update_audit
-from sparseband.service.audits.routing import aim_at_routing
 from sparseband.service.audits.size import suggested_size
-from sparseband.service.audits.thresholds import aim_audit
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, KeyReusedError
 from sparseband.service.labeling.answers.audit import hold_waiting_rows, train_on_audit
 from sparseband.service.labeling.state import leases
-from sparseband.service.models.records import (
-    class_number,
-    present_classes,
-    present_tags,
-    require_model,
-    rule_of,
-    served_rule,
-)
-from sparseband.service.models.tags import positive_tag
+from sparseband.service.models.records import check_rule, require_model, rule_of, served_rule
 from sparseband.service.storage.ids import is_taken, new_id
 from sparseband.service.storage.schema import audits, receipts
 from sparseband.service.storage.sessions import (
@@ -48,8 +39,7 @@ def start_audit(context: Context, session_id: str, request: NewAudit, key: str |
     with context.database.read() as db:
         needs_aim = request.has_target and not is_taken(db, audits, audit_id)
         new_rows = choose_new_rows(db, find_session(db, session_id), request)
-    aim = aim_at_routing if request.accuracy else aim_audit
-    aimed = aim(context, session_id, request) if needs_aim else request
+    aimed = aim_audit(context, session_id, request) if needs_aim else request
     with context.database.write() as db:
         session = lock_session(db, session_id)
         if key:
@@ -59,10 +49,7 @@ def start_audit(context: Context, session_id: str, request: NewAudit, key: str |
             require_present_classes(session, model)
             rule = rule_of(aimed)
             rule = rule if request.has_target else rule.over(served_rule(session, model))
-            number, names = class_number(session, model, rule), present_classes(session, model)
-            positive = None if number is None else names[number]
-            if session.tags and rule.positive:
-                positive = positive_tag(present_tags(session, model), rule.positive)
+            positive = check_rule(session, model, rule).positive
             new = audits.insert().values(
                 id=audit_id,
                 session_key=session.key,

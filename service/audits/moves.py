@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from sparseband.service.audits.answers import load_answers
+from sparseband.service.audits.classes import Reply
 from sparseband.service.audits.records import AuditRecord, load_audits
-from sparseband.service.audits.replies import Reply
 from sparseband.service.labeling.state import leases
 from sparseband.service.labeling.state.moves import Heirs
 from sparseband.service.pools.versions import Move, RemovedPlace

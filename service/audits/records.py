@@ -45,7 +45,7 @@ class AuditRecord:
     max_novelty: float | None
     new_rows: NewRows | None
     rows_left_out: int | None
-    tag_shares: dict[str, list[float]] | None  # see `tag_draws.TaggedRows.shares`
+    tag_shares: dict[str, list[float]] | None  # by slot: its share of the rows, and its rank
     ended: Ending | None
     trained_on: bool
     kept: dict[str, Any] | None  # see `answers.keep_answers`

@@ -3,15 +3,7 @@ from typing import Annotated
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Query, Response
 
-from sparseband.service.audits import (
-    advice,
-    calibration,
-    draws,
-    management,
-    routing,
-    thresholds,
-    views,
-)
+from sparseband.service.audits import advice, calibration, draws, management, promises, views
 from sparseband.service.audits.prevalence import report
 from sparseband.service.audits.prevalence.views import show_shares
 from sparseband.service.models.records import NEWEST
@@ -182,7 +174,7 @@ async def find_threshold(
     session_id: str, query: Annotated[ThresholdRequest, Query()], _: Anyone, dispatch: Dispatch
 ) -> Threshold:
     """The threshold that keeps a precision or a recall on new rows, or a 409 if none is sure to."""
-    return await dispatch.compute(thresholds.find_threshold, session_id, query)
+    return await dispatch.compute(promises.find_threshold, session_id, query)
 
 
 @router.get("/routing", tags=["models"], dependencies=[Depends(refuse_blind)])
@@ -190,7 +182,7 @@ async def find_routing(
     session_id: str, query: Annotated[RoutingRequest, Query()], _: Anyone, dispatch: Dispatch
 ) -> Routing:
     """The cut-offs that keep an accuracy on the rows that get a label, or a 409 if none is sure."""
-    return await dispatch.compute(routing.find_routing, session_id, query)
+    return await dispatch.compute(promises.find_routing, session_id, query)
 
 
 @router.get("/advice")

@@ -2,19 +2,19 @@
 
 import sqlalchemy as sa
 
-from sparseband.service.audits.replies import AuditAnswers
+from sparseband.service.audits.classes import AuditAnswers
 from sparseband.service.labeling.state.holdout import held_among
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.audits import FEWEST_DRAWS
 
 USUAL_SIZE = 100
 TARGETED_SIZE = 200
-DRAWS_PER_CLASS, DRAWS_PER_TAG = 10, 4
+
 ROWS_PER_DRAW = 3
 
 
 def suggested_size(session: SessionRecord, targeted: bool = False) -> int:
-    each = DRAWS_PER_TAG if session.tags else DRAWS_PER_CLASS
+    each = session.question.draws_per_name
     wanted = TARGETED_SIZE if targeted else max(USUAL_SIZE, each * len(session.classes))
     return max(FEWEST_DRAWS, min(wanted, session.distinct_rows // ROWS_PER_DRAW))
 

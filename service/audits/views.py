@@ -12,11 +12,10 @@ import sqlalchemy as sa
 from sparseband.learner.audits.checks import check_calibration
 from sparseband.learner.audits.parts import estimate_part
 from sparseband.learner.audits.sampling import Stratum, chances
-from sparseband.model.decision_rule import has_two_classes
 from sparseband.service import jobs
 from sparseband.service.audits.answers import load_answers
+from sparseband.service.audits.classes import AuditAnswers
 from sparseband.service.audits.records import AuditRecord, audits_of, find_audit, to_record
-from sparseband.service.audits.replies import AuditAnswers
 from sparseband.service.audits.size import holdout_warning, suggested_size
 from sparseband.service.callers import Caller
 from sparseband.service.context import Context
@@ -103,8 +102,7 @@ def _describe(
 def _estimates(sample: AuditAnswers, named: bool) -> wire.Estimates | None:
     if (found := sample.estimates) is None:
         return None
-    names = sample.estimated_names
-    has_two = has_two_classes(names[: sample.audit.classes]) and not sample.audit.tag_shares
+    names, has_two = sample.estimated_names, sample.has_two_classes
     classes = [
         wire.ClassEstimates(label=name, **asdict(each))
         for name, each in zip(names, found.classes, strict=False)
@@ -186,7 +184,7 @@ def _strata(sample: AuditAnswers) -> list[wire.Stratum]:
 
 def _forecasts(sample: AuditAnswers, ahead: AuditAnswers) -> list[wire.Forecast]:
     def typical(widths: Sequence[float | None]) -> float | None:
-        if sample.audit.classes == 2 and not sample.audit.tag_shares:
+        if sample.has_two_classes:
             return widths[1]
         known = [width for width in widths if width is not None]
         return statistics.median(known) if known else None

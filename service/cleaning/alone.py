@@ -19,20 +19,16 @@ def measure_alone(context: Context, session_id: str, model_id: str | None) -> Mo
     """The model has learned the drawn rows' guesses, so a stand-in that has not is the judge."""
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
-        pool, summary = (
-            ready_pool(context, db, session.pool_key),
-            require_model(db, session, model_id),
-        )
-        sample = find_sample(db, session)
+        pool = ready_pool(context, db, session.pool_key)
+        summary, sample = require_model(db, session, model_id), find_sample(db, session)
     if sample is None:
         raise ConflictError("This needs an audit that people have answered. Start one first.")
     blocks = list(blocks_at(context.database, pool, sample.rows))
     drawn = {item.original for block in blocks for item in block}
     judge = Judges(context, session, summary).blind_to(drawn)
-    judged = (judge.judge_batch(to_batch(pool, block), Rule()) for block in blocks)
-    called = [answer for each in judged for answer in each.answers]
-    if question := session.tag_question:
-        called = list(map(question.label_of, called))
+    scores = np.concatenate([judge.score_batch(to_batch(pool, block)) for block in blocks])
+    judged = judge.judge_scores(scores, None, Rule(), guessed=None)
+    called = list(map(session.question.label_of, judged.answers))
     right = np.array([not differ(pair) for pair in zip(called, sample.labels, strict=True)])
     accuracy = sample.share(right, np.ones(len(called), bool), pool.rows)
     assert accuracy is not None

@@ -10,22 +10,18 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from sparseband.arrays import Indices
-from sparseband.model.guesses import NO_GUESS, first_guess
+from sparseband.model.guesses import NO_GUESS
+from sparseband.service.cleaning.checkers import checker_for
 from sparseband.service.cleaning.review import state_of
 from sparseband.service.cleaning.sample import Sample, find_sample
-from sparseband.service.cleaning.tags import TagSources
 from sparseband.service.cleaning.tallies import Tally
 from sparseband.service.context import Context
 from sparseband.service.guesses.ranking import Order, find_ranking, load_order
-from sparseband.service.guesses.sources import Sources
+from sparseband.service.guesses.sources import first_guesses
 from sparseband.service.labeling.candidates.suspects import unchecked_in
-from sparseband.service.labeling.state.program_votes import (
-    answers_by_program,
-    check_of,
-    load_checks,
-)
+from sparseband.service.labeling.state.program_votes import answers_of, check_of, load_checks
 from sparseband.service.labeling.state.votes import by_original, load_votes
-from sparseband.service.pools.items import block_rows, fetch_rows
+from sparseband.service.pools.items import block_rows, fetch_rows, to_batch
 from sparseband.service.pools.records import ready_pool
 from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.audits import Range
@@ -42,8 +38,7 @@ class _Known:
     """Rows whose class is known: those that people have checked, and then an audit's draws."""
 
     rows: Indices
-    said: list[str]  # their labels
-    labels: Indices
+    labels: list[str]
     events: Indices  # of the checks
     sample: Sample | None
 
@@ -83,23 +78,22 @@ def report(context: Context, session_id: str) -> GuessReport:
         upcoming = [row.original for row in islice(unchecked_in(db, session, order), NEXT_CHECKS)]
         rows, step = known.rows.tolist(), block_rows(pool)
         blocks = [fetch_rows(db, pool.key, rows[n : n + step]) for n in range(0, len(rows), step)]
-        originals = {item.original for block in blocks for item in block}
-        answers = answers_by_program(load_votes(db, session.key, originals))
+        votes = load_votes(db, session.key, {item.original for block in blocks for item in block})
     tallies, columns = [Tally(**tally) for tally in ranking.sources], len(session.guess_columns)
-    programs = {tally.name: answers.get(tally.name, {}) for tally in tallies[columns:]}
-    if session.tags:  # a guess is of class 0 if it is right
-        verdicts = TagSources.of(context, session, pool, programs, None).verdicts
-        parts = [verdicts(block, known.said[n * step :][:step]) for n, block in enumerate(blocks)]
-    else:
-        parts = list(map(Sources(session, pool, programs).of_items, blocks))
-    guesses = np.concatenate([np.empty((0, len(tallies)), np.intp), *parts])
+    checker = checker_for(session, pool, answers_of([t.name for t in tallies[columns:]], votes))
+    guesses, labels = np.empty((len(rows), len(tallies)), np.intp), np.empty(len(rows), np.intp)
+    for number, block in enumerate(blocks):
+        part = slice(number * step, (number + 1) * step)
+        said = checker.sources.of_items(block, to_batch(pool, block))
+        given = session.question.as_array(known.labels[part])
+        guesses[part], labels[part] = checker.against(said, given)
+    classes = session.classes if checker.has_confusions else []
     shown.sources = [
-        _source(session, tally, place < columns, guesses[:, place], known)
+        _source(classes, tally, place < columns, guesses[:, place], labels, known)
         for place, tally in enumerate(tallies)
     ]
-    shown.errors = _errors(
-        order, first_guess(guesses), known, upcoming if ranking.basis.scored else None
-    )
+    ranked = upcoming if ranking.basis.scored else None
+    shown.errors = _errors(order, first_guesses(guesses), labels, known, ranked)
     if known.sample:
         shown.audit_id, shown.audit_answers = known.sample.audit_id, len(known.sample.rows)
         shown.audit_rows_changed = known.sample.changed_rows
@@ -118,30 +112,33 @@ def _load_known(db: sa.Connection, session: SessionRecord, order: Order) -> _Kno
     said = [str(check.label) for _, check in checks]
     if sample:
         rows, said = np.append(rows, sample.rows), said + sample.labels
-    numbers = {name: number for number, name in enumerate(session.classes)}
-    return _Known(
-        rows, said, np.array([numbers.get(each, 0) for each in said], np.intp), events, sample
-    )
+    return _Known(rows, said, events, sample)
 
 
 def _source(
-    session: SessionRecord, tally: Tally, is_column: bool, guesses: Indices, known: _Known
+    classes: list[str],
+    tally: Tally,
+    is_column: bool,
+    guesses: Indices,
+    labels: Indices,
+    known: _Known,
 ) -> GuessSource:
-    rows, made, right = sum(tally.guesses), guesses != NO_GUESS, guesses == known.labels
+    """Without `classes`, no confusion is named."""
+    rows, made, right = sum(tally.guesses), guesses != NO_GUESS, guesses == labels
     wrong = known.checked & made & ~right
-    found = Counter(zip(guesses[wrong].tolist(), known.labels[wrong].tolist(), strict=True))
+    found = Counter(zip(guesses[wrong].tolist(), labels[wrong].tolist(), strict=True))
     expected = {(guess, label): count for guess, label, count in tally.confusions}
     pairs = sorted(found.keys() | expected, key=lambda p: (-max(found[p], expected.get(p, 0)), p))
     shares = {pair: count / tally.guesses[pair[0]] for pair, count in expected.items()}
     confusions = [
         GuessConfusion(
-            guess=session.classes[guess],
-            label=session.classes[label],
+            guess=classes[guess],
+            label=classes[label],
             found=found[guess, label],
             estimate=shares.get((guess, label)),
-            measured=known.measure(known.labels == label, guesses == guess, tally.guesses[guess]),
+            measured=known.measure(labels == label, guesses == guess, tally.guesses[guess]),
         )
-        for guess, label in pairs[: 0 if session.tags else MOST_CONFUSIONS]
+        for guess, label in pairs[: MOST_CONFUSIONS if classes else 0]
     ]
     return GuessSource(
         name=tally.name,
@@ -158,11 +155,11 @@ def _source(
 
 
 def _errors(
-    order: Order, guesses: Indices, known: _Known, upcoming: Sequence[int] | None
+    order: Order, guesses: Indices, labels: Indices, known: _Known, upcoming: Sequence[int] | None
 ) -> ErrorsLeft:
     """`upcoming` are the original rows of the next checks; None if no model has ranked them."""
     rows, made = len(order.rows), guesses != NO_GUESS
-    wrong = made & (guesses != known.labels)
+    wrong = made & (guesses != labels)
     found, share = int((wrong & known.checked).sum()), known.measure(wrong, made, rows)
     left = order.take(~np.isin(order.rows, known.rows[known.checked]))
     chances = left.chances.astype(np.float64)

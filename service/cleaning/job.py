@@ -1,39 +1,28 @@
 """The rank job: one pass over the pool, which orders its guesses by their chance of being wrong."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
-from itertools import compress
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from sparseband.arrays import Indices, Probabilities
-from sparseband.model.classifier import Model
-from sparseband.model.guesses import NO_GUESS, first_guess
+from sparseband.model.storage import arrays_to_bytes
 from sparseband.service import jobs
-from sparseband.service.cleaning.tags import TagSources, rank_tags
+from sparseband.service.cleaning.checkers import Checker, checker_for
 from sparseband.service.cleaning.tallies import Tallying
 from sparseband.service.context import Context
 from sparseband.service.guesses.ranking import Basis, Order, store_ranking
-from sparseband.service.guesses.sources import Sources
+from sparseband.service.guesses.sources import are_made, first_guesses
 from sparseband.service.jobs import Claim
 from sparseband.service.labeling.state.program_votes import answers_by_program, check_of
 from sparseband.service.labeling.state.votes import Vote, by_original, load_votes
 from sparseband.service.models.live import Served
-from sparseband.service.models.records import (
-    NEWEST,
-    ModelRow,
-    feature_space_of,
-    find_model,
-    open_model,
-    present_classes,
-)
+from sparseband.service.models.records import NEWEST, feature_space_of, find_model
 from sparseband.service.models.views import doubts_of
 from sparseband.service.pools.features import StoredPool
-from sparseband.service.pools.items import StoredItem, scan_items, to_batch
-from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.storage.sessions import SessionRecord, session_by_key
+from sparseband.service.pools.items import Blocks, scan_items, to_batch
+from sparseband.service.pools.records import ready_pool
+from sparseband.service.storage.sessions import session_by_key
 from sparseband.wire.models import Doubt
 
 _PAUSE_FOR_A_FIT = 0.3
@@ -45,27 +34,21 @@ def run_rank(context: Context, claim: Claim) -> None:
         pool = ready_pool(context, db, session.pool_key)
         summary = find_model(db, session, NEWEST)
         votes, fit = load_votes(db, session.key), jobs.pending(db, "fit", session.key)
-    programs = {} if session.finds else answers_by_program(votes)
-    blocks = scan_items(
-        context.database, pool, show_progress=jobs.progress_of(context.database, claim)
-    )
-    if session.tags:
-        tagged = TagSources.of(context, session, pool, programs, summary)
-        is_scored, rank = tagged.model is not None, partial(rank_tags, tagged)
-    else:
-        sources = Sources(session, pool, programs)
-        scorer = _Scorer.of(context, session, pool, summary, sources)
-        doubts = doubts_of(context, Served(session, summary)) if scorer else []
-        is_scored, rank = scorer is not None, partial(_rank, session, pool, sources, scorer, doubts)
+    checker = checker_for(session, pool, {} if session.finds else answers_by_program(votes))
+    checker.consult(context, summary)
+    is_scored, stored = checker.model is not None, None
     if not is_scored and fit and not (fit.error or session.finds):
         with context.database.write() as db:
             jobs.rest_until(db, claim, time.time() + _PAUSE_FOR_A_FIT)
         return
 
-    parts, results = rank(blocks, by_original(votes))
-    parts = [_NOTHING, *parts]
-    order = Order(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
-    packed = order.take(np.argsort(-order.chances, kind="stable")).to_bytes()
+    if summary and is_scored and pool.distinct_rows <= pool.window_rows:
+        stored = StoredPool(context, pool, feature_space_of(session, summary))
+    doubts = doubts_of(context, Served(session, summary)) if is_scored else []
+    show_progress = jobs.progress_of(context.database, claim)
+    blocks = scan_items(context.database, pool, show_progress=show_progress)
+    order, results = _rank(checker, stored, blocks, by_original(votes), doubts)
+    packed = arrays_to_bytes(order._asdict())
     basis = Basis(
         guess_columns=session.guess_columns,
         class_revision=len(session.class_changes),
@@ -84,103 +67,47 @@ def run_rank(context: Context, claim: Claim) -> None:
 
 
 def _rank(
-    session: SessionRecord,
-    pool: ReadyPool,
-    sources: Sources,
-    scorer: "_Scorer | None",
+    checker: Checker,
+    stored: StoredPool | None,
+    blocks: Blocks,
+    groups: Mapping[int, Sequence[Vote]],
     doubts: Sequence[Doubt],
-    blocks: Iterable[Sequence[StoredItem]],
-    groups: Mapping[int, Sequence[Vote]],
-) -> tuple[list[Order], list[dict[str, Any]]]:
-    doubted = {(d.item_id, session.classes.index(d.label)): d.chance_wrong for d in doubts}
-    classes = len(session.classes)
-    tallies, parts = [Tallying(name, classes) for name in sources.names], []
+) -> tuple[Order, list[dict[str, Any]]]:
+    """With a tally for each source. `stored` has the features, if the fits keep them at hand."""
+    sources, question = checker.sources, checker.session.question
+    doubted = {doubt.item_id: doubt for doubt in doubts if not doubt.tag}
+    tallies = [Tallying(name, checker.outcomes) for name in sources.names]
+    parts = [Order(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
     for block in blocks if tallies else ():
-        cells, guesses = to_batch(pool, block).cells, sources.of_items(block)
-        for name, tally in zip(session.guess_columns, tallies, strict=False):
-            tally.add_odd(sources.columns.odd_values(cells[name]))
-        made = (guesses != NO_GUESS).any(axis=1)
-        guessed, guesses = list(compress(block, made)), guesses[made]
-        if guessed:
-            no_opinion = np.full((len(guessed), classes), 1 / classes)
-            beliefs = scorer.beliefs(guessed, guesses) if scorer else no_opinion
-            parts.append(_entries(guessed, first_guess(guesses), beliefs, doubted))
-            _put_in_checks(beliefs, guessed, groups, session.classes)
-            for tally, column in zip(tallies, guesses.T, strict=True):
-                tally.add(column, beliefs)
-    return parts, [tally.result(scorer is not None) for tally in tallies]
-
-
-class _Scorer:
-    def __init__(
-        self, model: Model, pool: ReadyPool, stored: StoredPool, weighed: Sequence[int]
-    ) -> None:
-        """`weighed` has the place among today's sources of each that the model weighs, or −1."""
-        self._model, self._pool, self._stored, self._weighed = model, pool, stored, weighed
-
-    @classmethod
-    def of(
-        cls,
-        context: Context,
-        session: SessionRecord,
-        pool: ReadyPool,
-        summary: ModelRow | None,
-        sources: Sources,
-    ) -> "_Scorer | None":
-        """None without a model of today's classes and columns. A ranker's is no such model."""
-        if summary is None or summary.calibration is None or session.finds:
-            return None
-        fitted = present_classes(session, summary), summary.guess_columns
-        if fitted != (session.classes, session.guess_columns):
-            return None
-        columns = len(session.guess_columns)
-        places = {name: place for place, name in enumerate(sources.programs, columns)}
-        weighed = [*range(columns), *(places.get(name, -1) for name in summary.programs)]
-        stored = StoredPool(context, pool, feature_space_of(session, summary))
-        return cls(open_model(context, session, summary), pool, stored, weighed)
-
-    def beliefs(self, items: Sequence[StoredItem], guesses: Indices) -> Probabilities:
-        model, pool = self._model, self._pool
-        assert model.calibration is not None
-        if pool.distinct_rows <= pool.window_rows:  # the fits have these features at hand
-            features = self._stored.take(self._stored.numbers_of([i.original for i in items]))
-        else:
-            features = model.featurizer.transform(to_batch(pool, items))
-        own = model.calibration.probabilities(model.decision.scores(features))
-        if model.weighing is None:
-            return own
-        padded = np.pad(guesses, ((0, 0), (0, 1)), constant_values=NO_GUESS)
-        return model.weighing.probabilities(own, padded[:, self._weighed])
-
-
-def _entries(
-    items: Sequence[StoredItem],
-    guesses: Indices,
-    beliefs: Probabilities,
-    doubted: Mapping[tuple[str, int], float],
-) -> Order:
-    """A model sides with a program whose labels it learned, so the fit's own doubts count too."""
-    pairs = zip(items, guesses.tolist(), strict=True)
-    doubts = [doubted.get((item.item_id, guess), 0.0) for item, guess in pairs]
-    is_guess = np.arange(beliefs.shape[1]) == guesses[:, None]
-    return Order(
-        np.array([item.row for item in items], np.int32),
-        np.array([item.original for item in items], np.int32),
-        guesses.astype(np.int16),
-        np.where(is_guess, -1, beliefs).argmax(axis=1).astype(np.int16),
-        np.maximum(np.where(is_guess, 0, beliefs).sum(axis=1), doubts).astype(np.float32),
-    )
-
-
-_NOTHING = _entries([], np.empty(0, np.intp), np.empty((0, 2)), {})
-
-
-def _put_in_checks(
-    beliefs: Probabilities,
-    items: Sequence[StoredItem],
-    groups: Mapping[int, Sequence[Vote]],
-    classes: list[str],
-) -> None:
-    for place, item in enumerate(items):
-        if item.original in groups and (check := check_of(item.row, groups[item.original])):
-            beliefs[place] = np.arange(len(classes)) == classes.index(str(check.label))
+        batch = to_batch(checker.pool, block)
+        for name, tally in zip(sources.columns.names, tallies, strict=False):
+            tally.add_odd(sources.columns.odd_values(batch.cells[name]))
+        guesses = sources.of_items(block, batch)
+        if not (places := np.flatnonzero(are_made(guesses).any(axis=1)).tolist()):
+            continue
+        items, guesses = [block[place] for place in places], guesses[places]
+        rows, originals = np.array([(item.row, item.original) for item in items], np.int32).T
+        features = stored.take(stored.numbers_of(originals.tolist())) if stored else None
+        beliefs, first = (
+            checker.beliefs(items, batch.take(places), features),
+            first_guesses(guesses),
+        )
+        guessed, chances = checker.as_classes(first, beliefs)
+        wrong = np.where(np.arange(checker.outcomes) == guessed[:, None], 0, chances).sum(axis=1)
+        checked: dict[int, str | None] = {}
+        for place, item in enumerate(items):
+            # A model sides with a program whose labels it learned, so its doubts count too.
+            if (own := doubted.get(item.item_id)) and own.label == question.from_array(
+                first[place]
+            ):
+                wrong[place] = max(wrong[place], own.chance_wrong)
+            if item.original in groups and (check := check_of(item.row, groups[item.original])):
+                checked[place] = check.label
+        parts.append(Order(rows, originals, wrong.astype(np.float32)))
+        labels = question.as_array([*checked.values()])
+        beliefs[[*checked]] = checker.knowing(beliefs[[*checked]], labels)
+        for tally, theirs in zip(tallies, guesses.swapaxes(0, 1), strict=True):
+            tally.add(*checker.as_classes(theirs, beliefs))
+    order = Order(*map(np.concatenate, zip(*parts, strict=True)))
+    results = [tally.result(checker.model is not None) for tally in tallies]
+    return order.take(np.argsort(-order.chances, kind="stable")), results

@@ -50,21 +50,13 @@ def find_sample(db: sa.Connection, session: SessionRecord) -> Sample | None:
         places = np.flatnonzero(counted.answered).tolist()
         if any(answers.replies[place].source == "automated" for place in places):
             continue
-        question = session.question
-        given = [answers.replies[place].answer for place in places]
-        labels = [
-            question.present_label(answer, 0)
-            if session.tags
-            else question.named(answers.class_names[answer])
-            for answer in given
-        ]
         earlier = sa.select(sa.func.max(events.c.number)).where(
             events.c.session_key == session.key, events.c.at < audit.created_at
         )
         return Sample(
             audit_id=audit.id,
             rows=[answers.draws[place].row for place in places],
-            labels=labels,
+            labels=[answers.label_at(place, session.question) for place in places],
             weights=counted.weights[places],
             heaviest=float(counted.stratum_weights.max()),
             last_event=db.scalar(earlier) or 0,

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -13,10 +12,8 @@ from sparseband.arrays import Scores, Vector
 from sparseband.learner.audits.evidence import effective, recalibrate
 from sparseband.learner.audits.sampling import Stratum, chances
 from sparseband.learner.calibration import Calibration
-from sparseband.learner.contract import Fit
 from sparseband.service.labeling.state.audit_votes import audit_votes, waiting_rows
 from sparseband.service.labeling.state.votes import Vote, verdict_for
-from sparseband.service.pools.features import StoredPool
 from sparseband.service.storage.schema import audit_draws, audits
 from sparseband.service.storage.sessions import SessionRecord
 
@@ -52,20 +49,12 @@ def votes_of(samples: Iterable[Sample]) -> list[Vote]:
 
 
 def recalibrated(
-    prior: Calibration, scores: Scores, samples: Sequence[Sample], classes: list[str]
+    prior: Calibration, scores: Scores, samples: Sequence[Sample], session: SessionRecord
 ) -> Calibration:
     """`scores` are those of the samples' rows."""
-    numbers = np.array([classes.index(str(vote.label)) for vote in votes_of(samples)])
+    numbers = session.question.as_array([vote.label for vote in votes_of(samples)])
     weights = np.concatenate([effective(sample.weights) for sample in samples])
     return recalibrate(prior, scores, numbers, weights)
-
-
-def with_audits(fit: Fit, samples: Sequence[Sample], pool: StoredPool, classes: list[str]) -> Fit:
-    if not samples or fit.calibration is None:
-        return fit
-    rows = pool.numbers_of([vote.original for vote in votes_of(samples)])
-    scores = fit.decision.scores(pool.take(rows))
-    return replace(fit, calibration=recalibrated(fit.calibration, scores, samples, classes))
 
 
 def _load(

@@ -1,6 +1,7 @@
 """Rows that stand for the whole file, so that a share counts duplicates as an export does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import sqlalchemy as sa
@@ -29,13 +30,16 @@ class Census:
         sampled = self.distinct.shape[0]
         return np.append(np.full(sampled, self.distinct_rows / sampled), self.repeats)
 
+    def thinned(self, step: int) -> Self:
+        return replace(self, distinct=self.distinct[::step]) if step > 1 else self
+
     def scores(self, decision: Decision) -> Scores:
         parts = (self.distinct, self.repeated)
         return np.concatenate([decision.scores(part) for part in parts if part.shape[0]])
 
 
-def take_census(context: Context, pool: ReadyPool, stored: StoredPool, labels: int) -> Census:
-    window = stored.window(labels).features
+def take_census(context: Context, stored: StoredPool, labels: int) -> Census:
+    pool, window = stored.ready, stored.window(labels).features
     if pool.rows == pool.distinct_rows:
         return Census(window, stored.size, window[:0], np.empty(0))
     rows, repeats = context.cache.get(

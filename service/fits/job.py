@@ -1,42 +1,35 @@
 """The fit job: read the labels, run the strategy outside any transaction, publish if still ours."""
 
 import time
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
 from sparseband.learner.contract import Outcome
-from sparseband.learner.epoch import close_epoch
-from sparseband.learner.tags.epoch import TagFit
 from sparseband.model.storage import arrays_to_bytes
 from sparseband.service import jobs
 from sparseband.service.context import Context
-from sparseband.service.fits.audited import Sample, load_samples, with_audits
-from sparseband.service.fits.census import take_census
-from sparseband.service.fits.guesses import doubted_answers, weighing_record
-from sparseband.service.fits.inputs import FitInputs, build_task, read_inputs
+from sparseband.service.fits.classes import ClassFitter
+from sparseband.service.fits.fitter import Fitter
+from sparseband.service.fits.inputs import FitInputs, read_inputs
 from sparseband.service.fits.leakage import find_giveaway
-from sparseband.service.fits.new_kinds import close_toward_new_kinds
 from sparseband.service.fits.novelty import novelty_record, reference_for, store_reference
 from sparseband.service.fits.renewal import renew_features
-from sparseband.service.fits.report import model_record
 from sparseband.service.fits.shortlists import request_scan_if_due
-from sparseband.service.fits.tags import fit_tags, tag_record
+from sparseband.service.fits.tags import TagFitter
 from sparseband.service.jobs import Claim
 from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state.queue import install_band
 from sparseband.service.outbox import announce_if_finished, announce_model
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.schema import learner_states, models
+from sparseband.service.storage.schema import models
 from sparseband.service.storage.sessions import (
     SessionRecord,
     session_by_key,
+    store_learner_state,
     update_session,
 )
-from sparseband.service.storage.statements import upsert
 
 
 def run_fit(context: Context, claim: Claim) -> None:
@@ -44,7 +37,6 @@ def run_fit(context: Context, claim: Claim) -> None:
         inputs = read_inputs(db, claim.target)
         ready = ready_pool(context, db, inputs.session.pool_key)
         session, schedule = inputs.session, schedule_of(inputs.session)
-        samples = load_samples(db, session, [*inputs.labels, *inputs.program_labels])
         called_off = not schedule.can_fit(db, session)  # by an undo
     if called_off:
         with context.database.write() as db:
@@ -58,24 +50,17 @@ def run_fit(context: Context, claim: Claim) -> None:
     pool = StoredPool(
         context, ready, session.feature_space, jobs.progress_of(context.database, claim)
     )
-    fit_question = _fit_tags if session.tags else partial(_fit_classes, samples=samples)
-    outcome, model = fit_question(context, inputs, pool)
-    giveaway, reference = None, None
-    if (fit := outcome.fit) and model:
+    fitter = fitter_of(session)(context, inputs, pool)
+    outcome, seeks_new_kinds = fitter.close()
+    model, giveaway, reference = None, None, None
+    if fit := outcome.fit:
+        model = fitter.record(fit, outcome.band)
         giveaway = find_giveaway(context, ready, session, fit.decision, inputs.labels)
         model["report"]["notes"] += [giveaway.message] if giveaway else []
         reference = reference_for(context, session, ready)
         labeled = [vote.original for vote in inputs.labels]
-        model |= novelty_record(reference, fit, session.classes, labeled) | {
-            "labels_used": fit.labels_used + len(inputs.program_labels),
-            "classes": session.classes,
-            "class_revision": len(session.class_changes),
-            "featurizer": session.featurizer,
-            "dropped_columns": session.hidden_columns,
-            "pool_revision": session.pool_revision,
-            "labeled": session.labeled,
-            "fit_seconds": time.perf_counter() - started,
-        }
+        model |= novelty_record(reference, fit, session.classes, labeled)
+        model["fit_seconds"] = time.perf_counter() - started
     packed_state = arrays_to_bytes(outcome.state)  # which is too slow to do under the lock
 
     with context.database.write() as db:
@@ -90,32 +75,13 @@ def run_fit(context: Context, claim: Claim) -> None:
         if reference:
             store_reference(db, session, reference)
             session = update_session(db, session, giveaway=giveaway and giveaway.model_dump())
-        session = _publish(db, session, outcome, packed_state, model, pool, inputs)
+        store_learner_state(db, session, packed_state)
+        session = _publish(db, session, outcome, seeks_new_kinds, model, pool, inputs)
         schedule.end_fit(db, claim, session, bool(model), time.perf_counter() - started)
 
 
-def _fit_classes(
-    context: Context, inputs: FitInputs, pool: StoredPool, samples: list[Sample]
-) -> tuple[Outcome, dict[str, Any] | None]:
-    """With the columns of its model, if it has one."""
-    session, task = inputs.session, build_task(context, inputs, pool)
-    outcome = close_toward_new_kinds(context, session, pool, task, close_epoch)
-    if outcome.fit is None:
-        return outcome, None
-    census = take_census(context, pool.ready, pool, len(task.labels))
-    fit = with_audits(outcome.fit, samples, pool, session.classes)
-    doubted = doubted_answers(task, fit, pool, inputs.program_labels, session.classes)
-    model = model_record(task, fit, outcome.band, inputs.labels, census, doubted)
-    model["guesses"] = weighing_record(session, inputs.programs, fit)
-    return replace(outcome, fit=fit), model
-
-
-def _fit_tags(
-    context: Context, inputs: FitInputs, pool: StoredPool
-) -> tuple[Outcome, dict[str, Any] | None]:
-    outcome = fit_tags(context, inputs, pool)
-    fit = outcome.fit
-    return outcome, tag_record(context, inputs, pool, fit) if isinstance(fit, TagFit) else None
+def fitter_of(session: SessionRecord) -> type[Fitter]:
+    return TagFitter if session.tags else ClassFitter
 
 
 def _numbering(session: SessionRecord) -> object:
@@ -126,7 +92,7 @@ def _publish(
     db: sa.Connection,
     session: SessionRecord,
     outcome: Outcome,
-    packed_state: bytes,
+    seeks_new_kinds: bool,
     model: dict[str, Any] | None,
     pool: StoredPool,
     inputs: FitInputs,
@@ -136,13 +102,12 @@ def _publish(
     if model:
         db.execute(models.insert(), {"session_key": session.key, "epoch": session.epoch, **model})
         schedule_of(session).close_epoch(db, session, inputs.quota_labels or [])
-    state = {"content": packed_state}
-    stored = upsert(db, learner_states).values(session_key=session.key, **state)
-    db.execute(stored.on_conflict_do_update(index_elements=["session_key"], set_=state))
     session = update_session(
         db,
         session,
         warning=outcome.warning if model else _stale(inputs) or outcome.warning,
+        at_chance=bool(outcome.fit and outcome.fit.at_chance),
+        seeks_new_kinds=seeks_new_kinds,
         classes_met=inputs.classes_met,
         ended=outcome.band is None,
         labeled_at_fit=session.labeled,

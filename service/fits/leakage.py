@@ -39,11 +39,11 @@ def find_giveaway(
     labels = labels[:: 1 + len(labels) // min(_MOST_LABELS_EXAMINED, block_rows(pool))]
     with context.database.read() as db:
         cells = to_batch(pool, fetch_rows(db, pool.key, [vote.original for vote in labels])).cells
-    classes, question = [str(vote.label) for vote in labels], session.tag_question
+    classes, question = [str(vote.label) for vote in labels], session.question
     for column in columns[:_MOST_COLUMNS_EXAMINED]:
         if column.name in cells and (
             _lists_tags(question, cells[column.name], classes)
-            if question
+            if isinstance(question, TagQuestion)
             else gives_away(column, cells[column.name], classes, len(columns))
         ):
             return _giveaway(column.name, f"The labels can all but be read off {column.name!r}.")

@@ -32,7 +32,8 @@ def close_toward_new_kinds(
     pool: StoredPool,
     task: AnyTask,
     close: Callable[[AnyTask], Outcome],
-) -> Outcome:
+) -> tuple[Outcome, bool]:
+    """Also says whether the band is among them."""
     groups = []
     if session.pool_revision and _is_steered(session):
         alarms = sa.select(comparisons.c.strangest).filter_by(session_key=session.key, alarm=True)
@@ -44,8 +45,8 @@ def close_toward_new_kinds(
     focused = narrowed(task, groups)
     outcome = close(focused or task)
     if focused and outcome.band and not outcome.band.reason:
-        return replace(outcome, band=replace(outcome.band, reason=NEW_KINDS))
-    return outcome
+        return replace(outcome, band=replace(outcome.band, reason=NEW_KINDS)), True
+    return outcome, False
 
 
 def _is_steered(session: SessionRecord) -> bool:

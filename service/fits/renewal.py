@@ -9,8 +9,13 @@ from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.pools.refits import refit, store_refit
-from sparseband.service.storage.schema import learner_states, pools
-from sparseband.service.storage.sessions import FeatureSpace, session_by_key, update_session
+from sparseband.service.storage.schema import pools
+from sparseband.service.storage.sessions import (
+    FeatureSpace,
+    forget_learner_state,
+    session_by_key,
+    update_session,
+)
 
 
 def renew_features(context: Context, pool: ReadyPool, inputs: FitInputs) -> bool:
@@ -32,5 +37,5 @@ def renew_features(context: Context, pool: ReadyPool, inputs: FitInputs) -> bool
         if ready_pool(context, db, pool.key) == pool:
             revision = store_refit(db, pool, new).featurizer if new else pool.featurizer
             update_session(db, session_by_key(db, session.key, lock=True), featurizer=revision)
-            db.execute(learner_states.delete().where(learner_states.c.session_key == session.key))
+            forget_learner_state(db, session)
     return True

@@ -8,12 +8,7 @@ import sqlalchemy as sa
 
 from sparseband.arrays import Arrays, Indices
 from sparseband.learner.decision import Halfspace
-from sparseband.learner.finding.scan import (
-    SHORTLIST_ROWS,
-    Scan,
-    ranker_in,
-    scan_is_due,
-)
+from sparseband.learner.finding.scan import SHORTLIST_ROWS, Scan, ranker_in, scan_is_due
 from sparseband.learner.pool import Window
 from sparseband.model.storage import arrays_from_bytes, arrays_to_bytes
 from sparseband.service import jobs
@@ -21,9 +16,9 @@ from sparseband.service.context import Context
 from sparseband.service.jobs import Claim
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.schema import learner_states, shortlists, votes
-from sparseband.service.storage.sessions import SessionRecord, session_by_key
-from sparseband.service.storage.statements import upsert
+from sparseband.service.storage.schema import shortlists, votes
+from sparseband.service.storage.sessions import SessionRecord, load_learner_state, session_by_key
+from sparseband.service.storage.statements import replace_row
 
 
 def request_scan_if_due(db: sa.Connection, session: SessionRecord, state: Arrays) -> None:
@@ -46,11 +41,7 @@ def run_scan(context: Context, claim: Claim) -> None:
         ready = ready_pool(context, db, session.pool_key)
         earlier = _stored_rows(db, session)
     pool = StoredPool(context, ready, session.feature_space)
-    scan = Scan(
-        pool,
-        min(SHORTLIST_ROWS, ready.window_rows),
-        pool.numbers_among([] if earlier is None else earlier),
-    )
+    scan = Scan(pool, min(SHORTLIST_ROWS, ready.window_rows), pool.numbers_among(earlier))
     while not scan.done:
         with context.database.snapshot() as db:
             ranker = _present_ranker(db, session)
@@ -64,15 +55,16 @@ def run_scan(context: Context, claim: Claim) -> None:
         with context.database.write() as db:
             session_by_key(db, session.key, lock=True)
             (jobs.finish if scan.done else jobs.renew)(db, claim)
-            _store_rows(db, session, pool.originals[scan.shortlist])
+            rows = arrays_to_bytes({"rows": pool.originals[scan.shortlist]})
+            counts = {"labeled": session.labeled, "distinct_rows": session.distinct_rows}
+            replace_row(db, shortlists, session.key, content=rows, **counts)
             if is_first or scan.done:  # in between, the fits that labels call for will do
                 jobs.request(db, "fit", session.key)
 
 
 def load_shortlist(context: Context, session: SessionRecord, pool: StoredPool) -> Window | None:
     with context.database.read() as db:
-        rows = _stored_rows(db, session)
-    numbers = pool.numbers_among([] if rows is None else rows)
+        numbers = pool.numbers_among(_stored_rows(db, session))
     return pool.part(("shortlist", session.key), numbers) if len(numbers) else None
 
 
@@ -80,8 +72,7 @@ def _present_ranker(db: sa.Connection, at_start: SessionRecord) -> Halfspace | N
     """None if the features have changed, or the only positive was taken back."""
     if session_by_key(db, at_start.key).feature_space != at_start.feature_space:
         return None
-    stored = sa.select(learner_states.c.content).where(learner_states.c.session_key == at_start.key)
-    state = db.scalar(stored)
+    state = load_learner_state(db, at_start)
     return ranker_in(arrays_from_bytes(state)) if state else None
 
 
@@ -93,17 +84,6 @@ def _abandon(context: Context, claim: Claim) -> None:
         db.execute(shortlists.delete().where(shortlists.c.session_key == claim.target))
 
 
-def _stored_rows(db: sa.Connection, session: SessionRecord) -> Indices | None:
-    stored = sa.select(shortlists.c.content).where(shortlists.c.session_key == session.key)
-    content = db.scalar(stored)
-    return None if content is None else np.asarray(arrays_from_bytes(content)["rows"], np.intp)
-
-
-def _store_rows(db: sa.Connection, at_start: SessionRecord, rows: Indices) -> None:
-    shortlist = {
-        "labeled": at_start.labeled,
-        "distinct_rows": at_start.distinct_rows,
-        "content": arrays_to_bytes({"rows": rows}),
-    }
-    stored = upsert(db, shortlists).values(session_key=at_start.key, **shortlist)
-    db.execute(stored.on_conflict_do_update(index_elements=["session_key"], set_=shortlist))
+def _stored_rows(db: sa.Connection, session: SessionRecord) -> Indices:
+    content = db.scalar(sa.select(shortlists.c.content).filter_by(session_key=session.key))
+    return np.asarray(arrays_from_bytes(content)["rows"] if content else [], np.intp)

@@ -2,46 +2,23 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import compress
 from typing import Any
 
 from sparseband.errors import InputError
-from sparseband.learner.tags import PRESENT, UNKNOWN
-from sparseband.model.guesses import NO_GUESS, GuessColumns
+from sparseband.model.guesses import GuessColumns
 from sparseband.model.tags.guesses import TagGuessColumns
 from sparseband.service.context import Context
 from sparseband.service.pools.items import StoredItem, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.questions.question import Question
-from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.tables.names import NameIndex, commonest
-from sparseband.wire.labeling import in_words
 
 _LEARN_FROM_GUESSES = ("adaptive", "random")
 
 
 def takes_guesses(settings: Mapping[str, Any]) -> bool:
     return settings["strategy"] in _LEARN_FROM_GUESSES
-
-
-def columns_of(session: SessionRecord) -> GuessColumns:
-    return GuessColumns(session.guess_columns, _numbers(session.question))
-
-
-def tag_columns(question: Question, names: Sequence[str]) -> TagGuessColumns:
-    return TagGuessColumns(names, _numbers(question), len(question.names))
-
-
-def columns_for(question: Question, names: Sequence[str]) -> GuessColumns | TagGuessColumns:
-    if isinstance(question, TagQuestion):
-        return tag_columns(question, names)
-    return GuessColumns(names, _numbers(question))
-
-
-def _numbers(question: Question) -> dict[str, int]:
-    numbers = {name: number for number, name in enumerate(question.names)}
-    return {name: numbers[now] for name, now in question.meanings.items()}
 
 
 def check_columns(
@@ -83,31 +60,15 @@ def named_guesses(
     session: SessionRecord, pool: ReadyPool, stored: Sequence[StoredItem]
 ) -> list[dict[str, str]]:
     """For each item, its guesses by column."""
-    if not stored:
-        return []
-    if question := session.tag_question:
-        told = tag_columns(question, session.guess_columns).read(to_batch(pool, stored))
-        return [
-            {
-                name: in_words(list(compress(question.names, marks == PRESENT)))
-                for name, marks in zip(session.guess_columns, row, strict=True)
-                if (marks != UNKNOWN).any()
-            }
-            for row in told
-        ]
-    return [
-        {
-            name: session.classes[number]
-            for name, number in zip(session.guess_columns, row, strict=True)
-            if number != NO_GUESS
-        }
-        for row in columns_of(session).read(to_batch(pool, stored)).tolist()
-    ]
+    question, names = session.question, session.guess_columns
+    rows = question.guess_columns(names).read(to_batch(pool, stored)) if stored else ()
+    guesses = (zip(names, map(question.from_array, row), strict=True) for row in rows)
+    return [{name: question.in_words(label) for name, label in row if label} for row in guesses]
 
 
 def _require_a_guess(context: Context, pool: ReadyPool, question: Question, name: str) -> None:
     """An empty column will do, since rows that are added later may have guesses."""
-    column = columns_for(question, [name])
+    column = question.guess_columns([name])
     if any(column.names_any(to_batch(pool, block)) for block in scan_items(context.database, pool)):
         return
     if odd := count_odd_values(context, pool, column)[0]:

@@ -4,21 +4,20 @@ It has every row with a guess, checked or not, so that an undo brings a row back
 made only when someone asks for it, so a session that nobody reviews never scans its pool.
 """
 
-from dataclasses import asdict, dataclass, fields
 from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from sparseband.model.storage import arrays_from_bytes, arrays_to_bytes
+from sparseband.model.storage import arrays_from_bytes
 from sparseband.service.context import Context
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import retired_by
 from sparseband.service.storage.ids import new_id
 from sparseband.service.storage.schema import models, rankings
 from sparseband.service.storage.sessions import SessionRecord
-from sparseband.service.storage.statements import upsert
+from sparseband.service.storage.statements import replace_row
 
 # A pool beyond one window takes long to score, so it waits for this many more labels.
 _GROWTH, _FEWEST_NEW_LABELS = 1.25, 25
@@ -41,21 +40,15 @@ class Basis(NamedTuple):
         return (self.guess_columns, self.class_revision) == present
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(NamedTuple):
     """An entry for each row with a guess, the likeliest to be wrong first."""
 
     rows: NDArray[np.int32]
     originals: NDArray[np.int32]
-    guesses: NDArray[np.int16]
-    suggestions: NDArray[np.int16]
     chances: NDArray[np.float32]
 
     def take(self, places: NDArray[Any]) -> "Order":
-        return Order(*(getattr(self, field.name)[places] for field in fields(self)))
-
-    def to_bytes(self) -> bytes:
-        return arrays_to_bytes(asdict(self))
+        return Order(*(array[places] for array in self))
 
 
 class Ranking(NamedTuple):
@@ -79,7 +72,7 @@ def load_order(context: Context, db: sa.Connection, session: SessionRecord, of: 
     def load() -> tuple[Order, int]:
         stored = sa.select(rankings.c.content).where(rankings.c.session_key == session.key)
         arrays: dict[str, Any] = dict(arrays_from_bytes(db.execute(stored).scalar_one()))
-        order = Order(**arrays)
+        order = Order(*(arrays[name] for name in Order._fields))
         if session.pool_revision != of.basis.pool_revision:
             retired = db.scalars(retired_by(session.pool_key, session.pool_revision)).all()
             order = order.take(~np.isin(order.rows, retired) & ~np.isin(order.originals, retired))
@@ -92,8 +85,7 @@ def store_ranking(
     db: sa.Connection, session_key: int, basis: Basis, sources: list[dict[str, Any]], order: bytes
 ) -> None:
     ranking = {"id": new_id(), "basis": basis._asdict(), "sources": sources, "content": order}
-    stored = upsert(db, rankings).values(session_key=session_key, **ranking)
-    db.execute(stored.on_conflict_do_update(index_elements=["session_key"], set_=ranking))
+    replace_row(db, rankings, session_key, **ranking)
 
 
 def is_behind(db: sa.Connection, session: SessionRecord, pool: ReadyPool, basis: Basis) -> bool:

@@ -1,76 +1,81 @@
 """All that guesses in a session, side by side: its columns, and then its programs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparseband.arrays import Indices
-from sparseband.learner.contract import Guesses
 from sparseband.model.guesses import NO_GUESS
 from sparseband.service.context import Context
-from sparseband.service.guesses.columns import columns_of
-from sparseband.service.pools.items import StoredItem, fetch_batches, original_rows, to_batch
+from sparseband.service.pools.items import StoredItem, fetch_batches, original_rows
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.sessions import SessionRecord
+from sparseband.tables.batch import Batch
 
 ProgramAnswers = Mapping[str, Mapping[int, str]]  # by program and original row, the label
-_UNREAD = -2
+Said = NDArray[Any]  # class numbers of shape (rows, sources), or marks (rows, sources, tags)
 
 
 class Sources:
-    def __init__(self, session: SessionRecord, pool: ReadyPool, programs: ProgramAnswers) -> None:
-        self.columns, self.programs = columns_of(session), programs
+    def __init__(self, session: SessionRecord, programs: ProgramAnswers) -> None:
+        self.question, self.programs = session.question, programs
+        self.columns = self.question.guess_columns(session.guess_columns)
         self.names = [*self.columns.names, *programs]
-        self._pool = pool
-        self._numbers = {name: number for number, name in enumerate(session.classes)}
 
-    def of_items(self, stored: Sequence[StoredItem]) -> Indices:
-        """Class numbers, of shape (items, sources)."""
-        in_cells = self.columns.read(to_batch(self._pool, stored))
-        return np.hstack([in_cells, self.answers_on([item.original for item in stored])])
+    def of_items(self, stored: Sequence[StoredItem], batch: Batch) -> Said:
+        answers = self.answers_on([item.original for item in stored])
+        return np.hstack([self.columns.read(batch), answers])
 
-    def answers_on(self, originals: Sequence[int]) -> Indices:
-        answers = np.full((len(originals), len(self.programs)), NO_GUESS, np.intp)
-        for place, given in enumerate(self.programs.values()):
-            answers[:, place] = [self._numbers.get(given.get(n, ""), NO_GUESS) for n in originals]
-        return answers
+    def answers_on(self, originals: Sequence[int]) -> Said:
+        labels = [given.get(row) for row in originals for given in self.programs.values()]
+        said = self.question.as_array(labels)
+        return said.reshape(len(originals), len(self.programs), *said.shape[1:])
+
+
+def are_made(guesses: Said) -> NDArray[np.bool_]:
+    """(rows, sources). A tag that is unknown is marked as no guess is."""
+    return np.asarray((guesses != NO_GUESS).any(axis=tuple(range(2, guesses.ndim))))
+
+
+def first_guesses(guesses: Said) -> Said:
+    """Each row's guess is that of the first source which has one."""
+    return np.asarray(guesses[np.arange(len(guesses)), are_made(guesses).argmax(axis=1)])
 
 
 @dataclass(frozen=True)
 class PoolGuesses:
-    """Satisfies `learner.contract.Guesses`. A row's cells are read once, when first asked for."""
+    """Satisfies the learner's `Guesses` and `TagGuesses`."""
 
     context: Context
     pool: ReadyPool
     sources: Sources
+    silent: Collection[int] = ()  # original rows that are to have no guess
 
-    def of(self, rows: Indices) -> Indices:
+    def of(self, rows: Indices) -> Said:
         originals = original_rows(self.context, self.pool)[rows]
-        return np.hstack([self._in_cells(originals), self.sources.answers_on(originals.tolist())])
+        answers = self.sources.answers_on(originals.tolist())
+        in_cells = self._in_cells(originals, answers.shape[2:])
+        guesses = np.hstack([in_cells.astype(answers.dtype), answers])
+        guesses[np.isin(originals, list(self.silent))] = NO_GUESS
+        return guesses
 
-    def _in_cells(self, rows: Indices) -> Indices:
+    def _in_cells(self, rows: Indices, shape: tuple[int, ...]) -> Said:
+        """A row's cells are read once, when first asked for."""
         pool, columns = self.pool, self.sources.columns
 
-        def blank() -> tuple[NDArray[np.int16], int]:
-            table = np.full((pool.end, len(columns.names)), _UNREAD, np.int16)
-            return table, table.nbytes
+        def blank() -> tuple[tuple[Said, NDArray[np.bool_]], int]:
+            table = np.zeros((pool.end, len(columns.names), *shape), np.int8 if shape else np.int16)
+            return (table, np.full(pool.end, not columns.names)), table.nbytes + pool.end
 
-        slot = ("guesses", pool.key, *columns.names)
-        table = self.context.cache.get(slot, (pool.end, *columns.numbers.items()), blank, kept=2)
-        if unread := np.unique(rows[(table[rows] == _UNREAD).any(axis=1)]).tolist():
+        slot, version = ("guesses", pool.key, *columns.names), (pool.end, shape)
+        table, is_read = self.context.cache.get(
+            slot, (*version, *columns.numbers.items()), blank, kept=2
+        )
+        if unread := np.unique(rows[~is_read[rows]]).tolist():
             batches = fetch_batches(self.context.database, pool, unread)
             table[unread] = np.concatenate([columns.read(batch) for batch in batches])
-        return table[rows].astype(np.intp)
-
-
-@dataclass(frozen=True)
-class Without:
-    """The same guesses, but none on some of the learner's rows."""
-
-    guesses: Guesses
-    silent: Indices
-
-    def of(self, rows: Indices) -> Indices:
-        return np.where(np.isin(rows, self.silent)[:, None], NO_GUESS, self.guesses.of(rows))
+            is_read[unread] = True
+        return table[rows]

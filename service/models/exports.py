@@ -68,7 +68,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
         label_columns = [as_lists(_LABEL_COLUMNS[0]), as_lists(_UNKNOWN), *_LABEL_COLUMNS[1:]]
     # A model that an earlier release stored exports just as it did, until the next fit.
     is_new_model = predictor is not None and predictor.model.featurizer.discreet
-    best = best_labels_of(context, Served(session, summary), pool, votes, groups)
+    best = best_labels_of(context, Served(session, summary), votes, groups)
     answers = label_columns + [_NOTES] * bool(notes) + [_STUDY] * bool(split)
     answers += best.columns if best else []
     ours = {column.name for column in answers}

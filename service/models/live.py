@@ -12,11 +12,12 @@ from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.models.records import (
     NEWEST,
     ModelRow,
-    class_number,
+    PinChoice,
+    check_rule,
     find_model,
     model_of_epoch,
     pinned_epoch,
-    present_tags,
+    present_names,
     require_model,
     rule_of,
     served_rule,
@@ -24,17 +25,8 @@ from sparseband.service.models.records import (
 from sparseband.service.models.tags import named_thresholds, thresholds_to_pin
 from sparseband.service.storage.schema import pins
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session
+from sparseband.service.storage.statements import select_fields
 from sparseband.wire.models import Live, Pin
-
-_CHOICE = (
-    pins.c.epoch,
-    pins.c.threshold,
-    pins.c.positive,
-    pins.c.min_confidence,
-    pins.c.max_novelty,
-    pins.c.thresholds,
-)
-_UNPINNED = (None,) * len(_CHOICE)
 
 
 @dataclass(frozen=True)
@@ -98,29 +90,32 @@ def pin(context: Context, session_id: str, request: Pin) -> Live:
     """Serve this model until another is pinned. With none, follow the newest again."""
     with context.database.write() as db:
         session = lock_session(db, session_id)
-        ours = pins.c.session_key == session.key
-        last = sa.select(*_CHOICE).where(ours).order_by(pins.c.number.desc()).limit(1)
-        choice: tuple[object, ...] = _UNPINNED
-        if request.model_id:
-            model = require_model(db, session, request.model_id)
-            rule = rule_of(request)
-            number = class_number(session, model, rule)
-            earlier = db.execute(last.where(pins.c.epoch == model.epoch)).first()
-            threshold, by_tag = rule.threshold, None
-            if session.tags or request.thresholds:
-                before = earlier.thresholds if earlier else None
-                threshold, by_tag = (
-                    None,
-                    thresholds_to_pin(present_tags(session, model), request, before),
-                )
-            choice = (model.epoch, threshold, number, rule.min_confidence, rule.max_novelty, by_tag)
-            if request.model_fields_set <= {"model_id", "positive"}:  # so rolling back restores it
-                choice = tuple(earlier or choice)
-        if choice != tuple(db.execute(last).first() or _UNPINNED):
-            number = db.scalar(sa.select(sa.func.count()).where(ours))
+        choice = _choose(db, session, request) if request.model_id else PinChoice()
+        if choice != _last_choice(db, session):
+            number = db.scalar(sa.select(sa.func.count()).where(pins.c.session_key == session.key))
             record = {"session_key": session.key, "number": number, "created_at": time.time()}
-            db.execute(pins.insert().values(dict(zip(_CHOICE, choice, strict=True))).values(record))
+            db.execute(pins.insert(), record | choice._asdict())
         return _live(db, session)
+
+
+def _choose(db: sa.Connection, session: SessionRecord, request: Pin) -> PinChoice:
+    model = require_model(db, session, request.model_id)
+    rule = check_rule(session, model, rule_of(request))
+    earlier = _last_choice(db, session, epoch=model.epoch)
+    if earlier.epoch is not None and request.model_fields_set <= {"model_id", "positive"}:
+        return earlier  # so rolling back restores it
+    names = present_names(session, model)
+    choice = PinChoice(model.epoch, None, None, rule.min_confidence, rule.max_novelty)
+    if session.tags or request.thresholds:
+        session.require_tags()
+        return choice._replace(thresholds=thresholds_to_pin(names, request, earlier.thresholds))
+    positive = names.index(rule.positive) if rule.positive else None
+    return choice._replace(threshold=rule.threshold, positive=positive)
+
+
+def _last_choice(db: sa.Connection, session: SessionRecord, **which: int) -> PinChoice:
+    choices = select_fields(pins, PinChoice).filter_by(session_key=session.key, **which)
+    return PinChoice(*db.execute(choices.order_by(pins.c.number.desc()).limit(1)).first() or ())
 
 
 def _live(db: sa.Connection, session: SessionRecord) -> Live:
@@ -136,9 +131,7 @@ def _live(db: sa.Connection, session: SessionRecord) -> Live:
         previous_labels_used=previous.labels_used if previous else 0,
         threshold=live.threshold,
         positive=served_rule(session, live).positive,
-        thresholds=named_thresholds(present_tags(session, live), live.thresholds)
-        if session.tags
-        else {},
+        thresholds=named_thresholds(present_names(session, live), live.thresholds),
         min_confidence=live.min_confidence,
         max_novelty=live.max_novelty,
         labels_used=live.labels_used,

@@ -7,7 +7,7 @@ from sparseband.model.decision_rule import Rule
 from sparseband.service.context import Context
 from sparseband.service.labeling.review.labels import with_answers
 from sparseband.service.labeling.state.votes import for_training, load_votes, verdicts
-from sparseband.service.models.records import NEWEST, find_model, open_model, present_tags
+from sparseband.service.models.records import NEWEST, find_model, open_model, present_names
 from sparseband.service.pools.items import fetch_batches, fetch_rows
 from sparseband.service.pools.records import ready_pool
 from sparseband.service.questions.marks import TIED
@@ -25,7 +25,7 @@ def list_open_tags(context: Context, session_id: str, tag: str | None, limit: in
         labels = verdicts(for_training(load_votes(db, session.key)))
     question = session.require_tags()
     said = [str(vote.label).replace(TIED, "+") for vote in labels]
-    unknown = question.marks_of(said) == UNKNOWN
+    unknown = question.as_array(said) == UNKNOWN
     counts = {
         name: n for name, n in zip(question.names, unknown.sum(axis=0).tolist(), strict=True) if n
     }
@@ -36,8 +36,8 @@ def list_open_tags(context: Context, session_id: str, tag: str | None, limit: in
         -MOST_SCORED:
     ]
     chances: list[float | None] = [None] * len(rows)
-    if summary and tag in present_tags(session, summary):
-        model = open_model(context, session, summary)
+    if summary and tag in present_names(session, summary):
+        model = open_model(context, session, summary, novelty=False)
         judged = (model.judge_batch(b, Rule()) for b in fetch_batches(context.database, pool, rows))
         chances = [chance for each in judged for chance in each.probabilities[tag].tolist()]
     best = sorted(zip(rows, chances, strict=True), key=lambda pair: -(pair[1] or 0))[:limit]

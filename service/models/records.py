@@ -1,5 +1,7 @@
 """Finding and opening published models. Their scores never change, so they can be cached."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -7,23 +9,37 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.learner.decision import Decision
 from sparseband.model.classifier import Model
-from sparseband.model.decision_rule import NO_NOVELTY, NO_PROBABILITIES, Rule, positive_class
+from sparseband.model.decision_rule import NO_NOVELTY, NO_PROBABILITIES, Rule
 from sparseband.model.guesses import Weighing
+from sparseband.model.novelty.detector import Detector, Reference, Scale
 from sparseband.model.storage import calibration_from_document, decision_from_bytes
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError, NotFoundError
-from sparseband.service.guesses.columns import columns_of
-from sparseband.service.models.novelty import load_detector
 from sparseband.service.models.tags import named_thresholds, open_tag_model
 from sparseband.service.paging import Paging
 from sparseband.service.pools.features import load_featurizer
-from sparseband.service.storage.schema import models, pins
+from sparseband.service.questions.tags import TagQuestion
+from sparseband.service.storage.schema import models, novelty_references, pins
 from sparseband.service.storage.sessions import FeatureSpace, SessionRecord
 from sparseband.wire.audits import NewAudit
 from sparseband.wire.models import Pin, PredictionRule
 
 NEWEST = "newest"  # stands for a model's id
 DECISION_EXPANSION = 6  # its size in memory over its size as stored
+
+
+_SCALE_EXPANSION = 4
+
+
+class PinChoice(NamedTuple):
+    """The live model, and how it is served."""
+
+    epoch: int | None = None  # None follows the newest
+    threshold: float | None = None
+    positive: int | None = None  # the number of the threshold's class
+    min_confidence: float | None = None
+    max_novelty: float | None = None
+    thresholds: dict[str, float] | None = None  # by the number of the model's tag
 
 
 class ModelRow(NamedTuple):
@@ -48,13 +64,13 @@ class ModelRow(NamedTuple):
     labeled: int
     calibration: dict[str, Any] | None
     sharpens_epoch: int | None
-    guesses: dict[str, Any] | None  # see `fits.guesses.weighing_record`
+    guesses: dict[str, Any] | None  # see `fits.fitter.Fitter.record`
     reference: str | None  # its id among `novelty_references`
-    threshold: float | None  # that it is served with, while it is pinned
-    positive: int | None  # the number of the threshold's class
-    min_confidence: float | None  # the cut-offs that it routes with
+    threshold: float | None  # this and the rest are its `PinChoice`, while it is pinned
+    positive: int | None
+    min_confidence: float | None
     max_novelty: float | None
-    thresholds: dict[str, float] | None  # by the number of its tag
+    thresholds: dict[str, float] | None
 
     @property
     def guess_columns(self) -> list[str]:
@@ -80,16 +96,11 @@ _PINNED = (
 _SUMMARIES = sa.select(
     *(models.c[name] for name in ModelRow._fields if name in models.c),
     *(
-        _PINNED.with_only_columns(sa.case((pins.c.epoch == models.c.epoch, column)))
+        _PINNED.with_only_columns(sa.case((pins.c.epoch == models.c.epoch, pins.c[name])))
         .correlate(models)
         .scalar_subquery()
-        for column in (
-            pins.c.threshold,
-            pins.c.positive,
-            pins.c.min_confidence,
-            pins.c.max_novelty,
-            pins.c.thresholds,
-        )
+        for name in ModelRow._fields
+        if name not in models.c
     ),
 ).where(models.c.session_key == _SESSION)
 _NEWEST = _SUMMARIES.order_by(models.c.epoch.desc()).limit(1)
@@ -133,23 +144,20 @@ def require_model(db: sa.Connection, session: SessionRecord, model_id: str | Non
     )
 
 
-def present_classes(session: SessionRecord, summary: ModelRow) -> list[str]:
-    """Today's name for each of the model's class numbers. Merged classes share one."""
-    return [
-        session.question.present_name(name, since=summary.class_revision)
-        for name in summary.classes
-    ]
+def present_names(session: SessionRecord, summary: ModelRow) -> list[str]:
+    """Today's name for each of the model's classes or tags. See `Question.heirs`."""
+    return session.question.heirs(summary.classes, summary.class_revision)
 
 
-def present_tags(session: SessionRecord, summary: ModelRow) -> list[str | None]:
-    """The same for tags, with None for one that has been removed."""
-    return session.require_tags().heirs(summary.classes, summary.class_revision)
+def has_probabilities(session: SessionRecord, summary: ModelRow) -> bool:
+    """Those of the first release have none. A model of tags has its own in its decision."""
+    return bool(summary.calibration or session.tags)
 
 
 def served_rule(session: SessionRecord, summary: ModelRow) -> Rule:
     positive = None
     if summary.threshold is not None and summary.positive is not None:
-        positive = present_classes(session, summary)[summary.positive]
+        positive = present_names(session, summary)[summary.positive]
     return Rule(summary.threshold, positive, summary.min_confidence, summary.max_novelty)
 
 
@@ -157,16 +165,16 @@ def rule_of(request: PredictionRule | Pin | NewAudit) -> Rule:
     return Rule(request.threshold, request.positive, request.min_confidence, request.max_novelty)
 
 
-def class_number(session: SessionRecord, summary: ModelRow, rule: Rule) -> int | None:
-    """Of the rule's class, among the model's. Refuses a rule that could not be applied."""
-    if summary.calibration is None and rule != Rule() and not session.tags:
+def check_rule(session: SessionRecord, summary: ModelRow, rule: Rule) -> Rule:
+    """With its threshold's class named. Refuses a rule that could not be applied."""
+    if rule != Rule() and not has_probabilities(session, summary):
         raise InputError(NO_PROBABILITIES)
     if summary.reference is None and rule.max_novelty is not None:
         raise InputError(NO_NOVELTY)
-    if rule.threshold is None or session.tags:
-        return None
-    names = present_classes(session, summary)
-    return names.index(positive_class(names, rule.positive))
+    if rule.threshold is None or (session.tags and not rule.positive):  # then it is for every tag
+        return rule
+    names = present_names(session, summary)
+    return replace(rule, positive=session.question.positive(names, rule.positive))
 
 
 def feature_space_of(session: SessionRecord, summary: ModelRow) -> FeatureSpace:
@@ -175,17 +183,43 @@ def feature_space_of(session: SessionRecord, summary: ModelRow) -> FeatureSpace:
 
 def load_decision(context: Context, session: SessionRecord, model_id: str) -> Decision:
     def load() -> tuple[Decision, int]:
-        with context.database.read() as db:
-            stored = db.scalar(sa.select(models.c.decision).where(models.c.id == model_id))
-        if stored is None:
-            raise NotFoundError("The session has just been deleted.")
+        stored = _fetch(context, models.c.decision, id=model_id)
         return decision_from_bytes(stored), DECISION_EXPANSION * len(stored)
 
     return context.cache.get(("decision", session.key), model_id, load, kept=2)
 
 
-def open_model(context: Context, session: SessionRecord, summary: ModelRow) -> Model:
-    """The same object that a model file gives, so online and offline scores cannot differ."""
+def _load_detector(context: Context, session: SessionRecord, summary: ModelRow) -> Detector:
+    def load_reference() -> tuple[Reference, int]:
+        key = {"session_key": session.key, "id": summary.reference}
+        found = Reference.from_bytes(_fetch(context, novelty_references.c.content, **key))
+        return found, found.bytes_in_use
+
+    def load_scale() -> tuple[Scale, int]:
+        stored = _fetch(context, models.c.novelty, id=summary.id)
+        return Scale.from_bytes(stored), _SCALE_EXPANSION * len(stored)
+
+    cached = partial(context.cache.get, kept=2)
+    return Detector(
+        reference=cached(("known", session.key), summary.reference, load_reference),
+        scale=cached(("scale", session.key), summary.id, load_scale),
+    )
+
+
+def _fetch(context: Context, column: sa.Column[bytes], **key: object) -> bytes:
+    with context.database.read() as db:
+        if (stored := db.scalar(sa.select(column).filter_by(**key))) is None:
+            raise NotFoundError("The session has just been deleted.")
+    return stored
+
+
+def open_model(
+    context: Context, session: SessionRecord, summary: ModelRow, novelty: bool = True
+) -> Model:
+    """The same object that a model file gives, so online and offline scores cannot differ.
+
+    Without `novelty` it is quicker, and has no cut-offs: every row gets a label.
+    """
     about = {
         "model_id": summary.id,
         "session_id": session.id,
@@ -194,33 +228,23 @@ def open_model(context: Context, session: SessionRecord, summary: ModelRow) -> M
         "epoch": summary.epoch,
         "labels_used": summary.labels_used,
     }
+    names, rule = present_names(session, summary), served_rule(session, summary)
     parts: dict[str, Any] = {
         "featurizer": load_featurizer(context, feature_space_of(session, summary)),
         "decision": load_decision(context, session, summary.id),
         "about": about,
-        "rule": served_rule(session, summary),
-        "detector": load_detector(context, session, summary.id, summary.reference),
+        "rule": rule if novelty else rule.for_all_rows,
     }
-    if question := session.tag_question:
-        heirs = present_tags(session, summary)
-        pinned = named_thresholds(heirs, summary.thresholds)
-        return open_tag_model(question, heirs, summary.guess_columns, pinned, **parts)
-    return Model(
-        classes=present_classes(session, summary),
-        calibration=calibration_from_document(summary.calibration),
-        weighing=_weighing_of(session, summary),
-        **parts,
-    )
-
-
-def _weighing_of(session: SessionRecord, summary: ModelRow) -> Weighing | None:
-    """It also knows its classes by the names that they have been given since."""
-    if (stored := summary.weighing) is None:
-        return None
-    numbers = {name: n for n, name in enumerate(present_classes(session, summary))}
-    meant = {name: session.classes[n] for name, n in columns_of(session).numbers.items()}
-    later = {name: numbers[now] for name, now in meant.items() if now in numbers}
-    return Weighing.from_document(stored | {"classes": later | stored["classes"]})
+    if novelty and summary.reference:
+        parts["detector"] = _load_detector(context, session, summary)
+    if isinstance(question := session.question, TagQuestion):
+        pinned = named_thresholds(names, summary.thresholds)
+        return open_tag_model(question, names, summary.guess_columns, pinned, **parts)
+    if stored := summary.weighing:  # it also knows its classes by the names given to them since
+        numbers = {name: number for number, name in enumerate(names)}
+        later = {name: numbers[now] for name, now in question.meanings.items() if now in numbers}
+        parts["weighing"] = Weighing.from_document(stored | {"classes": later | stored["classes"]})
+    return Model(classes=names, calibration=calibration_from_document(summary.calibration), **parts)
 
 
 def _first(db: sa.Connection, query: sa.Executable, **values: object) -> ModelRow | None:

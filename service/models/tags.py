@@ -13,14 +13,13 @@ from sparseband.model.tags.guesses import TagGuessColumns
 from sparseband.model.tags.tag_model import TagModel
 from sparseband.service.errors import ConflictError
 from sparseband.service.questions.tags import TagQuestion
-from sparseband.service.storage.sessions import SessionRecord
 from sparseband.tables.names import listed
 from sparseband.wire.models import Pin
 
 
 def open_tag_model(
     question: TagQuestion,
-    heirs: list[str | None],
+    heirs: list[str],
     guess_columns: list[str],
     pinned: Mapping[str, float],
     decision: Decision,
@@ -47,36 +46,13 @@ def open_tag_model(
     return model
 
 
-def stand_in(model: TagModel, session: SessionRecord, decision: Decision) -> TagModel:
-    """A model that is served as this one is, with another fit of today's tags."""
-    parts = {"featurizer": model.featurizer, "about": {}, "detector": model.detector}
-    return open_tag_model(
-        session.require_tags(),
-        [*session.classes],
-        model.guess_columns,
-        model.pinned,
-        decision,
-        **parts,
-    )
-
-
-def positive_tag(heirs: list[str | None], named: str | None) -> str:
-    if named is None or named not in heirs:
-        raise InputError(
-            f"Name a tag of the model as `positive`: one of {listed(filter(None, heirs))}."
-        )
-    return named
-
-
-def named_thresholds(
-    heirs: list[str | None], stored: Mapping[str, float] | None
-) -> dict[str, float]:
+def named_thresholds(heirs: list[str], stored: Mapping[str, float] | None) -> dict[str, float]:
     """A pin keeps them by the number of the model's tag."""
     return {name: each for number, each in (stored or {}).items() if (name := heirs[int(number)])}
 
 
 def thresholds_to_pin(
-    heirs: list[str | None], request: Pin, before: Mapping[str, float] | None
+    heirs: list[str], request: Pin, before: Mapping[str, float] | None
 ) -> dict[str, float] | None:
     """One tag's `threshold` joins those that the model was last pinned with."""
     wanted = named_thresholds(heirs, before) if request.thresholds is None else request.thresholds

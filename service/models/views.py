@@ -24,8 +24,7 @@ from sparseband.service.models.records import (
     feature_space_of,
     open_model,
     page_of_models,
-    present_classes,
-    present_tags,
+    present_names,
     require_model,
 )
 from sparseband.service.paging import Paging
@@ -106,20 +105,12 @@ def model_file(context: Context, _id: str, served: Served, role: Role) -> bytes:
     assert summary is not None
     model = _model_to_take(context, session, summary, role)
     if len(set(model.classes_)) < len(model.classes_):  # a file needs a name for each scorer
-        model.classes_[:] = _names_as_fitted(session, summary)
+        model.classes_[:] = list(compress(summary.classes, present_names(session, summary)))
         if summary.positive is not None:
             model.rule = replace(model.rule, positive=summary.classes[summary.positive])
     model.effects = effects_on_pool(context, session, summary, model).effects
     model.featurizer, model.decision = prune(model.featurizer, model.decision, model.detector)
     return model.to_bytes()
-
-
-def _names_as_fitted(session: SessionRecord, summary: ModelRow) -> list[str]:
-    return (
-        list(compress(summary.classes, present_tags(session, summary)))
-        if session.tags
-        else summary.classes
-    )
 
 
 def _show_model(context: Context, session: SessionRecord, summary: ModelRow | None) -> ModelInfo:
@@ -174,7 +165,7 @@ def doubts_of(context: Context, served: Served) -> list[Doubt]:
             doubt.label = question.present_label(doubt.label, since)
             doubt.tag = doubt.tag and question.present_name(doubt.tag, since)
         doubts = open_doubts(db, session, [d for d in doubts if d.tag in (None, *session.classes)])
-    return [d.model_copy(update={"label": question.shown(d.label)["label"]}) for d in doubts]
+    return [d.model_copy(update={"label": question.in_words(d.label)}) for d in doubts]
 
 
 def show_summary(context: Context, session_id: str, model_id: str) -> ModelSummary:
@@ -192,8 +183,7 @@ def list_models(context: Context, session_id: str, paging: Paging) -> ModelPage:
 
 def _summary(session: SessionRecord, model: ModelRow) -> ModelSummary:
     shares: dict[str, float] = defaultdict(float)
-    names = present_tags(session, model) if session.tags else present_classes(session, model)
-    for name, share in zip(names, model.class_shares, strict=True):
+    for name, share in zip(present_names(session, model), model.class_shares, strict=True):
         if name:  # of merged tags the sum is a bound, since a row may have had both
             shares[name] = min(shares[name] + share, 1.0)
     derived = {

@@ -1,6 +1,6 @@
 """Reading a pool's rows back."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -38,6 +38,8 @@ class StoredItem(NamedTuple):
     def place(self) -> Place:
         return Place(self.item_id, self.row, self.original)
 
+
+Blocks = Iterable[Sequence[StoredItem]]
 
 _IN_POOL = items.c.pool_key == sa.bindparam("pool")
 ITEMS = select_fields(items, StoredItem).where(_IN_POOL)
@@ -78,11 +80,14 @@ def locate(db: sa.Connection, pool_key: int, item_ids: Sequence[str]) -> list[Pl
     return [places[item_id] for item_id in item_ids]
 
 
-def ids_at(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[str]:
-    found = {
-        at.row: at.item_id for at in db.execute(_PLACES_AT_ROWS, {"pool": pool_key, "rows": rows})
-    }
+def places_at(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[Place]:
+    stored = db.execute(_PLACES_AT_ROWS, {"pool": pool_key, "rows": rows})
+    found = {place.row: place for place in map(Place._make, stored)}
     return [found[row] for row in rows]
+
+
+def ids_at(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[str]:
+    return [place.item_id for place in places_at(db, pool_key, rows)]
 
 
 def fetch_rows(db: sa.Connection, pool_key: int, rows: Sequence[int]) -> list[StoredItem]:

@@ -28,10 +28,10 @@ def unpack(label: str, slots: int) -> str:
     return label[1 : 1 + slots].ljust(slots, UNSAID)
 
 
-def as_array(labels: Sequence[str], slots: Sequence[int]) -> Marks:
+def as_array(labels: Sequence[str | None], slots: Sequence[int]) -> Marks:
     """(labels, slots), as the learner takes them."""
     width = max(slots, default=0) + 1
-    text = "".join(unpack(label, width) for label in labels).encode()
+    text = "".join(unpack(label or PREFIX, width) for label in labels).encode()
     said = np.frombuffer(text, np.uint8).reshape(len(labels), width)[:, list(slots)]
     numbers = np.full(128, UNKNOWN, np.int8)
     numbers[[ord(YES), ord(NO)]] = PRESENT, ABSENT

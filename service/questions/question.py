@@ -7,8 +7,12 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
+from sparseband.arrays import Marks
 from sparseband.errors import InputError
+from sparseband.model.guesses import GuessColumns
+from sparseband.model.tags.guesses import TagGuessColumns
 from sparseband.tables.names import listed
 from sparseband.wire.common import composed
 from sparseband.wire.labeling import Choice
@@ -20,6 +24,8 @@ Change = Mapping[str, Any]  # see `wire.sessions.ClassChange`
 class Question(ABC):
     noun: ClassVar[str]
     plural: ClassVar[str]
+    draws_per_name: ClassVar[int]  # in an audit of the usual size
+
     names: list[str]
     changes: Sequence[Change]  # the oldest first
 
@@ -27,6 +33,20 @@ class Question(ABC):
     def numbered(self) -> list[str]:
         """The names, by the numbers that an audit keeps."""
         return self.names
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """The place among `names` of what a file's cell means by each name."""
+        places = {name: number for number, name in enumerate(self.names)}
+        return {name: places[now] for name, now in self.meanings.items()}
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether it has just two classes."""
+        return False
+
+    def in_words(self, label: str | None) -> Any:
+        return self.shown(label)["label"]
 
     def present_name(self, name: str, since: int = 0) -> str:
         """What is called now what had this name after `since` changes."""
@@ -63,6 +83,34 @@ class Question(ABC):
     @abstractmethod
     def label_for(self, choice: Choice, among: Collection[str] | None) -> str:
         """The label that stores what a caller has sent."""
+
+    @abstractmethod
+    def label_of(self, answer: Any) -> str:
+        """The label that stores what a model has answered."""
+
+    @abstractmethod
+    def as_array(self, labels: Sequence[str | None]) -> NDArray[Any]:
+        """As the learner takes them: a class number each, or a row of marks. None says nothing."""
+
+    @abstractmethod
+    def from_array(self, said: Any) -> str | None:
+        """The label of one entry of such an array."""
+
+    @abstractmethod
+    def marks_for(self, name: str, labels: Sequence[str]) -> Marks:
+        """What each label says of one class or tag."""
+
+    @abstractmethod
+    def guess_columns(self, names: Sequence[str]) -> GuessColumns | TagGuessColumns:
+        """What reads these columns' cells into such arrays."""
+
+    @abstractmethod
+    def heirs(self, names: Sequence[str], since: int) -> list[str]:
+        """Today's names for those of an earlier time. A tag that has been removed has a blank."""
+
+    @abstractmethod
+    def positive(self, heirs: Sequence[str], named: str | None) -> str:
+        """The one of a model's classes or tags that a threshold is for."""
 
     @abstractmethod
     def present_label(self, label: str, since: int) -> str:

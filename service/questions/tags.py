@@ -3,15 +3,19 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from sparseband.arrays import Marks
 from sparseband.errors import InputError
+from sparseband.learner.tags import PRESENT, UNKNOWN
+from sparseband.model.tags.guesses import TagGuessColumns
 from sparseband.service.questions import marks
 from sparseband.service.questions.marks import NO, TIED, UNSAID, YES
 from sparseband.service.questions.question import Question
+from sparseband.tables.names import listed
 from sparseband.wire.labeling import Choice, in_words
 
 
@@ -25,7 +29,7 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class TagQuestion(Question):
-    noun, plural = "tag", "tags"
+    noun, plural, draws_per_name = "tag", "tags", 4
     first: Sequence[str]  # the tags that it began with
 
     @cached_property
@@ -50,25 +54,43 @@ class TagQuestion(Question):
     def slots_after(self, revision: int) -> dict[str, int]:
         return self._replay(revision)[0]
 
-    def heirs(self, names: Sequence[str], since: int) -> list[str | None]:
-        """Today's name for each tag of an earlier time. None if it has been removed."""
-        then, now = self.slots_after(since), {slot: name for name, slot in self.slots.items()}
+    def heirs(self, names: Sequence[str], since: int) -> list[str]:
+        then = self.slots_after(since)
         slots: list[int | None] = [then[name] for name in names]
         for fold in self.folds:
             slots = [fold.into if slot == fold.slot else slot for slot in slots]
-        return [None if slot is None else now[slot] for slot in slots]
+        return ["" if slot is None else self.numbered[slot] for slot in slots]
 
-    def label_of(self, tags: Iterable[str], known: Iterable[str] | None = None) -> str:
+    def positive(self, heirs: Sequence[str], named: str | None) -> str:
+        if not named or named not in heirs:
+            lacks = f"The model has no tag {named!r}. " if named else ""
+            its_own = listed(filter(None, dict.fromkeys(heirs)))
+            raise InputError(f"{lacks}Name a tag of the model as `positive`: one of {its_own}.")
+        return named
+
+    def label_of(self, answer: Iterable[str], known: Iterable[str] | None = None) -> str:
         """By today's names. Tags that are not `known` are left unsaid."""
         said = [UNSAID] * self.width
-        for mark, names in ((NO, self.names if known is None else known), (YES, tags)):
+        for mark, names in ((NO, self.names if known is None else known), (YES, answer)):
             for name in names:
                 said[self.slots[name]] = mark
         return marks.pack(said)
 
-    def marks_of(self, labels: Sequence[str]) -> Marks:
-        """(labels, today's tags)"""
+    def as_array(self, labels: Sequence[str | None]) -> Marks:
         return marks.as_array(labels, [*self.slots.values()])
+
+    def from_array(self, said: Marks) -> str | None:
+        if (said == UNKNOWN).all():
+            return None
+        return self.label_of(
+            *(compress(self.names, at) for at in (said == PRESENT, said != UNKNOWN))
+        )
+
+    def marks_for(self, name: str, labels: Sequence[str]) -> Marks:
+        return marks.as_array(labels, [self.slots[name]])[:, 0]
+
+    def guess_columns(self, names: Sequence[str]) -> TagGuessColumns:
+        return TagGuessColumns(names, self.numbers, len(self.names))
 
     def label_for(self, choice: Choice, among: Collection[str] | None) -> str:
         if choice.tags is None:

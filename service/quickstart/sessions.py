@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from sparseband.errors import InputError, SparsebandError
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
-from sparseband.service.guesses.columns import columns_for, count_odd_values
+from sparseband.service.guesses.columns import count_odd_values
 from sparseband.service.pools.records import ReadyPool, delete_pool, ready_pool, show_pool
 from sparseband.service.quickstart.earlier import Earlier, all_sessions, asks
 from sparseband.service.quickstart.local_file import LocalFile
@@ -196,7 +196,7 @@ def take_guesses(context: Context, session_id: str, columns: list[str]) -> list[
     with context.database.read() as db:
         session = find_session(db, session_id)
         pool = ready_pool(context, db, session.pool_key)
-    counts = count_odd_values(context, pool, columns_for(session.question, session.guess_columns))
+    counts = count_odd_values(context, pool, session.question.guess_columns(session.guess_columns))
     return [
         f"In {name!r}, {odd.total():,} {'value is' if odd.total() == 1 else 'values are'} no "
         f"{session.question.noun}, and so no guess: {commonest(odd)}."

@@ -19,8 +19,13 @@ from sparseband.service.pools.items import block_rows, fetch_rows, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import Move, moves_of
 from sparseband.service.revisions.renames import rename_items
-from sparseband.service.storage.schema import learner_states, leases, queue, sessions
-from sparseband.service.storage.sessions import SessionRecord, session_by_key, update_session
+from sparseband.service.storage.schema import leases, queue, sessions
+from sparseband.service.storage.sessions import (
+    SessionRecord,
+    forget_learner_state,
+    session_by_key,
+    update_session,
+)
 
 
 def sessions_on(db: sa.Connection, pool_key: int) -> Sequence[int]:
@@ -46,7 +51,7 @@ def follow(db: sa.Connection, session_key: int, pool: ReadyPool, has_new_rows: b
     # Epochs that are never refitted build on each other's weights, so they keep their features.
     if starts_afresh and schedule_of(session).CAN_REFIT:  # warm starts go by rows and by features
         session = update_session(db, session, featurizer=pool.featurizer)
-        db.execute(learner_states.delete().where(learner_states.c.session_key == session.key))
+        forget_learner_state(db, session)
     schedule_fit(db, before, session)
     schedule_refit(db, session)
 

@@ -78,7 +78,7 @@ def merge_classes(context: Context, session_id: str, wish: ClassMerger, key: str
         _require_present(session, wish.into)
         if wish.name == wish.into:
             raise InputError(f"A {session.question.noun} cannot be merged into itself.")
-        if len(session.classes) == 2 and not session.tags:
+        if session.question.is_binary:
             raise ConflictError("A session needs two classes. Add another before you merge these.")
         descriptions = dict(session.descriptions)
         if text := descriptions.pop(wish.name, None):
@@ -127,8 +127,8 @@ def _apply(
         if change.to is not None and not session.tags:
             ledger.rename_label(db, session, change.name, change.to)
         session = change_classes(db, session, change._asdict() | {"key": key}, **fields)
-        if (question := session.tag_question) and change.kind in ("merge", "remove"):
-            ledger.fold_tag(db, session, question.folds[-1])
+        if session.tags and change.kind in ("merge", "remove"):
+            ledger.fold_tag(db, session, session.require_tags().folds[-1])
         schedule_refit(db, session)
         if then:
             then(db, session)

@@ -13,11 +13,11 @@ from sparseband.service.labeling.answers.readers import Reader, reader_of
 from sparseband.service.labeling.schedules import schedule_of, schedule_refit
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.storage.schema import learner_states
 from sparseband.service.storage.sessions import (
     FeatureSpace,
     SessionRecord,
     find_session,
+    forget_learner_state,
     update_session,
 )
 from sparseband.tables.names import NameIndex, listed
@@ -90,7 +90,7 @@ def set_columns(
             "This strategy builds each epoch on the last, so its columns cannot change. Start a new"
             " session with `dropped_columns`, and with this one as `labels_session`."
         )
-    db.execute(learner_states.delete().where(learner_states.c.session_key == session.key))
+    forget_learner_state(db, session)
     session = update_session(db, session, **wanted._asdict(), giveaway=None)
     schedule_refit(db, session)
     return session

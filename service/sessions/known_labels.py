@@ -13,6 +13,7 @@ from sparseband.service.labeling.answers.readers import (
     FlagColumns,
     Reader,
     TagColumn,
+    column_reader,
 )
 from sparseband.service.labeling.review.notes import StoredNote, load_notes
 from sparseband.service.labeling.state.ledger import Answer
@@ -80,23 +81,18 @@ def known_labels(
     question: Question,
     flags: FlagColumns | None,
 ) -> Seeds:
-    def reader(name: str) -> Reader:
-        if isinstance(question, TagQuestion):
-            return TagColumn(name, question, pool)
-        return ClassColumn(name, question)
-
     if not request.model_fields_set & {"labels_column", "labels_session"}:
         are_guesses = NameIndex(request.guess_columns).get(EXPORTED_LABELS)
         if are_guesses or not any(column.name == EXPORTED_LABELS for column in pool.columns):
             return _read(context, pool, flags)
-        seeds = _read(context, pool, reader(EXPORTED_LABELS))
+        seeds = _read(context, pool, column_reader(EXPORTED_LABELS, question, pool))
         # Or the export answered another question.
         is_ours = _naming(question, seeds) > seeds.odd_values.total() or not seeds.odd_values
         return seeds if is_ours else Seeds()
     seeds = Seeds()
     if request.labels_column is not None:
         column = _answer_column(pool, request.labels_column, may_hide=bool(request.tags))
-        seeds = _read(context, pool, reader(column.name))
+        seeds = _read(context, pool, column_reader(column.name, question, pool))
     if request.labels_session is not None:
         _add_session(seeds, context, pool, request.labels_session, question)
     if seeds.odd_values and not _naming(question, seeds):
@@ -140,13 +136,13 @@ def _read(context: Context, pool: ReadyPool, reader: Reader | None) -> Seeds:
 
 def _translator(earlier: SessionRecord, question: Question) -> Callable[[str], str | None]:
     """From the earlier session's labels to the new one's."""
-    names, theirs = Classes(question.names), earlier.tag_question
-    if isinstance(question, TagQuestion) != (theirs is not None):
+    names, theirs = Classes(question.names), earlier.question
+    if type(theirs) is not type(question):
         raise InputError(
             f"{earlier.name!r} has {earlier.question.plural}, not {question.plural}. "
             "Export it, and start from the export's column `sparseband_label`."
         )
-    if theirs is None or not isinstance(question, TagQuestion):
+    if not (isinstance(theirs, TagQuestion) and isinstance(question, TagQuestion)):
         return names.named
     ours = {name: tag for name in theirs.names if (tag := names.named(name))}
 
@@ -187,7 +183,7 @@ def _add_session(
             )
             held_out |= {place} if vote.audit else set()
         else:
-            odd.add((place, earlier.question.shown(vote.label)["label"]))
+            odd.add((place, earlier.question.in_words(vote.label)))
     seeds.odd_values.update(label for _, label in odd)
     seeds.notes = [
         note._replace(row=place.row, item_id=place.item_id)

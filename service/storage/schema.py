@@ -230,6 +230,8 @@ sessions = sa.Table(
     sa.Column("quota", Integer),
     sa.Column("band_reason", Text),
     sa.Column("warning", Text),
+    _required("at_chance", Boolean, server_default=sa.false()),
+    _required("seeks_new_kinds", Boolean, server_default=sa.false()),
     _required("labeled_at_fit", Integer, default=0),
     _required("classes_met", JSON, default=[]),
     _required("ended", Boolean, default=False),
@@ -420,7 +422,7 @@ models = sa.Table(
     _required("labeled", Integer, server_default="0"),  # the session's, when the fit began
     sa.Column("calibration", JSON(none_as_null=True)),  # null if the first release fitted it
     sa.Column("sharpens_epoch", Integer),  # of the fitted model, if this is an audit's copy of it
-    sa.Column("guesses", JSON(none_as_null=True)),  # see `fits.guesses.weighing_record`
+    sa.Column("guesses", JSON(none_as_null=True)),  # see `fits.fitter.Fitter.record`
     sa.Column("reference", Text),  # its id; null if an earlier release fitted the model
     sa.Column("novelty", LargeBinary),  # its `model.novelty.detector.Scale`
 )

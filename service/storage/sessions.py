@@ -1,6 +1,8 @@
 """A session as stored, and what follows from it."""
 
 import time
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,7 +14,7 @@ from sparseband.service.questions.classes import ClassQuestion
 from sparseband.service.questions.question import Question
 from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.storage.schema import learner_states, sessions
-from sparseband.service.storage.statements import select_fields
+from sparseband.service.storage.statements import replace_row, select_fields
 
 
 class FeatureSpace(NamedTuple):
@@ -23,7 +25,8 @@ class FeatureSpace(NamedTuple):
     dropped: tuple[str, ...] = ()  # columns, in order
 
 
-class SessionRecord(NamedTuple):
+@dataclass(frozen=True)
+class SessionRecord:
     key: int
     id: str
     digest: bytes | None
@@ -54,6 +57,8 @@ class SessionRecord(NamedTuple):
     quota: int | None
     band_reason: str | None
     warning: str | None
+    at_chance: bool  # the last fit did no better than that
+    seeks_new_kinds: bool  # the band is among rows that raised an alarm
     labeled_at_fit: int  # what `labeled` was when the last fit ended
     classes_met: list[str]  # in the last fit's labels, or given since
     ended: bool  # the strategy has no further epoch
@@ -76,26 +81,16 @@ class SessionRecord(NamedTuple):
     def feature_space(self) -> FeatureSpace:
         return FeatureSpace(self.pool_key, self.featurizer, tuple(self.hidden_columns))
 
-    @property
+    @cached_property
     def question(self) -> Question:
-        return self.tag_question or ClassQuestion(self.classes, self.class_changes)
-
-    @property
-    def tag_question(self) -> TagQuestion | None:
         if self.tags is None:
-            return None
+            return ClassQuestion(self.classes, self.class_changes)
         return TagQuestion(self.classes, self.class_changes, self.tags["first"])
 
     def require_tags(self) -> TagQuestion:
-        if (question := self.tag_question) is None:
+        if not isinstance(self.question, TagQuestion):
             raise InputError("This session has classes, and no tags.")
-        return question
-
-    def require_classes(self, what: str, instead: str = "") -> None:
-        if self.tags:
-            raise InputError(
-                f"{what} needs a session with classes, and this has tags. {instead}".strip()
-            )
+        return self.question
 
     @property
     def finds(self) -> bool:
@@ -154,7 +149,7 @@ def session_by_key(db: sa.Connection, key: int, lock: bool = False) -> SessionRe
 def update_session(db: sa.Connection, session: SessionRecord, **changes: Any) -> SessionRecord:
     if changes:
         db.execute(_UPDATE, {"session": session.key, **changes})
-    return session._replace(**changes)
+    return replace(session, **changes)
 
 
 def change_classes(
@@ -170,6 +165,10 @@ def change_classes(
 def load_learner_state(db: sa.Connection, session: SessionRecord) -> bytes | None:
     stored = sa.select(learner_states.c.content).filter_by(session_key=session.key)
     return db.execute(stored).scalar_one_or_none()
+
+
+def store_learner_state(db: sa.Connection, session: SessionRecord, content: bytes) -> None:
+    replace_row(db, learner_states, session.key, content=content)
 
 
 def forget_learner_state(db: sa.Connection, session: SessionRecord) -> None:

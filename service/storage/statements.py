@@ -37,14 +37,20 @@ def among(column: sa.ColumnElement[Any], parameter: str) -> sa.ColumnElement[boo
     return _Among(column, sa.bindparam(parameter, type_=_List()))
 
 
-def select_fields(table: sa.Table, record: type[NamedTuple]) -> "sa.Select[*tuple[Any, ...]]":
+def select_fields(table: sa.Table, record: type) -> "sa.Select[*tuple[Any, ...]]":
     """The columns that have the names of the record's fields, in their order."""
-    return sa.select(*(table.c[name] for name in record._fields))
+    return sa.select(*(table.c[name] for name in record.__annotations__))
 
 
 def upsert(db: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes ON CONFLICT."""
     return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def replace_row(db: sa.Connection, table: sa.Table, session_key: int, **values: object) -> None:
+    """Store the one row that a session has in this table."""
+    row = upsert(db, table).values(session_key=session_key, **values)
+    db.execute(row.on_conflict_do_update(index_elements=["session_key"], set_=values))
 
 
 def insert_many(

@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from sparseband.arrays import Indices, Probabilities
 from sparseband.model.classifier import Model
 from sparseband.model.decision_rule import Rule
+from sparseband.service.audits.classes import AuditAnswers
 from sparseband.service.audits.judges import Judges
 from sparseband.service.audits.new_rows import are_new
 from sparseband.service.audits.records import AuditRecord
-from sparseband.service.audits.replies import AuditAnswers
 from sparseband.service.context import Context
 from sparseband.service.models.records import require_model
 from sparseband.service.pools.items import blocks_at

@@ -4,8 +4,7 @@ import csv
 import io
 
 from sparseband.learner.audits.answers import Counted
-from sparseband.service.audits.replies import AuditAnswers
-from sparseband.service.audits.tag_answers import TagAnswers
+from sparseband.service.audits.classes import AuditAnswers
 from sparseband.tables.formulas import escape_formula
 from sparseband.tables.schema import Column
 from sparseband.wire.audits import GroupShares, Share, Shares
@@ -49,8 +48,7 @@ def methods(
         max(each.low - each.low_with_skips, each.high_with_skips - each.high)
         for each in shares.values()
     )
-    kind = "tag" if isinstance(sample, TagAnswers) else "class"
-    stratum = "rarest predicted tag" if kind == "tag" else "predicted class"
+    kind, stratum = sample.noun, sample.stratified_by
     sentences = [
         f"We drew a random sample of {drawn:,} of the {sample.audit.rows:,} rows, duplicates "
         f"included, stratified by a classifier's {stratum} and score.",

@@ -2,25 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from sparseband.arrays import Indices
-from sparseband.learner.audits.prevalence import (
-    Prevalence,
-    Rows,
-    answers_to_halve,
-    estimate_prevalence,
-)
+from sparseband.learner.audits.prevalence import Prevalence, Rows, answers_to_halve
 from sparseband.service.audits.answers import load_answers
 from sparseband.service.audits.prevalence.groups import group_columns, group_rows, require_column
 from sparseband.service.audits.prevalence.population import Population
 from sparseband.service.audits.prevalence.report import methods
 from sparseband.service.audits.records import find_audit
-from sparseband.service.audits.tag_answers import TagAnswers
 from sparseband.service.context import Context
-from sparseband.service.errors import ConflictError
 from sparseband.service.pools.records import ready_pool
 from sparseband.service.storage.sessions import find_session
 from sparseband.wire import audits as wire
@@ -35,20 +26,13 @@ def show_shares(
         pool = ready_pool(context, db, session.pool_key)
     columns = group_columns(session, pool, is_admin)
     column = None if by is None else require_column(columns, by)
-    if not sample.draws or (counted := sample.counted) is None:
-        raise ConflictError("The audit has too few answers yet. Label about 20 of its rows first.")
-    population = Population(context, pool, sample.audit)
+    counted, population = sample.require_counted(), Population(context, pool, sample.audit)
     drawn = population.rows_of([draw.item_id for draw in sample.draws[: len(counted.labels)]])
     of_drawn, others, of_others = population.probabilities(session, sample, drawn)
 
     groups = column and group_rows(context, session, pool, population, column, is_admin)
     group_of = groups.of_row if groups else np.zeros(population.pool.end, np.intp)
-    estimate = (
-        partial(_of_tags, sample)
-        if isinstance(sample, TagAnswers)
-        else partial(estimate_prevalence, counted)
-    )
-    whole, parts = estimate(
+    whole, parts = sample.prevalence(
         Rows(of_drawn, group_of[drawn]),
         Rows(of_others, group_of[others]),
         np.bincount(group_of[population.rows]) if groups else np.empty(0, np.intp),
@@ -77,28 +61,6 @@ def show_shares(
         columns=list(columns),
         methods=methods(sample, counted, shares, column),
     )
-
-
-def _of_tags(
-    sample: TagAnswers, drawn: Rows, others: Rows, group_rows: Indices
-) -> tuple[Prevalence, list[Prevalence]]:
-    """Each tag is a matter of two classes."""
-    found = []
-    for place, slot in enumerate(sample.slots):
-        sides = (Rows(np.abs([1, 0] - p[:, [slot]]), groups) for p, groups in (drawn, others))
-        whole, parts = estimate_prevalence(
-            sample.of_tag(place), next(sides), next(sides), group_rows
-        )
-        found.append([whole, *parts])
-    whole, *parts = (
-        Prevalence(
-            each[0].rows,
-            max(own.answered for own in each),
-            np.column_stack([own.shares[:, 1] for own in each]),
-        )
-        for each in zip(*found, strict=True)
-    )
-    return whole, parts
 
 
 def _shown(found: Prevalence, names: Sequence[str]) -> dict[str, wire.Share]:

@@ -56,14 +56,12 @@ class ClassColumn(Reader):
 class TagColumn(Reader):
     """A column whose cells list tags. It says nothing of a tag that none of them names."""
 
-    def __init__(
-        self, name: str, question: TagQuestion, pool: ReadyPool, covered: Iterable[int] = ()
-    ) -> None:
+    def __init__(self, name: str, question: TagQuestion, pool: ReadyPool, slots: set[int]) -> None:
         super().__init__([name])
         self._question, self._tags = question, Tags(question.meanings)
         self._strays, self._ambiguous, self._empty = Counter[str](), Counter[str](), 0
         others = {column.name for column in pool.columns}
-        self.covered = set(covered)  # slots
+        self.covered = slots
         if name == EXPORTED_LABELS:  # an export has a column for each tag of its session
             theirs = (
                 self._tags.named(c.removeprefix(PROBABILITY))
@@ -166,14 +164,21 @@ class FlagColumns(Reader):
 
 def reader_of(session: SessionRecord, pool: ReadyPool) -> Reader | None:
     """For the rows that come after a session has begun."""
-    question, stored, column = session.tag_question, session.tags or {}, session.labels_column
-    if question and stored.get("columns"):
+    question, stored, column = session.question, session.tags or {}, session.labels_column
+    if isinstance(question, TagQuestion) and stored["columns"]:
         return FlagColumns(question, stored["columns"])
     if column is None or not any(each.name == column for each in pool.columns):
         return None
-    if question is None:
-        return ClassColumn(column, session.question)
-    covered = set(stored["covered"])
+    return column_reader(column, question, pool, stored.get("covered", ()))
+
+
+def column_reader(
+    name: str, question: Question, pool: ReadyPool, covered: Iterable[int] = ()
+) -> Reader:
+    """`covered` has the slots of the tags that the column spoke of when the session began."""
+    if not isinstance(question, TagQuestion):
+        return ClassColumn(name, question)
+    slots = set(covered)
     for fold in question.folds:
-        covered |= {fold.into} if fold.slot in covered and fold.into is not None else set()
-    return TagColumn(column, question, pool, covered)
+        slots |= {fold.into} if fold.slot in slots and fold.into is not None else set()
+    return TagColumn(name, question, pool, slots)

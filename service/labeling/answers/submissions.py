@@ -187,7 +187,7 @@ def _commit(
         if not caller.is_blind(session.seats):
             question, groups = session.question, recorded.groups
             receipt.in_force = {
-                at.item_id: question.shown(label_in_force(at.row, groups[at.original]))["label"]
+                at.item_id: question.in_words(label_in_force(at.row, groups[at.original]))
                 for at in places
             }
         if key:

@@ -53,7 +53,7 @@ def measure_agreement(context: Context, session_id: str) -> Agreement:
             people = [v for v in cast if v.by_a_person and v.label is not None and not v.final]
             opinions[tuple(sorted(str(vote.label) for vote in people))] += rows
             _add_item(tallies, cast, people, rows)
-    by_tag = _by_tag(session.tag_question, opinions) if session.tag_question else {}
+    by_tag = _by_tag(question, opinions) if isinstance(question, TagQuestion) else {}
     return Agreement(
         classes={name: in_force[name] for name in session.classes},
         ties=ties,

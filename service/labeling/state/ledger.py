@@ -297,7 +297,7 @@ def _vote_in(group: Sequence[Vote], slot: tuple[int, str, bool]) -> Vote | None:
 
 
 def _check_may_replace(session: SessionRecord, answer: Answer, own: Vote) -> None:
-    item_id, said = answer.place.item_id, session.question.shown(own.label)["label"]
+    item_id, said = answer.place.item_id, session.question.in_words(own.label)
     if answer.kind != "correction" and not own.imported:
         raise ConflictError(
             f"{answer.annotator!r} already labeled item {item_id!r} as {said!r}. To correct "

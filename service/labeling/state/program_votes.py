@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
+from sparseband.service.guesses.sources import ProgramAnswers
 from sparseband.service.labeling.state.provenance import given_by
 from sparseband.service.labeling.state.votes import VOTES, Vote, verdict_for
 from sparseband.service.storage.schema import events, votes
@@ -29,6 +30,12 @@ def answers_by_program(cast: Iterable[Vote]) -> dict[str, dict[int, str]]:
     for name in names[MOST_PROGRAMS:]:
         answers[OTHER_PROGRAMS] = given[name] | answers.get(OTHER_PROGRAMS, {})
     return answers
+
+
+def answers_of(programs: Sequence[str], cast: Iterable[Vote]) -> ProgramAnswers:
+    """Of just these, in this order."""
+    answers = answers_by_program(cast) if programs else {}
+    return {name: answers.get(name, {}) for name in programs}
 
 
 def check_of(row: int, group: Sequence[Vote]) -> Vote | None:

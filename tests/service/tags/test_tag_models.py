@@ -133,6 +133,7 @@ def test_guesses_give_a_model_and_are_checked_likeliest_wrong_first(client, uplo
     told, untold = session.predict([{"text": "hello", "llm": "refund; card"}, {"text": "hello"}])
     assert told.probabilities["card"] > untold.probabilities["card"] + 0.1
     assert list(session.next().items[0].guesses) == ["llm"]
+    session.show_guesses(False)
 
     session.label({n: tags_of(n) for n in range(60)})
     session.model()
