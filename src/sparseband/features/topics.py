@@ -15,6 +15,7 @@ from sparseband.features.tokens import Counts
 MOST_TOPICS = 64
 MOST_TOPIC_WORDS = 8000
 TEXTS_PER_TOPIC = 10
+SUBJECT_DECAY, WORDING_DECAY = 3, 1  # the power of its strength by which a topic is weighted
 END_SHARE = 0.05  # of the texts, at each end of a topic, that give it its name
 
 
@@ -60,17 +61,37 @@ def fit_topics(words: Counts, terms: Sequence[str]) -> Topics:
     count = min(MOST_TOPICS, words.shape[0] // TEXTS_PER_TOPIC, len(used) // TEXTS_PER_TOPIC)
     if count < 2:
         return no_topics()
-    strengths, axes = _principal_axes(words[:, used], count + 1)
-    real = np.flatnonzero(strengths > 0.01 * strengths[0])[1:]  # the first is the average text
-    loadings = np.zeros((len(terms), len(real)))
-    # Broad topics can be learned from few labels and narrow ones cannot, so they weigh more.
-    loadings[used] = axes[:, real] * strengths[real] / strengths[1]
+    parts = _loadings(words[:, used], count // 2)
+    loadings = np.zeros((len(terms), parts.shape[1]))
+    loadings[used] = parts
     scores = np.asarray(words[:, : len(terms)] @ loadings)
     ends = _describe_ends(scores, words[:, used], [terms[place] for place in used.tolist()])
     # The sign of an axis is arbitrary, so let the end with the clearer subject be positive.
     signs = [1 if high >= low else -1 for high, low in ends]
     names = [(max(pair).words, min(pair).words) for pair in ends]
     return Topics(ends=names, loadings=(loadings * signs).astype(np.float16))
+
+
+def _loadings(words: Counts, count: int) -> Floats:
+    """(words, up to 2 · count): topics of subject, and then of wording, which weigh alike.
+
+    Common words lead the plain singular vectors, which so tell how a text is put. What it is about
+    shows once each word is divided by the root of its total, as in regularised spectral
+    clustering (Qin and Rohe, 2013).
+    """
+    totals = words.sum(axis=0)
+    rarity = (totals + np.median(totals)) ** -0.5
+    subject = rarity[:, None] * _weighted_axes(csr_array(words * rarity), count, SUBJECT_DECAY)
+    wording = _weighted_axes(words, count, WORDING_DECAY)
+    lengths = [np.linalg.norm(words @ each, axis=1).mean() for each in (subject, wording)]
+    return np.hstack([subject * lengths[1] / (lengths[0] or 1), wording])
+
+
+def _weighted_axes(matrix: Counts, count: int, decay: float) -> Floats:
+    """Broad topics can be learned from few labels and narrow ones cannot, so they weigh more."""
+    strengths, axes = _principal_axes(matrix, count + 1)
+    real = np.flatnonzero(strengths > 0.01 * strengths[0])[1:]  # the first is the average text
+    return axes[:, real] * (strengths[real] / strengths[1]) ** decay
 
 
 def _principal_axes(matrix: Counts, count: int) -> tuple[Floats, Floats]:
