@@ -135,7 +135,7 @@ def fit_numbers(columns: Sequence[Column], sample: Batch, mark: float) -> Number
     cells, varies, has_gaps = cells[kept], varies[kept], has_gaps[kept]
 
     # The median as centre keeps a column of mostly zeros sparse, and stands in for empty cells.
-    centres = np.nanmedian(cells, axis=1) + 0  # adding turns -0 into 0
+    centres = _medians(cells)
     reach = np.where(varies, np.nanmax(np.abs(cells - centres[:, None]), axis=1), 1.0)
     spreads = reach * np.nanstd((cells - centres[:, None]) / reach[:, None], axis=1)
     units = np.where(varies, spreads / SPREAD, 1.0)
@@ -170,6 +170,13 @@ def _read(batch: Batch, columns: Sequence[str], dates: Sequence[str]) -> NDArray
     cells = np.array([given[name] for name in columns], dtype=np.float64)
     cells[np.isinf(cells)] = np.nan
     return cells.clip(-_LARGEST_CELL, _LARGEST_CELL, out=cells)
+
+
+def _medians(cells: Floats) -> Floats:
+    """Of each row, but for its NaNs. `np.nanmedian` takes long rows one at a time."""
+    ordered, counts = np.sort(cells, axis=1), (~np.isnan(cells)).sum(axis=1)
+    middles = ordered[np.arange(len(cells)), [(counts - 1) // 2, counts // 2]]
+    return np.asarray(middles.mean(axis=0) + 0)  # adding turns -0 into 0
 
 
 def _scale(cells: Floats, centres: Floats, units: Floats) -> Floats:
