@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 import sparseband
 from sparseband import ApiError, Client, UnreachableError
-from sparseband.client.replies import parse
+from sparseband.client.transport import parse
 from sparseband.wire.labeling import EventPage
 from sparseband.wire.pools import Pool
 from sparseband.wire.sessions import SessionInfo

@@ -1,19 +1,21 @@
-"""Sending requests, and repeating them safely when the server is away."""
+"""Sending requests, repeating them safely, and reading answers that may be a later release's."""
 
 import uuid
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 from urllib.parse import quote
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError, create_model
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
-from sparseband.client.replies import Reply, parse
 from sparseband.errors import ApiError, UnreachableError
 from sparseband.wire.common import MOST_ITEMS, Page, Problem, without_nones
 
+Reply = TypeVar("Reply", bound=BaseModel)
 PageReply = TypeVar("PageReply", bound=Page)
 T = TypeVar("T")
 
@@ -117,3 +119,37 @@ def _checked(response: httpx.Response) -> httpx.Response:
     except ValidationError:  # a proxy's own error page
         detail = f"{response.status_code} {response.reason_phrase} from {response.url}"
     raise ApiError(response.status_code, detail)
+
+
+def parse(reply: type[Reply], content: bytes) -> Reply:
+    """Unknown fields are dropped, and an unknown value in a closed list is kept as it came."""
+    try:
+        return reply.model_validate_json(content)
+    except ValidationError:
+        return _tolerant(reply).model_validate_json(content)  # type: ignore[no-any-return]
+
+
+@cache
+def _tolerant(model: type[BaseModel]) -> Any:
+    """A subclass with the same fields, but without closed lists and ranges."""
+    fields: dict[str, Any] = {
+        name: (
+            _opened(field.annotation),
+            ... if field.is_required() else field.get_default(call_default_factory=True),
+        )
+        for name, field in model.model_fields.items()
+    }
+    return create_model(model.__name__, __base__=model, **fields)
+
+
+def _opened(annotation: Any) -> Any:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        return type(arguments[0])
+    if origin is Annotated:
+        return _opened(arguments[0])
+    if origin is not None:
+        return (Union if origin is UnionType else origin)[tuple(map(_opened, arguments))]
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return _tolerant(annotation)
+    return annotation

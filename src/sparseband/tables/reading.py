@@ -19,7 +19,6 @@ from sparseband.tables.columns.plan import plan_readings
 from sparseband.tables.columns.survey import survey
 from sparseband.tables.folders.contents import Contents
 from sparseband.tables.formats.detection import open_source
-from sparseband.tables.formats.header import IsName
 from sparseband.tables.formats.label_studio import with_a_row_for_each_task
 from sparseband.tables.formats.multifile import join
 from sparseband.tables.formats.reference_tables import decisions_apart, rename_parts
@@ -128,8 +127,7 @@ def open_table(
         if isinstance(opened := contents.open(watch), Source):
             source, names = opened, [name]
         else:
-            source = _tables(opened, contents.stored, options, expected or (), is_name, watch)
-            names = list(opened)
+            source, names = _tables(opened, contents, watch), list(opened)
         found = survey(source, options, kinds | source.kinds)
         rows = found.rows_by_file if len(names) > 1 else {names[0]: found.rows}
         readings = plan_readings(found, source, source.kinds | options.columns, expected)
@@ -149,20 +147,13 @@ def open_labeled(
     return table, {item_id: as_word(cell) for item_id, cell in chain.from_iterable(pairs)}
 
 
-def _tables(
-    files: dict[str, Path],
-    stored: int,
-    options: ReadOptions,
-    expected: Sequence[Column],
-    is_name: IsName,
-    watch: Watch,
-) -> Source:
+def _tables(files: dict[str, Path], contents: Contents, watch: Watch) -> Source:
+    options, expected = contents.options, contents.expected
     width = next((column.width for column in expected if column.width), None)
 
     def open_file(name: str) -> Source:
-        return open_source(files[name], name, options, is_name, width, stored).mapped(
-            decisions_apart
-        )
+        source = open_source(files[name], name, options, contents.is_name, width, contents.stored)
+        return source.mapped(decisions_apart)
 
     openers = {name: partial(open_file, name) for name in files}
     (first, *others) = openers.values()

@@ -7,8 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from sparseband.client.replies import Reply
-from sparseband.client.transport import PageReply, Transport, pool_path
+from sparseband.client.transport import PageReply, Reply, Transport, pool_path
 from sparseband.wire.pools import Pool
 from sparseband.wire.sessions import SessionInfo
 
