@@ -121,12 +121,6 @@ def admit_a_program(walk, ref):
     walk.team.tokens.append(Token(admission["token"], key, "labeler", sessions, program=True))
 
 
-def take_items(walk, token, annotator):
-    items, new = ask(walk, annotator, 2, walk.api.holding(token))
-    walk.ref.leases += [Lease(item, annotator, False) for item in new]
-    return items
-
-
 @rule(cards=3)
 def answer_with_a_token(walk, ref):
     """Whatever name they claim, they sign as themselves or as a program of their own."""
@@ -159,12 +153,14 @@ def read_the_history_with_a_token(walk, ref):
 def choose_a_name(walk, ref):
     """With a token it is one's own, whoever is claimed."""
     token = walk.choose([None, *(t for t in able_to_label(walk) if not t.program)])
-    claimed, wish = walk.choose(PEOPLE), walk.choose(WISHED_NAMES)
-    reply = walk.api.holding(token).send("PUT", "/names", {"annotator": claimed, "name": wish})
+    claimed = walk.choose(PEOPLE)
     key = token.holder if token else claimed
     others = (present(walk) | ref.names.keys()) - {key}
-    ref.names[key] = unused(wish, {*others, *map(ref.shown, others)})
-    assert reply["names"] == {key: ref.names[key]}
+    anothers = ref.shown(walk.choose(sorted(o for o in others if o and not is_program(o))))
+    for wish in walk.random.sample([anothers.upper(), walk.choose(WISHED_NAMES)], 2):
+        reply = walk.api.holding(token).send("PUT", "/names", {"annotator": claimed, "name": wish})
+        ref.names[key] = unused(wish, {*others, *map(ref.shown, others)})
+        assert reply["names"] == {key: ref.names[key]}
 
 
 def end(walk, tokens):
@@ -177,10 +173,11 @@ def end(walk, tokens):
 
 
 def at_work(walk):
-    """A token that reaches this session. If it can, it holds items by now."""
-    token = walk.choose(reaching(walk))
-    if token in able_to_label(walk):
-        take_items(walk, token, token.holder)
+    """A token whose holder has taken items, in a session that would offer those to others."""
+    require(not (walk.ref.finished or walk.ref.quotas or walk.ref.budget))
+    token = walk.choose(able_to_label(walk))
+    _, new = ask(walk, token.holder, 2, walk.api.holding(token))
+    walk.ref.leases += [Lease(item, token.holder, False) for item in new]
     return token
 
 
@@ -190,8 +187,17 @@ def an_admin(walk):
 
 
 @rule()
-def revoke_a_token(walk, ref):
-    token, admin = at_work(walk), an_admin(walk)
+def revoke_any_token(walk, ref):
+    revoke(walk, walk.choose(reaching(walk)))
+
+
+@rule(after=make_a_labelers_token)
+def revoke_a_token_in_use(walk, ref):
+    revoke(walk, at_work(walk))
+
+
+def revoke(walk, token):
+    admin = an_admin(walk)
     listed = walk.api.get("/v1/tokens")["tokens"]
     theirs = [each for each in listed if describe(each) == describe_token(token)]
     alike = [t for t in reaching(walk) if describe_token(t) == describe_token(token)]
@@ -205,7 +211,7 @@ def revoke_a_token(walk, ref):
     see_what_is_free(walk)
 
 
-@rule()
+@rule(after=make_a_labelers_token)
 def revoke_a_member(walk, ref):
     holder, admin = at_work(walk).holder, an_admin(walk)
     if admin and admin.holder == holder:

@@ -37,7 +37,7 @@ class RefusedApi(Api):
         raise NotNowError
 
 
-@rule(after=access.revoke_a_token)
+@rule(after=access.revoke_any_token)
 def try_every_write_without_the_right(walk, ref):
     require(ref.models and any(token.ended for token in walk.team.tokens))
     elsewhere = walk.choose(each for each in walk.team.walks if each is not walk)
