@@ -3,7 +3,7 @@
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import httpx
 import numpy as np
@@ -27,15 +27,14 @@ def oracle(items):
     return [CLASSES[item.data["vector"][0] > 0] for item in items]
 
 
-def start_import(server, rows):
+def upload(server, rows, wait):
     file = {"file": ("rows.npy", npy_bytes(rows))}
-    return httpx.post(f"{server.url}/v1/pools?wait=0", files=file, timeout=90).json()["id"]
+    return httpx.post(f"{server.url}/v1/pools?wait={wait}", files=file, timeout=90).json()["id"]
 
 
-def new_session(server):
-    client, pool_id = Client(server.url, patience=120), start_import(server, ROWS)
-    eventually(lambda: client.pool(pool_id).status == "ready")
-    return client.create_session(pool_id, CLASSES)
+def new_session(server, pool_id=None):
+    pool_id = pool_id or upload(server, ROWS, wait=60)
+    return Client(server.url, patience=120).create_session(pool_id, CLASSES)
 
 
 def value(server, query):
@@ -50,13 +49,17 @@ def kill_api(server):
     children = psutil.Process(server.process.pid).children(recursive=True)
     server.kill()
     eventually(lambda: all(map(is_gone, children)))  # no orphan stays
-    server.start()
 
 
 def kill_worker(server):
     for child in psutil.Process(server.process.pid).children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             child.kill()
+
+
+def revive(server):
+    if server.process.poll() is not None:
+        server.start()
 
 
 @contextmanager
@@ -98,30 +101,45 @@ def server(new_database):
         yield running
 
 
+@pytest.fixture(scope="module")
+def pool_id(server):
+    return upload(server, ROWS, wait=60)
+
+
 @pytest.mark.parametrize("kill", [kill_api, kill_worker])
 def test_a_kill_during_an_import(server, kill):
-    rows = np.arange(600_000, dtype="f4").reshape(-1, 4)
-    client, pool_id = Client(server.url), start_import(server, rows)
-    eventually(lambda: client.pool(pool_id).progress > 0.2)
-    assert client.pool(pool_id).status == "processing"
-    kill(server)
-    eventually(lambda: client.pool(pool_id).status == "ready")
+    rows = np.arange(200_000, dtype="f4").reshape(-1, 4)
+    pool_id = upload(server, rows, wait=0)
     stored = f"SELECT count(*) FROM items JOIN pools ON key = pool_key WHERE id = '{pool_id}'"
+
+    def kill_once_rows_are_stored():
+        with database.write() as db:
+            db.execute(sa.text("UPDATE jobs SET done = done WHERE kind = 'import'"))  # holds it up
+            if count := db.scalar(sa.text(stored)):
+                kill(server)
+        return count
+
+    with closing(connect(server.settings["database"])) as database:
+        assert eventually(kill_once_rows_are_stored) < len(rows)
+    revive(server)
+    client = Client(server.url)
+    eventually(lambda: client.pool(pool_id).status == "ready")
     assert client.pool(pool_id).rows == value(server, stored) == len(rows)
 
 
 @pytest.mark.parametrize("kill", [kill_api, kill_worker])
-def test_a_kill_during_labeling_and_a_fit(server, kill):
-    session = new_session(server)
+def test_a_kill_during_labeling_and_a_fit(server, pool_id, kill):
+    session = new_session(server, pool_id)
     leased = session.next(annotator="away").items
     with people_labeling(session):
         eventually(lambda: value(server, "SELECT token FROM jobs WHERE kind = 'fit'"))
         kill(server)
+        revive(server)
     assert session.next(annotator="away").items == leased
 
 
-def test_a_fit_that_keeps_failing_is_shown_blocks_nobody_and_resumes(server):
-    broken = new_session(server)
+def test_a_fit_that_keeps_failing_is_shown_blocks_nobody_and_resumes(server, pool_id):
+    broken = new_session(server, pool_id)
     broken.run(oracle, labels=20)
     broken.model()
     key = value(server, f"SELECT key FROM sessions WHERE id = '{broken.id}'")
@@ -134,7 +152,7 @@ def test_a_fit_that_keeps_failing_is_shown_blocks_nobody_and_resumes(server):
     assert broken.run(oracle, labels=20) == 20
     assert eventually(lambda: broken.info().fit_error)
     assert broken.model().labels_used == 20
-    other = Client(server.url).create_session(broken.info().pool_id, CLASSES)
+    other = new_session(server, pool_id)
     other.run(oracle, labels=20)
     assert other.model().labels_used == 20
 
