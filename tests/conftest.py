@@ -1,38 +1,38 @@
 """Fixtures for tests that need a database or a server. Each runs on SQLite and on PostgreSQL."""
 
+import gc
 import os
 from contextlib import ExitStack
+from functools import cache, partial
 
 import httpx
 import pytest
 
 from sparseband import Client
-from sparseband.local import local_server
 from tests.support import postgres as postgres_support
+from tests.support.groups import group_of, place_of
 from tests.support.samples import CLASSES, csv_bytes, messages
+from tests.support.servers import ADMIN_TOKEN, SharedServers, revoke_all_tokens
 
 OFTEN_NEEDED = "sklearn.svm"  # or each process of a shared server would import it, and pandas
 
-# Workers take whole files in this order, so the long ones start first and small ones fill the end.
-LONGEST_FIRST = (
-    "tests/service/test_faults.py",
-    "tests/service/stateful/",
-    "tests/service/test_storage.py",
-    "tests/service/test_openapi.py",
-    "tests/page/test_views.py",
-    "tests/page/test_desk.py",
-    "tests/page/",
-    "tests/cli/",
-    "tests/test_",
-    "tests/service/",
-    "tests/client/",
-    "tests/",
-)
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays, so looking for garbage in it only takes time."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in LONGEST_FIRST])
+    items.sort(key=place_of)
+    for test in items:
+        test.add_marker(pytest.mark.xdist_group(group_of(test)))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -54,47 +54,71 @@ def _forbid_skip(report):
 
 
 @pytest.fixture(scope="session")
-def postgres():
-    if postgres_support.find_binaries() is None:
-        pytest.skip("PostgreSQL is not installed: initdb was not found")
-    with postgres_support.Cluster(fsync=False) as cluster:  # only a power cut needs it
-        yield cluster
+def start_postgres():
+    """A function that gives the one cluster, and starts it if need be."""
+    with ExitStack() as running:
+
+        @cache
+        def start_postgres():
+            if postgres_support.find_binaries() is None:
+                pytest.skip("PostgreSQL is not installed: initdb was not found")
+            # Only a power cut needs fsync.
+            return running.enter_context(postgres_support.Cluster(fsync=False))
+
+        yield start_postgres
+
+
+@pytest.fixture(scope="session")
+def postgres(start_postgres):
+    return start_postgres()
+
+
+@pytest.fixture(scope="session")
+def new_database_of(start_postgres, tmp_path_factory):
+    """A function that gives the URL of an empty database of some kind."""
+
+    def new_database_of(kind):
+        if kind == "postgresql":
+            return start_postgres().new_database()
+        return f"sqlite:///{tmp_path_factory.mktemp('database')}/test.db"
+
+    return new_database_of
 
 
 @pytest.fixture(scope="session", params=["sqlite", "postgresql"])
-def new_database(request, tmp_path_factory):
-    """A function that gives the URL of an empty database."""
-    cluster = request.getfixturevalue("postgres") if request.param == "postgresql" else None
-
-    def new_database():
-        if cluster:
-            return cluster.new_database()
-        return f"sqlite:///{tmp_path_factory.mktemp('database')}/test.db"
-
+def new_database(request, new_database_of):
+    """The same, for each kind in turn."""
+    new_database = partial(new_database_of, request.param)
     new_database.kind = request.param
     return new_database
 
 
 @pytest.fixture(scope="session")
-def shared_servers():
-    """They outlive `new_database`, which pytest sets up again whenever the database changes."""
-    with ExitStack() as stack:
-        running = {}
-
-        def server_for(new_database):
-            kind = new_database.kind
-            if kind not in running:
-                server = local_server(database=new_database(), preload=OFTEN_NEEDED)
-                running[kind] = stack.enter_context(server)
-            return running[kind]
-
-        yield server_for
+def open_servers(new_database_of):
+    """They outlive `new_database`, which pytest sets up again whenever the kind changes."""
+    with SharedServers(new_database_of, preload=OFTEN_NEEDED) as servers:
+        yield servers
 
 
 @pytest.fixture(scope="session")
-def server(shared_servers, new_database):
+def guarded_servers(new_database_of):
+    """They need a token, and may call webhooks on loopback."""
+    settings = {"admin_token": ADMIN_TOKEN, "webhook_hosts": "127.0.0.1"}
+    with SharedServers(new_database_of, **settings) as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session")
+def server(open_servers, new_database):
     """A real server process with its worker, shared by all tests that leave it running."""
-    return shared_servers(new_database)
+    return open_servers.on(new_database.kind)
+
+
+@pytest.fixture(scope="module")
+def guarded_server(guarded_servers, new_database):
+    """The same with a login. Only ADMIN_TOKEN opens it, until this file's tests make tokens."""
+    revoke_all_tokens(server := guarded_servers.on(new_database.kind))
+    return server
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from sparseband import Client
 from sparseband.local import local_server
 from tests.page.visitor import IN_FIREFOX, PATIENCE_MS, PHONE, Visitor
 from tests.support.samples import CLASSES, csv_bytes, messages
+from tests.support.servers import revoke_all_tokens
 
 # The headless shell is the same engine without a browser's windows, and takes the least work.
 CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
@@ -61,6 +62,12 @@ def site():
         yield running
 
 
+@pytest.fixture(scope="module")
+def guarded(guarded_servers):
+    revoke_all_tokens(server := guarded_servers.on("sqlite"))
+    return server
+
+
 @pytest.fixture(scope="package")
 def api(site):
     with Client(site.url) as connection:
@@ -96,7 +103,7 @@ def idle_visitors(browser):
 
 
 @pytest.fixture
-def visit(browser, site, idle_visitors):
+def visit(request, browser, idle_visitors):
     """A function that opens the page in an empty browser profile of its own.
 
     Any error in its console fails the test, a breach of the content security policy included.
@@ -109,7 +116,7 @@ def visit(browser, site, idle_visitors):
         visitor = idle.pop() if idle else Visitor(browser.new_context(**device))
         visitors[visitor] = idle
         route = f"#/sessions/{session.id}/{view}".rstrip("/") if session else ""
-        visitor.page.goto(url or f"{site.url}/{route}")
+        visitor.page.goto(url or f"{request.getfixturevalue('site').url}/{route}")
         return visitor
 
     yield visit

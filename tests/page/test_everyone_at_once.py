@@ -8,18 +8,17 @@ import pytest
 from playwright.sync_api import expect
 
 from sparseband import Client
-from sparseband.local import local_server
 from tests.page.visitor import labels_of
 from tests.support.samples import csv_bytes, message_label, message_oracle, messages
+from tests.support.servers import ADMIN_TOKEN
 
-TOKEN = "an-admin-token-for-everyone"
 CLASSES = ["ham", "spam", "scam", *(f"topic_{letter}" for letter in "abcdefgh")]
 PROGRAM = "rules (run by admin)"
 
 
 @pytest.fixture
-def client():
-    with local_server(admin_token=TOKEN) as server, Client(server.url, token=TOKEN) as connection:
+def client(guarded):
+    with Client(guarded.url, token=ADMIN_TOKEN) as connection:
         yield connection
 
 
@@ -50,7 +49,7 @@ def test_nobodys_work_is_lost_or_taken_for_anothers(visit, client, tmp_path):
     session = client.create_session(client.upload(path).id, CLASSES)
     admin = visit(url=f"{session.url}/team")
     admin.expected_failures.append("401")
-    admin.page.get_by_label("Token").fill(TOKEN)
+    admin.page.get_by_label("Token").fill(ADMIN_TOKEN)
     admin.press("Enter")
     admin.page.get_by_label("Their name").fill("Bo")
     admin.press("Enter")

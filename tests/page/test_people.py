@@ -6,19 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from sparseband import ApiError, Client
-from sparseband.local import local_server
 from sparseband.service.access.invitations import accept_invitation, invite
 from sparseband.service.storage.migrations import open_database
 from tests.page.visitor import labels_of
 from tests.support.samples import CLASSES, csv_bytes, message_label, message_oracle, messages
-
-TOKEN = "an-admin-token-for-the-page"
-
-
-@pytest.fixture(scope="module")
-def guarded():
-    with local_server(admin_token=TOKEN) as running:
-        yield running
+from tests.support.servers import ADMIN_TOKEN
 
 
 @pytest.fixture(scope="module")
@@ -31,14 +23,14 @@ def database(guarded):
 @pytest.fixture(scope="module")
 def start(guarded, tmp_path_factory):
     (path := tmp_path_factory.mktemp("upload") / "rows.csv").write_bytes(csv_bytes(messages(60)))
-    with Client(guarded.url, token=TOKEN) as client:
+    with Client(guarded.url, token=ADMIN_TOKEN) as client:
         pool = client.upload(path)
         yield lambda **settings: client.create_session(pool.id, CLASSES, **settings)
 
 
 @pytest.fixture
 def sign_in(visit):
-    def sign_in(session, view, token=TOKEN):
+    def sign_in(session, view, token=ADMIN_TOKEN):
         person = visit(url=f"{session.url}/{view}".rstrip("/"))
         person.expected_failures.append("401")
         person.page.get_by_label("Token").fill(token)
@@ -146,7 +138,7 @@ def test_the_second_screener_is_told_what_they_owe_and_no_vote(start, sign_in, j
     while not first.advice().stop:
         items = first.next(10, wait=60).items
         read += first.label({item.id: message_label(item.id) for item in items}).recorded
-    person = sign_in(session, "", join(session, "Bob")[0] if second == "labeler" else TOKEN)
+    person = sign_in(session, "", join(session, "Bob")[0] if second == "labeler" else ADMIN_TOKEN)
     person.sees(f"Your vote is due on {read} rows")
     found = 0
     for done in (1, 2, 3):

@@ -9,12 +9,12 @@ import pytest
 import sqlalchemy as sa
 
 from sparseband import ApiError, Client, SparsebandError
-from sparseband.local import LocalServer, local_server
+from sparseband.local import LocalServer
 from sparseband.service.access import tokens
 from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages
+from tests.support.servers import ADMIN_TOKEN
 
-ADMIN_TOKEN = "a-first-admin-token-for-tests"
 EVERYONE = {"nobody", "reader", "labeler", "admin"}
 HOLDERS, LABELERS, READERS = EVERYONE - {"nobody"}, {"labeler", "admin"}, {"reader", "admin"}
 ADMIN = {"admin"}
@@ -124,9 +124,8 @@ ALLOWED = {
 
 
 @pytest.fixture(scope="module")
-def server(new_database):
-    with local_server(database=new_database(), admin_token=ADMIN_TOKEN) as running:
-        yield running
+def server(guarded_server):
+    return guarded_server
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,6 @@ from sparseband import ApiError, Client, InputError, load_model
 from sparseband.cli.predict import predict
 from sparseband.features.picture_model import Pixels
 from sparseband.features.pictures import PICTURES_PER_RUN
-from sparseband.local import local_server
 from sparseband.service import jobs
 from sparseband.service.access.tokens import create_token
 from sparseband.service.config import Config
@@ -36,6 +35,7 @@ from tests.support import documents
 from tests.support.databases import one_database
 from tests.support.pictures import TONES, data_uri, photos, saved, tone_of, write_folder, zipped
 from tests.support.samples import CLASSES, eventually, message_label, messages
+from tests.support.servers import ADMIN_TOKEN
 
 PHOTOS = photos(40)
 ALBUM = PHOTOS | {"copy/0.png": PHOTOS["cold/0.png"]}
@@ -348,11 +348,11 @@ def count(context, table, digest):
         return db.scalar(sa.select(sa.func.count()).where(table.c.digest == digest))
 
 
-def test_files_are_only_for_those_who_may_read_their_rows(tmp_path):
-    token = 20 * "a"
+def test_files_are_only_for_those_who_may_read_their_rows(guarded_servers, tmp_path):
+    server, token = guarded_servers.on("sqlite"), ADMIN_TOKEN
     lines = [f"{path},{n}" for n, path in enumerate(PHOTOS)]
     folder = write_folder(tmp_path / "photos", PHOTOS | {"a.csv": "\n".join(["at,size", *lines])})
-    with local_server(admin_token=token) as server, Client(server.url, token=token) as client:
+    with Client(server.url, token=token) as client:
         pool, other = (client.upload(folder, pixels=True) for _ in range(2))
         session, elsewhere = (client.create_session(each.id, TONES) for each in (pool, other))
         digest = next(client.items(pool.id)).data["image"]

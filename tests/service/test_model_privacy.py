@@ -14,28 +14,25 @@ from sparseband.local import local_server
 from sparseband.service.access.tokens import create_token
 from sparseband.service.storage.backends import connect
 from sparseband.service.storage.backup import restore
+from tests.support.databases import one_database
 from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages
-
-ADMIN_TOKEN = "a-first-admin-token-for-tests"
+from tests.support.servers import ADMIN_TOKEN
 
 
 @contextmanager
-def admin_and_reader(database):
-    with local_server(database=database, admin_token=ADMIN_TOKEN) as server:
-        headers = {"Authorization": f"Bearer {create_token(connect(database), 'rae', 'reader')}"}
-        base_url = f"{server.url}/v1/sessions"
-        with (
-            Client(server.url, token=ADMIN_TOKEN) as admin,
-            httpx.Client(
-                base_url=base_url, headers=headers, timeout=120, trust_env=False
-            ) as reader,
-        ):
-            yield admin, reader
+def admin_and_reader(server):
+    token = create_token(connect(server.settings["database"]), "rae", "reader")
+    headers, base_url = {"Authorization": f"Bearer {token}"}, f"{server.url}/v1/sessions"
+    with (
+        Client(server.url, token=ADMIN_TOKEN) as admin,
+        httpx.Client(base_url=base_url, headers=headers, timeout=120, trust_env=False) as reader,
+    ):
+        yield admin, reader
 
 
 @pytest.fixture(scope="module")
-def people(new_database):
-    with admin_and_reader(new_database()) as both:
+def people(guarded_server):
+    with admin_and_reader(guarded_server) as both:
         yield both
 
 
@@ -87,12 +84,16 @@ def test_only_an_admin_gets_the_file_of_a_kernel_model(people, tmp_path):
     assert session.save_model(tmp_path / "kernel.sparseband").exists()
 
 
+@one_database  # test_storage.py opens these on both
 @pytest.mark.parametrize("release", ["0001", "0016"])
 def test_earlier_models_stay_with_admins_and_later_ones_do_not(new_database, tmp_path, release):
     packed = Path(__file__).with_name("released") / f"{release}.db.gz"
     (tmp_path / "old.db").write_bytes(gzip.decompress(packed.read_bytes()))
     restore(tmp_path / "old.db", url := new_database())
-    with admin_and_reader(url) as (admin, reader):
+    with (
+        local_server(database=url, admin_token=ADMIN_TOKEN) as server,
+        admin_and_reader(server) as (admin, reader),
+    ):
         sessions = (admin.session(info.id) for info in admin.sessions())
         session = next(s for s in sessions if s.model().columns[0].kind != "vector")
         old = session.model()

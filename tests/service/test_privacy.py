@@ -13,17 +13,16 @@ from sparseband.service.access import tokens
 from sparseband.service.storage.backends import connect
 from tests.support.guesses import guessed_messages
 from tests.support.samples import CLASSES, csv_bytes, eventually, messages
+from tests.support.servers import ADMIN_TOKEN
 
-ADMIN_TOKEN = "a-first-admin-token-for-tests"
 SECRET = "Zürichberg"
 ROWS = [row | {"ward": SECRET if n % 2 else "Altstetten"} for n, row in enumerate(messages(40))]
 ROWS += [ROWS[1] | {"id": "copy"}, {"id": "told", "text": f"See you at {SECRET}", "ward": SECRET}]
 
 
 @pytest.fixture(scope="module")
-def server(new_database):
-    with local_server(database=new_database(), admin_token=ADMIN_TOKEN) as running:
-        yield running
+def server(guarded_server):
+    return guarded_server
 
 
 @pytest.fixture(scope="module")

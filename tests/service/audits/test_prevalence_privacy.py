@@ -3,12 +3,11 @@
 import pytest
 
 from sparseband import Client
-from sparseband.local import local_server
 from sparseband.service.access import tokens
 from sparseband.service.storage.backends import connect
 from tests.support.numbers import CLASSES, ROWS, answer_audit, label_as_a_person, refusal
+from tests.support.servers import ADMIN_TOKEN
 
-ADMIN_TOKEN = "a-first-admin-token-for-tests"
 ODD_SHOPS = ["pair"] * 2 + ["ada@example.org"] * 5 + ["leaving"] * 3
 SHOPS = ODD_SHOPS + ["north", "south"] * 45
 TABLE = [
@@ -19,9 +18,8 @@ TABLE += [TABLE[50] | {"shop": "copied", "ward": ward} for ward in "aabbc"]
 
 
 @pytest.fixture(scope="module")
-def server():
-    with local_server(admin_token=ADMIN_TOKEN) as running:
-        yield running
+def server(guarded_servers):
+    return guarded_servers.on("sqlite")
 
 
 @pytest.fixture(scope="module")

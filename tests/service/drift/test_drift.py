@@ -7,13 +7,13 @@ from datetime import UTC, date, datetime
 import pytest
 
 from sparseband import ApiError, Client, InputError
-from sparseband.local import local_server
 from sparseband.service.access.tokens import create_token
 from sparseband.service.storage.backends import connect
 from tests.service.webhooks.test_webhooks import listening
 from tests.support.databases import one_database
 from tests.support.numbers import answer_audit
 from tests.support.samples import csv_bytes, eventually
+from tests.support.servers import ADMIN_TOKEN
 from tests.support.topics import KNOWN, WORDS, taught, ticket_oracle, tickets
 
 DRIFTED = tickets(100, batch="c") + tickets(50, ["parcel"], "c")
@@ -118,12 +118,11 @@ def test_a_table_names_its_new_values(client, upload):
     assert [entry.drift for entry in untaught.drift()] == [None]
 
 
-def test_a_webhook_is_told_and_a_labeler_is_not(tmp_path):
+def test_a_webhook_is_told_and_a_labeler_is_not(guarded_servers, tmp_path):
     (tmp_path / "rows.csv").write_bytes(csv_bytes(tickets(200)))
-    token = "a-first-admin-token-for-tests"
+    server, token = guarded_servers.on("sqlite"), ADMIN_TOKEN
     with (
         listening() as receiver,
-        local_server(webhook_hosts="127.0.0.1", admin_token=token) as server,
         Client(server.url, token=token) as client,
     ):
         pool = client.upload(tmp_path / "rows.csv")

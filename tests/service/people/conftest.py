@@ -1,31 +1,17 @@
 """A server with tokens, and ways into one of its sessions."""
 
-from contextlib import ExitStack
-
 import httpx
 import pytest
 
 from sparseband import Client
-from sparseband.local import local_server
 from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, csv_bytes, messages
-
-ADMIN_TOKEN = "the-token-of-the-first-admin"
-
-
-@pytest.fixture(scope="session")
-def guarded_servers():
-    with ExitStack() as stack:
-        yield stack, {}
+from tests.support.servers import ADMIN_TOKEN
 
 
 @pytest.fixture
-def server(guarded_servers, new_database):
-    stack, running = guarded_servers
-    if new_database.kind not in running:
-        started = local_server(database=new_database(), admin_token=ADMIN_TOKEN)
-        running[new_database.kind] = stack.enter_context(started)
-    return running[new_database.kind]
+def server(guarded_server):
+    return guarded_server
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from sparseband.local import local_server
 from sparseband.service.access.invitations import accept_invitation, invite
 from sparseband.service.access.tokens import create_token, revoke
 from sparseband.service.storage.backends import connect
-from tests.service.people.conftest import ADMIN_TOKEN
 from tests.support.samples import CLASSES, message_label
+from tests.support.servers import ADMIN_TOKEN
 
 
 def labels_of(session):

@@ -18,6 +18,7 @@ from tests.service.stateful.api import Api
 from tests.service.stateful.rules import access
 from tests.service.stateful.rules.answers import label_all
 from tests.service.stateful.walk import RULES, Team, Walk
+from tests.support.servers import revoke_all_tokens
 
 SESSIONS = [
     {},
@@ -48,17 +49,11 @@ def hasty_http(server):
 
 
 @pytest.fixture
-def team(server, http):
-    """A token may reach every session of the shared server, so none is left before or after."""
-
-    def revoke_all():
-        for token in http.get("/v1/tokens").json()["tokens"]:
-            http.delete(f"/v1/tokens/{token['id']}").raise_for_status()
-
-    revoke_all()
+def team(server):
+    revoke_all_tokens(server)
     with closing(connect(server.settings["database"])) as database:
         yield Team(database)
-    revoke_all()
+    revoke_all_tokens(server)
 
 
 @contextmanager
