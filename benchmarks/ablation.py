@@ -15,11 +15,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.problems import Problem, load
+from benchmarks.problems import Problem, label_quickly_until, load
 from sparseband.learner.decision import classify
 from sparseband.learner.guides import dense
 from sparseband.learner.pool import ArrayPool, is_straight
-from sparseband.learner.strategies.adaptive import band, epoch, imitation, pseudolabels, solve
+from sparseband.learner.strategies.adaptive import band, epoch, pseudolabels, serving
 
 SETS = {
     "Texts, many classes": ("ag_news", "trec", "banking_teams"),
@@ -51,11 +51,11 @@ def _without_landmarks(problem: Problem) -> Problem:
 
 
 VARIANTS = {
-    "No hinge solve": replacing(solve, "RADIUS", 0.0),
+    "No hinge solve": replacing(serving, "RADIUS", 0.0),
     "No surroundings": replacing(dense, "SURROUNDING_SIGNAL", 1e-6),
     "No landmarks": Variant(pose=_without_landmarks),
     "No offsets": replacing(pseudolabels, "BALANCING", 0.0),
-    "No aim at the lead": replacing(imitation, "LEAD_SHARE", 0.0),
+    "No aim at the lead": replacing(serving, "LEAD_SHARE", 0.0),
     "No covering": replacing(band, "_covered", lambda *given: given[-1]),
     "No exploring": replacing(band, "MOST_EXPLORING", 0.0),
     "No sparse guide": replacing(epoch, "fit_sparse_guide", lambda *_: None),
@@ -68,10 +68,7 @@ def f1_after_labels(problem: Problem, variant: Variant, seeds: range) -> list[fl
     for seed in seeds:
         run = problem.start(seed)
         with variant.change():
-            # The questions do not depend on the served model, so only the last one is made in full.
-            with patch.multiple(solve, MOST_WEIGHTS=1, RADIUS=0.0, MOST_EXAMPLES=100):
-                run.label_until(LABELS - 10)
-            run.label_until(LABELS)
+            label_quickly_until(run, LABELS)
         figures.append(problem.f1(classify(run.fits[-1].decision.scores(problem.held_out))))
     return figures
 

@@ -9,16 +9,14 @@ neighbours, balanced, and fitted again on the whole pool. It has a weight for ev
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from scipy.linalg import solve as solve_linear
 from scipy.special import softmax
 
-from benchmarks.problems import Problem, calibration_error, load
+from benchmarks.problems import Problem, calibration_error, label_quickly_until, load
 from sparseband.arrays import Indices, dense
 from sparseband.learner.decision import classify
-from sparseband.learner.strategies.adaptive import solve
 
 SETS = (
     "banking_teams",
@@ -64,9 +62,7 @@ def measure(problem: Problem, seeds: range) -> np.ndarray:
     for seed in seeds:
         run = problem.start(seed)
         for total in CHECKPOINTS:
-            with patch.multiple(solve, MOST_WEIGHTS=1, RADIUS=0.0, MOST_EXAMPLES=100):
-                run.label_until(total - 10)
-            run.label_until(total)
+            label_quickly_until(run, total)
             scores = run.fits[-1].decision.scores(problem.held_out)
             chances = run.fits[-1].calibration.probabilities(scores)
             ours, theirs = classify(scores), rival(np.array(list(run.labels)))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.metrics import f1_score
@@ -12,7 +13,9 @@ from sparseband.arrays import Indices, Matrix, Probabilities
 from sparseband.features.featurizer import Featurizer, featurize_texts, fit_featurizer
 from sparseband.learner.contract import Descriptions
 from sparseband.learner.pool import ArrayPool
+from sparseband.learner.refits import LABELS_PER_FIT
 from sparseband.learner.settings import Settings
+from sparseband.learner.sparsify import solve
 from sparseband.planted import plant
 from sparseband.tables.reading import open_table
 
@@ -83,6 +86,13 @@ def load(data: Path, name: str) -> Problem:
         return problem
     texts = featurize_texts(featurizer, [name.replace("_", " ") for name in names])
     return replace(problem, names=Descriptions(texts, np.arange(len(names)), names != ""))
+
+
+def label_quickly_until(run: Simulation, total: int) -> None:
+    """The questions do not depend on the served model, so only the last one is made in full."""
+    with patch.multiple(solve, MOST_WEIGHTS=1, MOST_EXAMPLES=100, GAP=np.inf):
+        run.label_until(total - LABELS_PER_FIT)
+    run.label_until(total)
 
 
 def calibration_error(probabilities: Probabilities, truth: Indices) -> float:

@@ -1,10 +1,10 @@
 """What a strategy may know about the unlabeled rows."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from sparseband.arrays import Block, Indices, Matrix, Vector
 WINDOW_ROWS = 25_000
 LABELS_PER_WINDOW = 500
 BLOCK_CELLS = 250_000
+MOST_DERIVED = 20
+
+T = TypeVar("T")
 
 GroupKind = Literal[
     "vector",
@@ -46,6 +49,7 @@ class Window:
 
     rows: Indices  # ascending
     features: Matrix
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def mean(self) -> Vector:
@@ -64,6 +68,13 @@ class Window:
     def locate(self, rows: Indices) -> tuple[Indices, NDArray[np.bool_]]:
         """Each row's place in the window, and whether it has one."""
         return locate(self.rows, rows)
+
+    def derived(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Something dear that no label bears on. It lasts as the window does, if it is in use."""
+        self._derived[key] = self._derived.pop(key) if key in self._derived else work_out()
+        for stale in list(self._derived)[:-MOST_DERIVED]:
+            del self._derived[stale]
+        return cast(T, self._derived[key])
 
     def scores(self, weights: Block) -> Block:
         """features · weights, in the features' own precision: a wider one would copy them all."""

@@ -185,6 +185,5 @@ def _newton_step(block: Vector, targets: np.ndarray, weights: Vector, logits: Ve
     chances = expit(block @ logits)
     hessian = (block.T * (weights * chances * (1 - chances))) @ block + np.diag(ridge)
     step = np.linalg.solve(hessian, block.T @ (weights * (targets - chances)) - ridge * logits)
-    return np.asarray(
-        logits + step / max(1, np.abs(step).max() / 3)
-    )  # damped: far off, it overshoots
+    damping = max(1, np.abs(step).max() / 3)  # far off, it overshoots
+    return np.asarray(logits + step / damping)

@@ -6,7 +6,7 @@ the other rows. It averages away the source's slips, and speaks where the source
 
 import zlib
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from sparseband.learner.pool import Window, locate
 MOST_ROWS = 2500  # that an echo is learned from
 FEWEST_ROWS = 10
 ALONE = 4  # how many times an echo counts where there is no guess, of which it is a faint copy
-MOST_CACHED = 16  # echoes for each window
 NOISE, SURROUNDINGS = 1.0, 0.5  # variances, beside 1 for a row's own features
 
 
@@ -59,23 +58,19 @@ class Clues:
         return sum(echo.weights @ own for echo, own in zip(self.echoes, both, strict=True) if echo)
 
 
-_known: WeakKeyDictionary[Window, dict[int, _Echo | None]] = WeakKeyDictionary()
-
-
 def clues_of(
     guesses: Guesses, known: Indices, latents: int, window: Window, geometry: Geometry | None
 ) -> Clues:
     codes = np.eye(len(known) + 1, len(known), dtype=np.float32)
     codes[:-1] -= 1 / len(known)
     codes = codes[:, -latents:]
-    cached, echoes = _known.setdefault(window, {}), list[_Echo | None]()
-    for places in _places(known, guesses.of(window.rows)).T:
-        key = zlib.crc32(places.tobytes(), codes.size)  # a third class changes the latents
-        echo = cached.pop(key, None) or _learn_echo(window, geometry, places, codes)
-        cached[key] = echo
-        echoes.append(echo)
-    for stale in list(cached)[:-MOST_CACHED]:
-        del cached[stale]
+    echoes = [
+        window.derived(
+            (zlib.crc32(places.tobytes()), codes.shape),  # a third class changes the latents
+            partial(_learn_echo, window, geometry, places, codes),
+        )
+        for places in _places(known, guesses.of(window.rows)).T
+    ]
     return Clues(guesses, known, codes, echoes)
 
 

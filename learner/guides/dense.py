@@ -14,7 +14,7 @@ from sparseband.learner.guides.gaussian import (
     IterativeSolver,
     Posterior,
     Prior,
-    inverse_root,
+    given_labels,
 )
 from sparseband.learner.guides.guide import Guide
 from sparseband.learner.guides.likelihood import Cavities, logit_slope
@@ -41,11 +41,8 @@ FORESEEN_AT_ONCE = 10
 
 def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide:
     prior, features = _prior(training), beside(training.features, training.around)
-    solver: ExactSolver | IterativeSolver
-    if len(training) <= MOST_EXACT_LABELS:
-        solver = ExactSolver(features, prior)
-    else:
-        solver = IterativeSolver(features, prior, random)
+    is_few = len(training) <= MOST_EXACT_LABELS
+    solver = ExactSolver(features, prior) if is_few else IterativeSolver(features, prior, random)
     log_scales, (hints, usual) = np.zeros(prior.groups.max() + 1), _hints(training, features, prior)
     credence = usual
     precisions, shifts = _least_squares_sites(training)
@@ -86,12 +83,7 @@ def fit_dense_guide(training: TrainingSet, random: np.random.Generator) -> Guide
         joint = prior.kernel(
             stack(features[bearing], new), np.exp(log_scales)[prior.groups] * prior.shape
         )
-        upper, lower = np.split(joint + prior.intercept_variance, [len(bearing)])
-        explained = (
-            inverse_root(upper[:, : len(bearing)], precisions[bearing, 0])
-            @ upper[:, len(bearing) :]
-        )
-        return np.asarray(lower[:, len(bearing) :] - explained.T @ explained)
+        return given_labels(joint + prior.intercept_variance, precisions[bearing, 0])
 
     return Guide(
         "dense",

@@ -6,8 +6,7 @@ from sparseband.arrays import Block, dense
 from sparseband.learner.contract import Descriptions
 from sparseband.learner.guides.geometry import Geometry
 from sparseband.learner.guides.standardising import Standardiser
-
-TEXT_KINDS = ("word", "characters", "topic", "embedding")
+from sparseband.learner.pool import TEXT_KINDS
 
 
 def described_weights(
@@ -22,7 +21,7 @@ def described_weights(
     if descriptions is None:
         return weights
     texts = dense(descriptions.features[:, standardiser.columns]) * standardiser.scale
-    texts[:, ~np.isin(standardiser.kinds, TEXT_KINDS)] = 0
+    texts[:, ~np.isin(standardiser.kinds, list(TEXT_KINDS))] = 0
     is_usable = texts[:, np.isin(standardiser.kinds, ("word", "embedding"))].any(axis=1)
     relevance = standardiser.relevance
     for number in np.unique(descriptions.classes[is_usable]):

@@ -53,7 +53,7 @@ class ExactSolver:
 
     def solve(self, scales: Vector, precisions: Block, shifts: Block) -> Posterior:
         kernel = np.tensordot(scales, self._kernels, 1) + self._prior.intercept_variance
-        root = inverse_root(kernel, precisions[:, 0])
+        root = _inverse_root(kernel, precisions[:, 0])
         inverse = root.T @ root
         duals = inverse @ (shifts / precisions)
         self._scales, self._duals, self._kernel = scales, duals, kernel
@@ -128,7 +128,14 @@ class IterativeSolver:
         return some, kernel + prior.intercept_variance
 
 
-def inverse_root(kernel: Block, precisions: Block) -> Block:
+def given_labels(joint: Block, precisions: Block) -> Block:
+    """The covariance of the later rows' scores, once the first have sites of these precisions."""
+    count = len(precisions)
+    explained = _inverse_root(joint[:count, :count], precisions) @ joint[:count, count:]
+    return np.asarray(joint[count:, count:] - explained.T @ explained)
+
+
+def _inverse_root(kernel: Block, precisions: Block) -> Block:
     """R with RᵀR = (kernel + diag(1 / precisions))⁻¹. It stays stable as precisions near zero."""
     if not len(kernel):
         return kernel

@@ -7,7 +7,6 @@ cluster. None of this depends on a label or a setting, so it is worked out once 
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -77,19 +76,18 @@ class Geometry:
         return csr_array((chances, found.ravel(), starts), (len(points), len(marks)))
 
 
-_known: WeakKeyDictionary[Window, Geometry] = WeakKeyDictionary()
-
-
 def geometry_of(pool: Pool, window: Window) -> Geometry | None:
     """None if the window's rows are all alike."""
-    if window not in _known and window.spread.any():
+
+    def work_out() -> Geometry:
         standardiser = Standardiser.of(window, pool.groups, intercept=True)
         random = np.random.default_rng(0)
         anchors = np.sort(random.permutation(len(window.rows))[:MOST_ANCHORS])
         axes = _principal_axes(standardiser, window.features[anchors], random)
         points = _project(standardiser, axes, window.features)
-        _known[window] = Geometry(standardiser, axes, window.rows, points, anchors)
-    return _known.get(window)
+        return Geometry(standardiser, axes, window.rows, points, anchors)
+
+    return window.derived("geometry", work_out) if window.spread.any() else None
 
 
 def _principal_axes(

@@ -52,21 +52,17 @@ class Guide:
     def log_predictive(self) -> float:
         return self.cavities.log_predictive(self.flip_rate) - self.optimism
 
-    @property
-    def noise_variance(self) -> float:
-        return self.cavities.noise_variance
-
     @cached_property
     def predictive_variance(self) -> float:
         """Of a typical score, with its noise."""
         variances = self.cavities.variance
-        return float(np.median(variances) if len(variances) else 1) + self.noise_variance
+        return float(np.median(variances) if len(variances) else 1) + self.cavities.noise_variance
 
     @cached_property
     def deviation(self) -> float:
         """The error in a typical score that bears on its class."""
-        uncertainty = self.predictive_variance - self.noise_variance
-        return float(np.sqrt(self.noise_variance + TELLING_SHARE * uncertainty))
+        noise = self.cavities.noise_variance
+        return float(np.sqrt(noise + TELLING_SHARE * (self.predictive_variance - noise)))
 
     @property
     def is_sound(self) -> bool:

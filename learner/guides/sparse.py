@@ -52,7 +52,7 @@ def fit_sparse_guide(training: TrainingSet, sparsity: int | None, state: Arrays)
     design = design_of(training)
     if is_many and len(design.loadings):
         return None
-    if training.continues(state) and np.array_equal(state["known"], training.identity["known"]):
+    if training.continues(state):
         start, steps = _warm_start(training, design, state), WARM_STEPS
     else:
         start, steps = _cold_start(training, design, sparsity), COLD_STEPS
@@ -71,12 +71,11 @@ def _warm_start(training: TrainingSet, design: Design, state: Arrays) -> _Iterat
     mean = training.recall_weights(state, "mean")[design.columns]
     variance = training.recall_weights(state, "variance")[design.columns]
     variance[variance == 0] = 0.1 / len(training.standardiser.columns)
-    silence = np.zeros(training.latents)
     return _Iterate(
         _extended(design.loadings, mean, state["intercepts"] + design.centre @ mean),
         _extended(design.loadings**2, variance, state["intercept_variances"]),
-        training.recall(state, "slopes", silence),
-        training.recall(state, "curvatures", silence),
+        training.recall(state, "slopes"),
+        training.recall(state, "curvatures"),
         *state["hyperparameters"],
     )
 

@@ -57,19 +57,23 @@ class Standardiser:
             dimension=len(spread),
         )
 
-    def standardise(self, features: Matrix, among: Indices | None = None) -> Matrix:
-        """All the features that vary, or those at the places `among` them."""
-        places = slice(None) if among is None else among
-        columns, scale = self.columns[places], self.scale[places]
+    def standardise(self, features: Matrix) -> Matrix:
+        if not isinstance(features, csr_array):
+            return self.pick(features, np.arange(len(self.columns)))
+        kept = features[:, self.columns]
+        values = (kept.data * self.scale[kept.indices]).astype(np.float32)
+        return csr_array((values, kept.indices, kept.indptr), shape=kept.shape)
+
+    def pick(self, features: Matrix, places: Indices) -> Block:
+        """The standard features at these places, as a dense block."""
+        columns, scale, shift = self.columns[places], self.scale[places], self.shift[places]
+        standard = np.empty((features.shape[0], len(columns)), np.float32)
         if isinstance(features, csr_array):
-            kept = features[:, columns]
-            values = (kept.data * scale[kept.indices]).astype(np.float32)
-            return csr_array((values, kept.indices, kept.indptr), shape=kept.shape)
-        standard = np.empty((len(features), len(columns)), np.float32)
+            return np.multiply(features[:, columns].toarray(), scale, out=standard)
         step = max(1, BLOCK_CELLS // len(columns))  # in blocks, to bound the float64 copies
         for start in range(0, len(features), step):
             block = features[start : start + step].take(columns, axis=1)
-            standard[start : start + step] = (block - self.shift[places]) * scale
+            standard[start : start + step] = (block - shift) * scale
         return standard
 
     @cached_property

@@ -1,20 +1,18 @@
 """The labels that a fit works on, and how a warm start finds them again."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import cast
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from sparseband.arrays import Arrays, Block, Indices, Matrix
-from sparseband.learner.contract import Task
+from sparseband.learner.contract import TagTask, Task
 from sparseband.learner.guesses.clues import clues_of
 from sparseband.learner.guides.context import Context
 from sparseband.learner.guides.descriptions import described_surroundings, described_weights
 from sparseband.learner.guides.geometry import geometry_of
 from sparseband.learner.guides.standardising import Standardiser
-from sparseband.learner.pool import Window
+from sparseband.learner.pool import Pool, Window
 
 MOST_LABELS = 30_000
 MOST_DENSE_VALUES = 20_000_000
@@ -26,9 +24,8 @@ ALWAYS_AFFORDABLE = 1000  # labels, however wide their rows
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     positions: Indices  # (n,) among the task's labels
-    rows: Indices  # (n,)
+    labeled: Window  # their rows, in that order
     classes: Indices  # (n,) places in `known`
-    given: Matrix  # (n, dimension), the features as the pool gives them
     features: Matrix  # (n, d), standardised
     around: Block  # (n, r), from the context
     known: Indices  # the numbers of the classes that have a label, a guess or a usable description
@@ -41,13 +38,13 @@ class TrainingSet:
         return len(self.rows)
 
     @property
+    def rows(self) -> Indices:
+        return self.labeled.rows
+
+    @property
     def latents(self) -> int:
         """s, the number of latent scores."""
         return int(self.described.shape[1])
-
-    @cached_property
-    def squares(self) -> Matrix:
-        return cast(Matrix, self.features * self.features)
 
     @property
     def identity(self) -> Arrays:
@@ -60,32 +57,26 @@ class TrainingSet:
 
     def continues(self, state: Arrays) -> bool:
         """Whether the stored labels are close enough to these for a warm start to help."""
-        if "labels" not in state:
+        if "labels" not in state or not np.array_equal(state["known"], self.identity["known"]):
             return False
         shared = np.isin(self._keys, state["labels"]).sum()
         return bool(shared >= max(0.5 * len(self), 0.7 * len(state["labels"])))
 
-    def recall(self, state: Arrays, name: str, cold: Block) -> Block:
-        """(n, s) values stored for each label: zero for a new label, and `cold` for a new class."""
-        return self.recall_latents(state, _lookup(self._keys, state["labels"], state[name]), cold)
+    def recall(self, state: Arrays, name: str) -> Block:
+        """(n, s) values stored for each label, and zero for a new one."""
+        return _lookup(self._keys, state["labels"], state[name])
 
     def recall_weights(self, state: Arrays, name: str) -> Block:
         """(d, s) values stored for the features `state["columns"]`. Zero for the others."""
-        stored = _lookup(self.standardiser.columns, state["columns"], state[name])
-        return self.recall_latents(state, stored, np.zeros(self.latents))
-
-    def recall_latents(self, state: Arrays, stored: Block, cold: Block) -> Block:
-        """`stored`, with its last axis in today's order of scores, and `cold` for a new class."""
-        known = self.identity["known"]
-        places = np.searchsorted(state["known"], known).clip(max=len(state["known"]) - 1)
-        return np.where(state["known"][places] == known, stored[..., places], cold)
+        return _lookup(self.standardiser.columns, state["columns"], state[name])
 
 
 def training_set(task: Task, window: Window) -> TrainingSet | None:
     """Every label, or as many as time and memory allow. None if no feature varies."""
-    positions = _thin(task, affordable_labels(window, task.classes))
+    positions = affordable(task, window, task.classes, task.labels.classes)
     rows, numbers = task.labels.rows[positions], task.labels.classes[positions]
-    features = _features_of(task, window, rows)
+    labeled = rows_of(task.pool, window, rows)
+    features = labeled.features
     is_whole = len(window.rows) == task.pool.size
     standardiser = Standardiser.of(
         window,
@@ -103,7 +94,7 @@ def training_set(task: Task, window: Window) -> TrainingSet | None:
         latents = 1 if task.classes == 2 else len(known)
         clues = clues_of(task.guesses, known, latents, window, geometry)
     context = Context(geometry, clues)
-    around = context.of(Window(rows, features))
+    around = context.of(labeled)
     described = np.pad(described, ((0, around.shape[1]), (0, 0)))
     if geometry:
         span = slice(len(standardiser.columns), len(standardiser.columns) + context.surroundings)
@@ -112,9 +103,8 @@ def training_set(task: Task, window: Window) -> TrainingSet | None:
         )
     return TrainingSet(
         positions,
-        rows,
+        labeled,
         np.searchsorted(known, numbers),
-        features,
         standardiser.standardise(features),
         around,
         known,
@@ -130,30 +120,25 @@ def guessed_classes(task: Task, window: Window) -> Indices:
     return np.unique(guesses[guesses >= 0])
 
 
-def _features_of(task: Task, window: Window, rows: Indices) -> Matrix:
+def rows_of(pool: Pool, window: Window, rows: Indices) -> Window:
     places, found = window.locate(rows)
-    return window.features[places] if found.all() else task.pool.take(rows)
+    return Window(rows, window.features[places] if found.all() else pool.take(rows))
 
 
-def affordable_labels(window: Window, classes: int) -> int:
+def affordable(task: Task | TagTask, window: Window, scores: int, classes: Indices) -> Indices:
+    """Places among the labels: the newest, enough of each class, and a random part of the rest."""
     if isinstance(window.features, csr_array):
         by_width = MOST_SPARSE_VALUES * len(window.rows) // max(window.features.nnz, 1)
     else:
         by_width = MOST_DENSE_VALUES // max(int(np.count_nonzero(window.spread)), 1)
-    return min(MOST_LABELS, max(ALWAYS_AFFORDABLE, min(by_width, MOST_SCORES // classes)))
-
-
-def _thin(task: Task, most: int) -> Indices:
-    """The newest labels, enough of each class, and a random part of the others."""
-    labels = task.labels
-    if len(labels) <= most:
-        return np.arange(len(labels))
+    most = min(MOST_LABELS, max(ALWAYS_AFFORDABLE, min(by_width, MOST_SCORES // scores)))
+    if len(task.labels) <= most:
+        return np.arange(len(task.labels))
     # Lots belong to rows, so that successive fits keep mostly the same labels.
-    lots = task.settings.stream("thin").random(task.pool.size)[labels.rows]
-    each = max(most // (5 * len(labels.seen)), 1)
-    for number in labels.seen:
-        members = np.flatnonzero(labels.classes == number)
-        lots[members[np.argsort(lots[members], kind="stable")[:each]]] = -2
+    lots = task.settings.stream("thin").random(task.pool.size)[task.labels.rows]
+    for number in (seen := np.unique(classes)):
+        members = np.flatnonzero(classes == number)
+        lots[members[np.argsort(lots[members], kind="stable")[: most // (5 * len(seen)) or 1]]] = -2
     lots[-(most // 10) :] -= 1
     return np.sort(np.argsort(lots, kind="stable")[:most])
 

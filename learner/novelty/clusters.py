@@ -7,10 +7,7 @@ import numpy as np
 from sparseband.arrays import Block, Indices, Matrix, dense, stack
 
 FEWEST_ROWS = 5
-CLOSE_PAIRS = (
-    0.04,
-    0.2,
-)  # the least and the greatest share of the pool's pairs that count as close
+CLOSE_PAIRS = 0.04, 0.2  # the least and the greatest share of pairs that count as close
 
 
 def find_clusters(rows: Matrix, pool: Matrix, classes: int) -> list[Indices]:

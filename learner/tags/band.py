@@ -1,11 +1,11 @@
 """The next band: rows on which many tags are in doubt, above all those with few examples."""
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 from scipy.special import expit
 
 from sparseband.arrays import Block, Indices, Vector, stack
 from sparseband.learner.contract import Band, TagTask
+from sparseband.learner.guides.gaussian import given_labels
 from sparseband.learner.guides.geometry import Geometry
 from sparseband.learner.pool import Window
 from sparseband.learner.strategies.basics import askable, next_uniform_band
@@ -34,22 +34,15 @@ def choose_band(
         return next_uniform_band(task)
     order = free[np.argsort(-doubt[free], kind="stable")][: task.queue_size + CANDIDATES]
     best, bearing = order[:CANDIDATES], slice(-MOST_BEARING, None)
+    answered = guide.answered.rows[bearing]
     both = Window(
-        np.append(window.rows[best], guide.answered.rows[bearing]),
-        stack(window.features[best], guide.answered.features[bearing]),
+        np.append(answered, window.rows[best]),
+        stack(guide.answered.features[bearing], window.features[best]),
     )
-    between = _given_the_rest(covariance(geometry, both, guide.variances), len(best))
+    between = given_labels(covariance(geometry, both, guide.variances), np.ones(len(answered)))
     inside = best[_covering(doubt[best], between)]
     queue = np.append(inside, order[~np.isin(order, inside)])[: task.queue_size]
     return Band(window.rows[queue], min(len(inside), len(queue)))
-
-
-def _given_the_rest(joint: Block, count: int) -> Block:
-    """The covariance of the first rows, once the others are answered with a noise of variance 1."""
-    answered = joint[count:, count:]
-    factor = cholesky(answered + np.diag(1 + 1e-5 * np.diag(answered)), lower=True)
-    explained = solve_triangular(factor, joint[count:, :count], lower=True)
-    return np.asarray(joint[:count, :count] - explained.T @ explained)
 
 
 def _covering(doubt: Vector, between: Block) -> Indices:

@@ -33,9 +33,7 @@ class TagGuide:
     weights: Block  # (d, t) on the standard features, that score about as it does
     points: Block  # (sources, 2, t) that it gives a guess of absence, and of presence
     guesses: Marks  # (m, sources, t)
-    is_informed: NDArray[
-        np.bool_
-    ]  # (t,) whether an answer, a name or a guess tells the tag's rows apart
+    is_informed: NDArray[np.bool_]  # (t,) whether an answer, a name or a guess speaks of it
     variances: Vector  # of the regression's prior
 
 

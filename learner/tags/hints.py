@@ -5,7 +5,7 @@ As with classes, a source's *echo* is what a row's features say that it would gu
 
 import zlib
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from sparseband.learner.tags.regression import MOST_EXACT_ROWS, USUAL_SHARE, Lin
 NAME_CREDENCE = 0.5
 GUESS_CREDENCE, ECHO_CREDENCE = 0.7, 0.25  # shared among the sources
 FEWEST_GUESSES = 10  # that an echo is learned from
-MOST_CACHED = 16  # echoes for each window
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +36,6 @@ class _Echo:
         return scores
 
 
-_echoes: WeakKeyDictionary[Window, dict[int, _Echo]] = WeakKeyDictionary()
-
-
 class Hints:
     """For some of the tags: likeness to their names, the echoes, and the guesses."""
 
@@ -47,7 +43,12 @@ class Hints:
         self._task, self._tags = task, tags
         self._names = _likeness_to_names(task.descriptions, geometry, tags)
         sources = self.guesses(window.rows).transpose(1, 0, 2)
-        self._echoes = [_cached_echo(window, geometry, marks) for marks in sources]
+        self._echoes = [
+            window.derived(
+                zlib.crc32(marks.tobytes()), partial(_learn_echo, window, geometry, marks)
+            )
+            for marks in sources
+        ]
         shared = np.repeat([ECHO_CREDENCE, GUESS_CREDENCE], len(sources)) / max(len(sources), 1)
         self.usual = [NAME_CREDENCE, *shared]
         self.guessed = (sources == PRESENT).any(axis=(0, 1))  # (t,)
@@ -85,14 +86,6 @@ def _likeness_to_names(
     own = described_weights(descriptions, len(tags), geometry.standardiser)
     weights = np.pad(own, ((0, geometry.axes.shape[1]), (0, 0)))
     return Linear(geometry, weights, np.zeros(len(tags)))
-
-
-def _cached_echo(window: Window, geometry: Geometry, marks: Marks) -> _Echo:
-    cached, key = _echoes.setdefault(window, {}), zlib.crc32(marks.tobytes())
-    cached[key] = cached.pop(key) if key in cached else _learn_echo(window, geometry, marks)
-    for stale in list(cached)[:-MOST_CACHED]:
-        del cached[stale]
-    return cached[key]
 
 
 def _learn_echo(window: Window, geometry: Geometry, marks: Marks) -> _Echo:

@@ -68,11 +68,8 @@ def regress(
         nothing = Linear(geometry, np.zeros((len(prior.shape), len(shares))), shares)
         return Regression(nothing, centres, none, none, prior.shape / NOISE)
 
-    solver: ExactSolver | IterativeSolver
-    if len(marks) <= MOST_EXACT_ROWS:
-        solver = ExactSolver(features, prior)
-    else:
-        solver = IterativeSolver(features, prior, np.random.default_rng(0))
+    is_few, random = len(marks) <= MOST_EXACT_ROWS, np.random.default_rng(0)
+    solver = ExactSolver(features, prior) if is_few else IterativeSolver(features, prior, random)
     clues = np.reshape(hints, (len(hints), *marks.shape)) / unit
     credence, log_scales = centres, np.zeros(prior.groups.max() + 1)
     targets, precisions = (present - base) / unit, np.full((len(marks), 1), 1 / NOISE)

@@ -1,4 +1,4 @@
-"""The served scorers' probabilities, which imitate the guide's, and the worth of guesses."""
+"""The served scorers and their probabilities, which imitate the guide, and the worth of guesses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -8,15 +8,19 @@ from scipy.special import expit, logit
 
 from sparseband.arrays import Block, Indices, Scores, Vector
 from sparseband.learner.contract import TagTask
-from sparseband.learner.decision import Halfspace, Multiclass, Scorer
+from sparseband.learner.decision import Multiclass, Scorer
+from sparseband.learner.guides.standardising import Standardiser
 from sparseband.learner.pool import Window
 from sparseband.learner.scorecard import tag_scorecards
+from sparseband.learner.sparsify.examples import Aim, Target
+from sparseband.learner.sparsify.solve import GUESSES_WORTH, Solved, automatic_size, sparsify
 from sparseband.learner.tags import UNKNOWN
 from sparseband.learner.tags.guide import TagGuide
 from sparseband.learner.tags.tagger import Tagger
 
+AIM = Aim(deviation=3.0, negligible=0.003, near=0.15)  # in logits
 MOST_ROWS = 2000
-NEWTON_STEPS, LEAST_SLOPE = 8, 1e-3
+NEWTON_STEPS, LEAST_SLOPE = 16, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +32,39 @@ class Part:
     changed: float  # the guide's verdicts that it calls otherwise, for a row
 
 
-def serve(
-    task: TagTask, window: Window, guide: TagGuide, halfspaces: Sequence[Halfspace | None]
-) -> Part:
-    scorers: tuple[Scorer | None, ...] = tuple(halfspaces)
+def make_sparse(
+    task: TagTask, window: Window, standardiser: Standardiser, guide: TagGuide
+) -> dict[int, Solved]:
+    """By its place, for each tag whose rows anything tells apart. Scores are in logits."""
+
+    def target(tag: int) -> Target:
+        marks, cut = guide.marks[:, tag], guide.cuts[tag]
+        on_window, on_answers = (
+            (each[:, tag] - cut, np.zeros(len(each))) for each in (guide.on_window, guide.fitted)
+        )
+        signs = np.where(marks == UNKNOWN, 0, 2.0 * marks - 1)
+        return Target(guide.weights[:, tag], on_window, on_answers, signs, np.ones(len(signs)))
+
+    informed = np.flatnonzero(guide.is_informed).tolist()
+    # A plain model's sparsity is that of its scorecards.
+    sparsity = None if task.settings.plain else task.settings.sparsity
+    solved = sparsify(
+        map(target, informed),
+        AIM,
+        task.settings.but(sparsity=sparsity, intercept=True),
+        standardiser,
+        window,
+        guide.answered,
+        classes=task.tags,
+        automatic=automatic_size(len(task.labels) + bool(task.guesses) * GUESSES_WORTH, task.tags),
+    )
+    return dict(zip(informed, solved, strict=True))
+
+
+def serve(task: TagTask, window: Window, guide: TagGuide, solved: dict[int, Solved]) -> Part:
+    scorers: tuple[Scorer | None, ...] = tuple(
+        solved[tag].halfspace if tag in solved else None for tag in range(len(guide.tags))
+    )
     if task.settings.plain and any(scorers):
         scorers = tag_scorecards(task, window, Multiclass(scorers))
     some = slice(None, None, 1 + len(window.rows) // MOST_ROWS)
@@ -67,7 +100,7 @@ def _platt(scores: Scores, chances: Block) -> tuple[Vector, Vector]:
     centre, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
     x, slopes = (scores - centre) / spread, np.zeros(scores.shape[1])
     offsets = logit(chances.mean(axis=0).clip(1e-6, 1 - 1e-6))
-    for _ in range(2 * NEWTON_STEPS):
+    for _ in range(NEWTON_STEPS):
         fitted = expit(x * slopes + offsets)
         misses, curvatures = chances - fitted, fitted * (1 - fitted) + 1e-9
         total = curvatures.sum(axis=0)

@@ -12,7 +12,8 @@ from sparseband.learner.epoch import close_epoch
 from sparseband.learner.guides import training
 from sparseband.learner.pool import ArrayPool, FeatureGroup
 from sparseband.learner.settings import Settings
-from sparseband.learner.strategies.adaptive import epoch, solve
+from sparseband.learner.sparsify import solve
+from sparseband.learner.strategies.adaptive import epoch
 from sparseband.learner.threshold import hard_threshold
 
 WEIGHTS = np.array([1.0, -0.8, 0.6, -0.5])

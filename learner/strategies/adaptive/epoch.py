@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sparseband.arrays import Arrays
 from sparseband.learner.contract import Band, Belief, Task
 from sparseband.learner.guides.dense import fit_dense_guide
 from sparseband.learner.guides.guide import Guide
@@ -13,7 +12,7 @@ from sparseband.learner.strategies.adaptive.belief import GuidedBelief
 from sparseband.learner.strategies.adaptive.frontier import scan_for_rare_classes
 from sparseband.learner.strategies.adaptive.pseudolabels import pseudolabel
 from sparseband.learner.strategies.adaptive.report import report
-from sparseband.learner.strategies.adaptive.solve import make_sparse
+from sparseband.learner.strategies.adaptive.serving import make_sparse
 from sparseband.learner.strategies.basics import next_uniform_band
 
 STATE_VERSION = 2
@@ -32,9 +31,11 @@ def fit(task: Task) -> Belief:
     guide = max(guides, key=lambda guide: guide.log_predictive)
     pseudolabels = pseudolabel(window, training, guide)
     solved = make_sparse(task, window, training, guide, pseudolabels)
+    states = {f"{g.name}.{key}": value for g in guides for key, value in g.state.items()}
+    states["version"] = np.array(STATE_VERSION)
     return GuidedBelief(
         fit=report(task, window, training, guide, pseudolabels, solved),
-        state=_pack(guides) | scan_for_rare_classes(task, window, training, guide, pseudolabels),
+        state=states | scan_for_rare_classes(task, window, training, guide, pseudolabels),
         window=window,
         training=training,
         guide=guide,
@@ -50,23 +51,12 @@ def choose(task: Task, belief: Belief) -> Band:
 
 def _fit_guides(task: Task, training: TrainingSet) -> list[Guide]:
     """Those that did not diverge. One that did leaves no state, so it starts afresh next time."""
-    settings, state = task.settings, task.state
+    settings = task.settings
+    stored = task.state if task.state.get("version") == STATE_VERSION else {}  # or else start cold
+    warm = {key.removeprefix("sparse."): value for key, value in stored.items()}
     with np.errstate(all="ignore"):
         guides = [
             fit_dense_guide(training, settings.stream("probe")),
-            fit_sparse_guide(training, settings.sparsity, _unpack(state, "sparse")),
+            fit_sparse_guide(training, settings.sparsity, warm),
         ]
         return [guide for guide in guides if guide and guide.is_sound]
-
-
-def _pack(guides: list[Guide]) -> Arrays:
-    state = {f"{g.name}.{key}": value for g in guides for key, value in g.state.items()}
-    return state | {"version": np.array(STATE_VERSION)}
-
-
-def _unpack(state: Arrays, name: str) -> Arrays:
-    """A guide's warm start. Another release's is dropped, which costs only a slower fit."""
-    if state.get("version") != STATE_VERSION:
-        return {}
-    prefix = f"{name}."
-    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}

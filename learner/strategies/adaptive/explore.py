@@ -55,9 +55,8 @@ def likest_to_descriptions(task: Task, window: Window) -> Indices:
     usable = np.flatnonzero(weights.any(axis=0))
     if not len(usable):
         return free[:0]
-    chosen = task.settings.stream("described", len(task.labels)).permutation(usable)[
-        :MOST_DESCRIBED
-    ]
+    random = task.settings.stream("described", len(task.labels))
+    chosen = random.permutation(usable)[:MOST_DESCRIBED]
     given, _ = standardiser.restore(weights[:, chosen], np.zeros(len(chosen)))
     return np.asarray(window.rows[free[window.scores(given)[free].argmax(axis=0)]])
 

@@ -58,10 +58,8 @@ class PseudoLabels:
 
 
 def pseudolabel(window: Window, training: TrainingSet, guide: Guide) -> PseudoLabels:
-    latent, skill = (
-        guide_scores(window, training, guide),
-        skill_of(guide, bool(training.context.clues)),
-    )
+    latent = guide_scores(window, training, guide)
+    skill = skill_of(guide, bool(training.context.clues))
     scores, probabilities = logits_of(latent), skill.probabilities(latent)
     places, is_inside = window.locate(training.rows)
     places = places[is_inside]

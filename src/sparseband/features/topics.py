@@ -79,7 +79,7 @@ def _loadings(words: Counts, count: int) -> Floats:
     shows once each word is divided by the root of its total, as in regularised spectral
     clustering (Qin and Rohe, 2013).
     """
-    totals = words.sum(axis=0)
+    totals: Floats = words.sum(axis=0)
     rarity = (totals + np.median(totals)) ** -0.5
     subject = rarity[:, None] * _weighted_axes(csr_array(words * rarity), count, SUBJECT_DECAY)
     wording = _weighted_axes(words, count, WORDING_DECAY)
@@ -91,7 +91,7 @@ def _weighted_axes(matrix: Counts, count: int, decay: float) -> Floats:
     """Broad topics can be learned from few labels and narrow ones cannot, so they weigh more."""
     strengths, axes = _principal_axes(matrix, count + 1)
     real = np.flatnonzero(strengths > 0.01 * strengths[0])[1:]  # the first is the average text
-    return axes[:, real] * (strengths[real] / strengths[1]) ** decay
+    return np.asarray(axes[:, real] * (strengths[real] / strengths[1]) ** decay)
 
 
 def _principal_axes(matrix: Counts, count: int) -> tuple[Floats, Floats]:
