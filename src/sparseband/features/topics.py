@@ -83,7 +83,9 @@ def _loadings(words: Counts, count: int) -> Floats:
     rarity = (totals + np.median(totals)) ** -0.5
     subject = rarity[:, None] * _weighted_axes(csr_array(words * rarity), count, SUBJECT_DECAY)
     wording = _weighted_axes(words, count, WORDING_DECAY)
-    lengths = [np.linalg.norm(words @ each, axis=1).mean() for each in (subject, wording)]
+    lengths = [
+        np.linalg.norm(np.asarray(words @ each), axis=1).mean() for each in (subject, wording)
+    ]
     return np.hstack([subject * lengths[1] / (lengths[0] or 1), wording])
 
 
