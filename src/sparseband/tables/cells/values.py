@@ -72,14 +72,15 @@ def as_text(value: object) -> str | None:
         if not value or value.isspace():
             return None
         return str(value) if value.isascii() else _valid(value)
-    if value is None or (value := python_value(value)) is None:
+    if value is not None and type(value) not in (int, float):
+        value = python_value(value)
+    if value is None:
         return None
+    if isinstance(value, float):
+        is_whole = value.is_integer() and abs(value) < EXACT_INTEGERS
+        return None if math.isnan(value) else str(int(value) if is_whole else value)
     if isinstance(value, np.ndarray):
         return as_text(value.tolist())
-    if isinstance(value, float) and math.isnan(value):
-        return None
-    if isinstance(value, float) and value.is_integer() and abs(value) < EXACT_INTEGERS:
-        return str(int(value))
     if isinstance(value, date):
         return iso_text(value)
     if isinstance(value, bool | list | tuple | dict):

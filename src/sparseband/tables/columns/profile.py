@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -137,8 +138,9 @@ class Profile:
         self.drawn = CellSample(sample_size)
         self._first_count = 0.0
 
-    @property
+    @cached_property
     def sample(self) -> list[str]:
+        """To be asked for once every row has been observed."""
         return list(filter(None, map(as_word, self.drawn)))
 
     @property
