@@ -6,9 +6,17 @@ OUT_OF_MEMORY = (
     "This needs more memory than the server allows. Send less at a time, or ask its operator to "
     "raise SPARSEBAND_PROCESS_MB."
 )
+IDS_REMEDY = (
+    " To tell rows by their content instead, and add the unknown ones as new, set `ids` to `new`. "
+    "If these are edits, make that `edit`."
+)
 
 
 class NotFoundError(SparsebandError):
+    pass
+
+
+class NoSessionError(NotFoundError):
     pass
 
 

@@ -214,6 +214,7 @@ def _empty_offer(
             offer.status, offer.reason = "finished", "No row is waiting for an audit label."
     elif session.finish_reason:
         offer.status, offer.reason = "finished", session.finish_reason
+        offer.needs_budget = session.waits_for_budget
     elif reason := schedule_of(session).awaited_fit(db, session):
         offer.status, offer.reason = "fitting", reason
     elif _abstained_on_the_rest(db, session, pool, annotator):

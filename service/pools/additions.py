@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from sparseband.service import jobs
-from sparseband.service.errors import NotFoundError
+from sparseband.service.errors import IDS_REMEDY, NotFoundError
 from sparseband.service.paging import Paging
 from sparseband.service.storage.schema import additions
 from sparseband.wire.pools import Addition, AdditionPage
@@ -50,6 +50,8 @@ def _describe(db: sa.Connection, stored: StoredAddition) -> Addition:
         created_at=created_at,
         **stored.outcome,
     )
+    if addition.error and addition.misleading_ids:
+        addition.cause = addition.error.removesuffix(IDS_REMEDY)
     job = jobs.pending(db, "grow", stored.pool_key) if stored.status == "processing" else None
     if job and job.error:
         addition.warnings.append(f"The import will be tried again. {job.error}")

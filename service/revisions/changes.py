@@ -11,7 +11,7 @@ from sparseband.errors import InputError, NoRowsError
 from sparseband.features.featurizer import Featurizer
 from sparseband.service import jobs
 from sparseband.service.context import Context
-from sparseband.service.errors import MisleadingIdsError
+from sparseband.service.errors import IDS_REMEDY, MisleadingIdsError
 from sparseband.service.pools.additions import StoredAddition
 from sparseband.service.pools.backlog import read_part
 from sparseband.service.pools.features import load_featurizer
@@ -60,10 +60,7 @@ def draft_file(context: Context, draft: Draft, addition: StoredAddition, path: P
     if layout.by_path and plan.strangers and not mirror:  # two cameras each have an IMG_0001.jpg
         cause = f"The pool has other files at these paths: {listed(plan.ids_of(plan.strangers))}."
     if ids == "auto" and layout.by_id and cause:
-        raise MisleadingIdsError(
-            f"{cause} Nothing was changed. To tell rows by their content instead, and add the "
-            "unknown ones as new, set `ids` to `new`. If these are edits, make that `edit`."
-        )
+        raise MisleadingIdsError(f"{cause} Nothing was changed.{IDS_REMEDY}")
     renumbered = _append_new_rows(context, draft, layout, plan)
     outcome = Outcome(_counts(plan, layout) | {"warnings": table.warnings + layout.warnings})
     outcome.pool["renumbered"] = pool.renumbered or renumbered

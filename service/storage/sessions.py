@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from sparseband.errors import InputError
 from sparseband.learner.settings import Settings
-from sparseband.service.errors import NotFoundError
+from sparseband.service.errors import NoSessionError
 from sparseband.service.questions.classes import ClassQuestion
 from sparseband.service.questions.question import Question
 from sparseband.service.questions.tags import TagQuestion
@@ -106,6 +106,11 @@ class SessionRecord:
         return self.budget is not None and self.labeled >= self.budget
 
     @property
+    def waits_for_budget(self) -> bool:
+        """Whether it is finished, and a larger budget would let it go on."""
+        return self.budget_spent and not (self.half_voted or self.ended) and bool(self.rows_left)
+
+    @property
     def finish_reason(self) -> str | None:
         """Why there is nothing more to ask; None while there is."""
         if self.ended:
@@ -114,7 +119,7 @@ class SessionRecord:
             or_held = ", or is held out for an audit" if self.held_out else ""
             skips = f" Skipped rows, which can be asked again: {self.skipped:,}."
             return f"Every row of the pool has been answered{or_held}.{skips * bool(self.skipped)}"
-        if self.budget_spent and not self.half_voted:
+        if self.waits_for_budget:
             return f"The budget of {self.budget} labels is spent. Raise it to go on."
         return None
 
@@ -178,4 +183,4 @@ def forget_learner_state(db: sa.Connection, session: SessionRecord) -> None:
 def _one(db: sa.Connection, query: sa.Executable, session_id: str) -> SessionRecord:
     if session := db.execute(query, {"id": session_id}).first():
         return SessionRecord(*session)
-    raise NotFoundError(f"There is no session {session_id!r}. GET /v1/sessions lists them.")
+    raise NoSessionError(f"There is no session {session_id!r}. GET /v1/sessions lists them.")

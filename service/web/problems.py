@@ -38,7 +38,10 @@ _STATUS: dict[type[Exception], int] = {
     errors.DiskFullError: 507,
     SparsebandError: 422,
 }
-_TYPES: dict[type[Exception], str] = {errors.NeedsAuditError: "/problems/needs-audit"}
+_TYPES: dict[type[Exception], str] = {
+    errors.NeedsAuditError: "/problems/needs-audit",
+    errors.NoSessionError: "/problems/no-session",
+}
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     408: {"Connection": "close"},

@@ -1,6 +1,6 @@
 // The router: the address's fragment chooses the screen.
 
-import { ApiError, isAbort, pause, persist, saysSessionIsGone } from "./api/http.js";
+import { ApiError, isAbort, pause, persist } from "./api/http.js";
 import { credentials, onIdentityChange, tokenFor } from "./api/identity.js";
 import { outbox } from "./api/outbox.js";
 import { joinScreen, signInScreen } from "./session/access.js";
@@ -101,7 +101,7 @@ function show(screen) {
 function failureScreen(error) {
   if (error instanceof ApiError && error.status === 401) return signInScreen();
   if (!(error instanceof ApiError || isAbort(error))) reportError(error);
-  const gone = error instanceof ApiError && saysSessionIsGone(error.message);
+  const gone = error instanceof ApiError && error.sessionIsGone;
   const [title, reason] = gone
     ? ["This session is gone", "An admin has deleted it, or its address is mistyped."]
     : ["This cannot be opened", error.message];

@@ -96,6 +96,7 @@ class LeasedItem(Item):
 class Offer(BaseModel):
     status: Literal["ok", "fitting", "all_leased", "finished"]
     reason: str | None
+    needs_budget: bool = Field(False, description="It is finished until the budget is raised.")
     epoch: int
     band: float | None
     items: list[LeasedItem]

@@ -33,6 +33,7 @@ class Addition(BaseModel):
     status: Literal["processing", "ready", "failed"]
     error: str | None = Field(None, description="Why it failed, and so changed nothing.")
     misleading_ids: bool = Field(False, description="Whether it failed only for want of `ids`.")
+    cause: str | None = Field(None, description="If so, `error` without its advice on `ids`.")
     added: int = 0
     known: int = Field(0, description="Rows that were in the pool already.")
     changed: int = Field(0, description="Known rows with other cells, which replaced the old ones.")

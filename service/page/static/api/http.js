@@ -20,6 +20,7 @@ export class ApiError extends Error {
     super(message);
     this.status = status;
     this.needsAudit = type === "/problems/needs-audit";
+    this.sessionIsGone = type === "/problems/no-session";
   }
 
   /** Whether the same request may succeed later. */
@@ -29,9 +30,6 @@ export class ApiError extends Error {
 }
 
 export const unreachable = () => new ApiError(0, "The server is not answering.");
-
-/** @param {string} message The server's. */
-export const saysSessionIsGone = (message) => /^There is no session\b/.test(message);
 
 /** @param {string} path @param {Query} query */
 export function address(path, query = {}) {

@@ -23,7 +23,7 @@ import * as storage from "./storage.js";
  * @property {string} [text] Of a note.
  * @typedef {{label: string, tags?: string[] | null, among?: string[]}} Said
  * @typedef {Answer & {id: string}} Entry
- * @typedef {Entry & {reason: string}} Refusal
+ * @typedef {Entry & {reason: string, sessionIsGone?: boolean}} Refusal
  */
 
 const WAITING = "outbox.1:";
@@ -124,7 +124,8 @@ class Outbox extends EventTarget {
     } catch (error) {
       if (!(error instanceof ApiError)) return String(error);
       if (error.passing || error.status === 401) return error.message;
-      storage.write(REFUSED + entry.id, { ...entry, reason: error.message });
+      const { message: reason, sessionIsGone } = error;
+      storage.write(REFUSED + entry.id, { ...entry, reason, sessionIsGone });
       this.dispatchEvent(new Event("refusal"));
     }
     storage.remove(WAITING + entry.id);

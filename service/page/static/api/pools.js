@@ -50,7 +50,8 @@ export async function settled({ id, addition }, options) {
     const path = `pools/${id}/additions/${addition.id}`;
     addition = await persist(() => request("GET", path, { ...options, query: { wait: 10 } }));
   }
-  if (addition?.error) throw new ApiError(addition.misleading_ids ? 409 : 422, addition.error);
+  if (addition?.cause) throw new ApiError(409, addition.cause);
+  if (addition?.error) throw new ApiError(422, addition.error);
 }
 
 /** Tidying only: the server keeps a pool that has sessions. @param {string} poolId */

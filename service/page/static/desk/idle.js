@@ -73,7 +73,7 @@ export function idleState(scope, { offer, error, queue }) {
           ? link("progress", "See what was found", "primary")
           : !isBlind(scope) && link("audit", "Measure the model", "primary"),
         link("review", scope.me.role === "admin" ? "Review and download" : "Review your answers"),
-        offer.reason?.includes("budget") ? budgetForm(scope) : askSkippedAgain(scope),
+        offer.needs_budget ? budgetForm(scope) : askSkippedAgain(scope),
       );
     default:
       return h("p", { class: "state loading" }, "Fetching the next item…");

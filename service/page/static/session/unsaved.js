@@ -1,6 +1,5 @@
 // News of answers that are not saved.
 
-import { saysSessionIsGone } from "../api/http.js";
 import { outbox } from "../api/outbox.js";
 import { note } from "../ui/blocks.js";
 import { fill, h } from "../ui/dom.js";
@@ -57,16 +56,15 @@ function strandedNote(entries) {
 
 /** @param {Refusal[]} refusals With one reason. */
 function refusalNote(refusals) {
-  const [{ label, kind, itemId, reason }] = refusals;
+  const [{ label, kind, itemId, reason, sessionIsGone }] = refusals;
   const what =
     refusals.length > 1
       ? `${count(refusals.length, "answer")} were`
       : `The ${label ? `label “${label}”` : kind} on item ${itemId} was`;
-  const gone = saysSessionIsGone(reason);
   return note(
     "warning",
-    `${what} not saved. ${gone ? "The session has been deleted." : reason}`,
-    !gone && h("button", { onclick: () => outbox.retry(refusals) }, "Try again"),
+    `${what} not saved. ${sessionIsGone ? "The session has been deleted." : reason}`,
+    !sessionIsGone && h("button", { onclick: () => outbox.retry(refusals) }, "Try again"),
     h("button", { onclick: () => outbox.dismiss(refusals) }, "Dismiss"),
   );
 }

@@ -17,8 +17,6 @@ import { errorLine, reporting } from "../ui/forms.js";
 /** @import { Scope } from "../session/screen.js" */
 
 const IDS_SHOWN = 10;
-/** Where the server's reason goes on to a remedy for programs. */
-const REMEDY = / To tell rows by their content.*/;
 const CHOICE =
   "If they are other rows, add them as new. As edits, they replace the rows with those ids and take over their labels.";
 const EVIDENCE =
@@ -51,7 +49,7 @@ export function rowsPanel(scope, pool) {
         if (!(failure instanceof ApiError && failure.status === 409)) throw failure;
         fill(
           result,
-          note("warning", `${failure.message.replace(REMEDY, "")} ${CHOICE}`),
+          note("warning", `${failure.message} ${CHOICE}`),
           h(
             "div",
             { class: "actions" },
