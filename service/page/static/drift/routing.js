@@ -1,14 +1,12 @@
 // The cut-offs that keep a wanted accuracy on the rows that get a label.
 
-import { ApiError } from "../api/http.js";
 import { range } from "../audit/estimates.js";
 import { startAudit } from "../audit/start.js";
-import { downloadLink } from "../session/downloads.js";
+import { evidence, showPromise, uses } from "../model/promises.js";
 import { note, panel } from "../ui/blocks.js";
-import { fill, h } from "../ui/dom.js";
-import { asPercent, count, percent } from "../ui/format.js";
-import { countInput, errorLine, field, form, submit } from "../ui/forms.js";
-import { refresh, sessionLink } from "../ui/navigation.js";
+import { h } from "../ui/dom.js";
+import { asPercent, percent } from "../ui/format.js";
+import { countInput, field, form, submit } from "../ui/forms.js";
 import { findRouting } from "./api.js";
 
 /**
@@ -63,56 +61,28 @@ const wording = (accuracy) => `${asPercent(accuracy)} right on what is routed`;
 
 /** @param {Scope} scope @param {HTMLElement} result @param {Need} need */
 async function show(scope, result, need) {
-  const isAdmin = scope.me.role === "admin";
   const offer =
-    isAdmin &&
+    scope.me.role === "admin" &&
     form("actions", () => startAudit(scope, need), submit("Start an audit for this need", ""));
-  fill(result);
-  try {
+  const find = async () => {
     const found = await findRouting(scope, need);
-    fill(result, finding(found), isAdmin && uses(scope, found), offer);
-  } catch (error) {
-    if (!(error instanceof ApiError && error.needsAudit)) throw error;
-    const refusal = `The answers so far cannot promise ${wording(need.accuracy)}. An audit of the rows that would be routed could.`;
-    fill(result, note("warning", refusal), offer);
-  }
+    const { model_id, min_confidence, max_novelty } = found;
+    return [finding(found), uses(scope, "cut-off", model_id, { min_confidence, max_novelty })];
+  };
+  const refusal = `The answers so far cannot promise ${wording(need.accuracy)}. An audit of the rows that would be routed could.`;
+  await showPromise(result, find, refusal, offer);
 }
 
 /** @param {Wire<"Routing">} found */
-function finding({ to_person, accuracy, accuracy_range, labels, audit_answers, warning }) {
-  const audited = audit_answers ? ` and ${count(audit_answers, "audited row")}` : "";
+function finding(found) {
+  const { to_person, accuracy, accuracy_range, warning } = found;
   return [
     h(
       "p",
       {},
       `Of new rows like the pool’s, ${percent(to_person)} go to a person. Of the rest, expect ${percent(accuracy)} to be right (${range(accuracy_range.low, accuracy_range.high)}).`,
     ),
-    h(
-      "small",
-      {},
-      `That is a 95% interval, from ${count(labels, "cross-validated label")}${audited}.`,
-    ),
+    h("small", {}, `That is a 95% interval, from ${evidence(found)}.`),
     warning && note("info", warning),
-  ];
-}
-
-/** @param {Scope} scope @param {Wire<"Routing">} found */
-function uses(scope, { model_id, min_confidence, max_novelty }) {
-  const serve = async () => {
-    await scope.api.pin(model_id, { min_confidence, max_novelty });
-    const view = sessionLink(scope.session.id, "model");
-    if (location.href.endsWith(view)) refresh();
-    else location.assign(view);
-  };
-  const error = errorLine();
-  const query = { format: "csv", model_id, min_confidence, max_novelty };
-  return [
-    h(
-      "div",
-      { class: "actions" },
-      form("", serve, submit("Serve with this cut-off", "")),
-      downloadLink(scope, error, { text: "CSV with this cut-off", path: "/export", query }),
-    ),
-    error,
   ];
 }

@@ -1,14 +1,12 @@
 // The threshold that keeps a wanted precision or recall, or the audit that could find one.
 
-import { ApiError } from "../api/http.js";
 import { range } from "../audit/estimates.js";
 import { startAudit } from "../audit/start.js";
-import { downloadLink } from "../session/downloads.js";
 import { note, panel } from "../ui/blocks.js";
-import { fill, h } from "../ui/dom.js";
-import { asPercent, count, percent } from "../ui/format.js";
-import { countInput, errorLine, field, form, select, submit } from "../ui/forms.js";
-import { refresh, sessionLink } from "../ui/navigation.js";
+import { h } from "../ui/dom.js";
+import { asPercent, percent } from "../ui/format.js";
+import { countInput, field, form, select, submit } from "../ui/forms.js";
+import { evidence, showPromise, uses } from "./promises.js";
 
 /**
  * @import { Scope } from "../session/screen.js"
@@ -77,15 +75,13 @@ async function showThreshold(scope, result, target) {
     scope.me.role === "admin" &&
     scope.session.goal !== "find" &&
     form("actions", () => startAudit(scope, target), submit("Start an audit for this target", ""));
-  fill(result);
-  try {
+  const find = async () => {
     const found = await scope.api.threshold(target);
-    fill(result, finding(found), scope.me.role === "admin" && uses(scope, found), offer);
-  } catch (error) {
-    if (!(error instanceof ApiError && error.needsAudit)) throw error;
-    const refusal = `The answers so far cannot promise ${wording(target)}. An audit of the rows that decide it could.`;
-    fill(result, note("warning", refusal), offer);
-  }
+    const { model_id, threshold, positive } = found;
+    return [finding(found), uses(scope, "threshold", model_id, { threshold, positive })];
+  };
+  const refusal = `The answers so far cannot promise ${wording(target)}. An audit of the rows that decide it could.`;
+  await showPromise(result, find, refusal, offer);
 }
 
 /** @param {Wire<"Threshold">} found */
@@ -94,7 +90,6 @@ function finding(found) {
     const { low, high } = found[`${measure}_range`];
     return `${percent(found[measure])} ${measure} (${range(low, high)})`;
   };
-  const audited = found.audit_answers ? ` and ${count(found.audit_answers, "audited row")}` : "";
   return [
     h(
       "p",
@@ -103,32 +98,7 @@ function finding(found) {
       h("code", {}, String(found.threshold)),
       `, ${percent(found.share)} of the rows are called “${found.positive}”. On new rows, expect ${figure("precision")} and ${figure("recall")}.`,
     ),
-    h(
-      "small",
-      {},
-      `The ranges are 95% intervals, from ${count(found.labels, "cross-validated label")}${audited}.`,
-    ),
+    h("small", {}, `The ranges are 95% intervals, from ${evidence(found)}.`),
     found.warning && note("info", found.warning),
-  ];
-}
-
-/** @param {Scope} scope @param {Wire<"Threshold">} found */
-function uses(scope, { model_id, threshold, positive }) {
-  const serve = async () => {
-    await scope.api.pin(model_id, { threshold, positive });
-    const view = sessionLink(scope.session.id, "model");
-    if (location.href.endsWith(view)) refresh();
-    else location.assign(view);
-  };
-  const error = errorLine();
-  const query = { format: "csv", model_id, threshold, positive };
-  return [
-    h(
-      "div",
-      { class: "actions" },
-      form("", serve, submit("Serve with this threshold", "")),
-      downloadLink(scope, error, { text: "CSV with this threshold", path: "/export", query }),
-    ),
-    error,
   ];
 }
