@@ -14,8 +14,6 @@ from tests.support.groups import group_of, place_of
 from tests.support.samples import CLASSES, csv_bytes, messages
 from tests.support.servers import ADMIN_TOKEN, SharedServers, revoke_all_tokens
 
-OFTEN_NEEDED = "sklearn.svm"  # or each process of a shared server would import it, and pandas
-
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
@@ -96,7 +94,7 @@ def new_database(request, new_database_of):
 @pytest.fixture(scope="session")
 def open_servers(new_database_of):
     """They outlive `new_database`, which pytest sets up again whenever the kind changes."""
-    with SharedServers(new_database_of, preload=OFTEN_NEEDED) as servers:
+    with SharedServers(new_database_of) as servers:
         yield servers
 
 

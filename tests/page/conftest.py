@@ -9,7 +9,7 @@ from sparseband import Client
 from sparseband.local import local_server
 from tests.page.visitor import IN_FIREFOX, PATIENCE_MS, PHONE, Visitor
 from tests.support.samples import CLASSES, csv_bytes, messages
-from tests.support.servers import revoke_all_tokens
+from tests.support.servers import OFTEN_NEEDED, revoke_all_tokens
 
 # The headless shell is the same engine without a browser's windows, and takes the least work.
 CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
@@ -38,6 +38,8 @@ DISABLED_BY_PLAYWRIGHT = [
     "PreconnectToSearch",
     "ThirdPartyStoragePartitioning",
 ]
+# A page lives for a second here, so compiling its scripts well costs more than it saves.
+SHORT_LIVED_SCRIPTS = "--js-flags=--no-opt --no-maglev --single-threaded-gc"
 
 
 # Playwright keeps an event loop running, which must be gone before other tests start theirs.
@@ -53,12 +55,14 @@ def browser():
         if IN_FIREFOX:  # this channel drives a stock Firefox, over WebDriver BiDi
             yield playwright.firefox.launch(executable_path=executable, channel="moz-firefox")
         else:
-            yield playwright.chromium.launch(executable_path=executable, args=[lean])
+            yield playwright.chromium.launch(
+                executable_path=executable, args=[lean, SHORT_LIVED_SCRIPTS]
+            )
 
 
 @pytest.fixture(scope="package")
 def site():
-    with local_server(webhook_hosts="127.0.0.1") as running:
+    with local_server(webhook_hosts="127.0.0.1", preload=OFTEN_NEEDED) as running:
         yield running
 
 

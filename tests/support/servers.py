@@ -7,6 +7,7 @@ from sparseband.service.storage.backends import connect
 from sparseband.service.storage.schema import tokens
 
 ADMIN_TOKEN = "a-first-admin-token-for-tests"
+OFTEN_NEEDED = "sklearn.svm"  # or each process of a shared server would import it, and pandas
 
 
 class SharedServers(ExitStack):
@@ -18,7 +19,8 @@ class SharedServers(ExitStack):
 
     def on(self, kind):
         if kind not in self._running:
-            server = local_server(database=self._new_database(kind), **self._settings)
+            database = self._new_database(kind)
+            server = local_server(database=database, preload=OFTEN_NEEDED, **self._settings)
             self._running[kind] = self.enter_context(server)
         return self._running[kind]
 
