@@ -6,8 +6,9 @@ holds a job by a token and a short lease, and writes its results only while the 
 
 import secrets
 import time
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Literal
 
 import sqlalchemy as sa
@@ -16,7 +17,7 @@ from sparseband.errors import SparsebandError
 from sparseband.service.errors import OUT_OF_MEMORY
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.schema import jobs
-from sparseband.service.storage.statements import among
+from sparseband.service.storage.statements import among, select_fields
 
 JobKind = Literal[
     "fit",
@@ -41,6 +42,7 @@ SUSPICIOUS_DEATHS = 5  # of its workers, which suggest that the job is what kill
 QUARANTINE_SECONDS = 120.0
 PROGRESS_SECONDS = 0.25
 KILLS_WORKERS = "The worker keeps dying during this job. It may lack memory."
+_AFRESH = {"token": None, "attempts": 0, "deaths": 0, "error": None}
 
 
 class ClaimLostError(SparsebandError):
@@ -106,7 +108,7 @@ def cancel(db: sa.Connection, kind: JobKind, target: int) -> None:
     db.execute(jobs.delete().where(jobs.c.kind == kind, jobs.c.target == target))
 
 
-_PENDING = sa.select(*(jobs.c[field.name] for field in fields(Pending))).where(
+_PENDING = select_fields(jobs, Pending).where(
     jobs.c.kind == sa.bindparam("kind"), jobs.c.target == sa.bindparam("target")
 )
 
@@ -126,10 +128,11 @@ _CLAIM = (
     jobs.update()
     .where(jobs.c.key == _MOST_OVERDUE.with_for_update(skip_locked=True).scalar_subquery())
     .values(
+        progress=None,
         attempts=jobs.c.attempts + 1,
         deaths=jobs.c.deaths + sa.case((jobs.c.token.is_(None), 0), else_=1),
     )
-    .returning(*(jobs.c[field.name] for field in fields(Claim)))
+    .returning(*select_fields(jobs, Claim).selected_columns)
 )
 
 
@@ -139,11 +142,7 @@ def claim_next(database: Database, kinds: Collection[JobKind]) -> Claim | None:
         if db.scalar(_MOST_OVERDUE, due) is None:
             return None
     with database.write() as db:
-        lease = {
-            "token": secrets.token_hex(8),
-            "due_at": time.time() + LEASE_SECONDS,
-            "progress": None,
-        }
+        lease = {"token": secrets.token_hex(8), "due_at": time.time() + LEASE_SECONDS}
         job = db.execute(_CLAIM, due | lease).first()
     return Claim(*job) if job else None
 
@@ -168,6 +167,18 @@ def beat(db: sa.Connection, claim: Claim) -> bool:
     return db.scalar(sa.select(jobs.c.key).where(claim.held)) is not None
 
 
+@contextmanager
+def step(database: Database, claim: Claim, is_bulk: bool = True) -> Iterator[sa.Connection]:
+    """One of a job's many short transactions. It fails if the claim is lost."""
+    with database.bulk_step() if is_bulk else database.write_step() as db:
+        renew(db, claim)
+        yield db
+
+
+def _change(db: sa.Connection, claim: Claim, **values: object) -> None:
+    db.execute(jobs.update().where(claim.held).values(values))
+
+
 def progress_of(database: Database, claim: Claim) -> Progress:
     """A function that shows how far the job is. Call it outside any transaction."""
     shown_at = time.monotonic()
@@ -176,7 +187,7 @@ def progress_of(database: Database, claim: Claim) -> Progress:
         nonlocal shown_at
         if time.monotonic() - shown_at >= PROGRESS_SECONDS:
             with database.write() as db:
-                db.execute(jobs.update().where(claim.held).values(progress=progress))
+                _change(db, claim, progress=progress)
             shown_at = time.monotonic()
 
     return show
@@ -189,18 +200,14 @@ def finish(db: sa.Connection, claim: Claim, rest: float = 0) -> None:
     """
     if renew(db, claim):
         now = time.time()
-        again = {"done": claim.wanted, "attempts": 0, "deaths": 0, "token": None, "error": None}
-        db.execute(
-            jobs.update().where(claim.held).values(due_at=now + rest, waiting_since=now, **again)
-        )
+        _change(db, claim, done=claim.wanted, due_at=now + rest, waiting_since=now, **_AFRESH)
     else:
         db.execute(jobs.delete().where(claim.held))
 
 
 def release(db: sa.Connection, claim: Claim) -> None:
     """Give the job back unfinished, for another worker or another go."""
-    unclaimed = {"token": None, "due_at": time.time(), "attempts": claim.attempts - 1}
-    db.execute(jobs.update().where(claim.held).values(unclaimed))
+    _change(db, claim, token=None, due_at=time.time(), attempts=claim.attempts - 1)
 
 
 def end(db: sa.Connection, claim: Claim, again: bool) -> None:
@@ -210,25 +217,23 @@ def end(db: sa.Connection, claim: Claim, again: bool) -> None:
 
 def rest_until(db: sa.Connection, claim: Claim, moment: float) -> None:
     """Give back a job that has done what it could, and has more to do later."""
-    rested = {"token": None, "attempts": 0, "deaths": 0, "error": None}
-    db.execute(
-        jobs.update().where(claim.held).values(due_at=moment, waiting_since=moment, **rested)
-    )
+    _change(db, claim, due_at=moment, waiting_since=moment, **_AFRESH)
 
 
 def postpone(db: sa.Connection, claim: Claim, error: str) -> None:
     renew(db, claim)
     due_at = time.time() + min(2.0 ** min(claim.attempts - 1, 10), LONGEST_BACKOFF)
-    db.execute(jobs.update().where(claim.held).values(token=None, due_at=due_at, error=error))
+    _change(db, claim, token=None, due_at=due_at, error=error)
 
 
 def note_out_of_memory(db: sa.Connection, claim: Claim) -> None:
     """It would be no different a second time, so the next claim has a `fatal_error`."""
-    fatal = {"deaths": SUSPICIOUS_DEATHS, "error": OUT_OF_MEMORY}
-    db.execute(jobs.update().where(claim.held).values(token=None, due_at=time.time(), **fatal))
+    _change(
+        db, claim, token=None, due_at=time.time(), deaths=SUSPICIOUS_DEATHS, error=OUT_OF_MEMORY
+    )
 
 
 def quarantine(db: sa.Connection, claim: Claim) -> None:
     """Rest a job that kills workers, so that other jobs get done, and then give it one more try."""
     rest = {"due_at": time.time() + QUARANTINE_SECONDS, "deaths": SUSPICIOUS_DEATHS - 1}
-    db.execute(jobs.update().where(claim.held).values(token=None, error=claim.fatal_error, **rest))
+    _change(db, claim, token=None, error=claim.fatal_error, **rest)

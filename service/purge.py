@@ -38,8 +38,7 @@ def delete_in_steps(
     largest = _MOST_LARGE_ROWS.get(table, _MOST_SMALL_ROWS)
     size = smallest = max(1, int(largest * _SMALLEST_SHARE))
     while True:
-        with context.database.write_step() as db:
-            jobs.renew(db, claim)
+        with jobs.step(context.database, claim, is_bulk=False) as db:
             began = time.monotonic()
             if (first_left := db.execute(in_order.offset(size).limit(1)).first()) is None:
                 db.execute(table.delete().where(*owned))

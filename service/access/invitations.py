@@ -1,7 +1,6 @@
 """Invitations: links that work once, and that each make a person of their own."""
 
 import time
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -24,8 +23,7 @@ def invite(database: Database, name: str, session_id: str, returning: bool = Fal
         withdraw_invitations(db, session_id, key)  # one that was lost must open nothing
         code = add_token(db, key, "labeler", [session_id], invited_until=until)
     # Browsers never send a fragment, so the code stays out of proxies' logs.
-    expires_at = datetime.fromtimestamp(until, UTC)
-    return Invitation(name=key, code=code, link=f"#/join/{code}", expires_at=expires_at)
+    return Invitation(name=key, code=code, link=f"#/join/{code}", expires_at=until)
 
 
 def accept_invitation(database: Database, code: str) -> Admission:

@@ -14,7 +14,7 @@ from sparseband.service.errors import ConflictError
 from sparseband.service.models.records import NEWEST, require_model
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import blocks_at, fetch_rows, to_items
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.records import viewing
 from sparseband.service.storage.sessions import find_session
 from sparseband.wire import audits as wire
 
@@ -35,8 +35,7 @@ def list_mistakes(
     prediction: str | None,
     paging: Paging,
 ) -> wire.MistakePage:
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
+    with viewing(context, session_id) as (db, session, pool):
         sample = load_answers(db, session, find_audit(db, session, audit_id))
         draws = _shown(sample)
         wrong = [
@@ -47,7 +46,6 @@ def list_mistakes(
             and prediction in (None, draw.prediction, *(draw.predicted_tags or ()))
         ]
         page, cursor = _page(wrong, paging)
-        pool = ready_pool(context, db, session.pool_key)
         stored = fetch_rows(db, pool.key, [sample.draws[position].row for position in page])
     mistakes = [
         wire.Mistake(**draws[position].model_dump(), data=item.data)
@@ -59,12 +57,10 @@ def list_mistakes(
 def compare_model(
     context: Context, session_id: str, audit_id: str, model_id: str | None
 ) -> wire.Comparison:
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
+    with viewing(context, session_id) as (db, session, pool):
         other = require_model(db, session, model_id or NEWEST)
         sample = load_answers(db, session, find_audit(db, session, audit_id))
         audited = require_model(db, session, sample.audit.model_id)
-        pool = ready_pool(context, db, session.pool_key)
     if sample.audit.kept:
         raise ConflictError("Classes have been merged since this audit. Start a new one.")
     if sample.audit.trained_on:

@@ -25,7 +25,6 @@ from sparseband.service.errors import ConflictError
 from sparseband.service.fits.audited import load_samples
 from sparseband.service.fits.inputs import FitInputs
 from sparseband.service.fits.job import fitter_of
-from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.labeling.state.program_votes import answers_of, is_guess
 from sparseband.service.labeling.state.votes import Vote, for_training, load_votes, verdicts
 from sparseband.service.models.records import (
@@ -161,7 +160,7 @@ def _known_by(
 
 def _quota_rows(db: sa.Connection, session: SessionRecord, model: ModelRow) -> dict[int, set[int]]:
     """What each epoch up to this model's learned from, if the schedule is fixed."""
-    if schedule_of(session).CAN_REFIT:
+    if session.can_refit:
         return {}
     last = model.epoch if model.sharpens_epoch is None else model.sharpens_epoch
     rows: dict[int, set[int]] = {epoch: set() for epoch in range(last + 1)}

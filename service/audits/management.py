@@ -1,6 +1,5 @@
 """Starting, enlarging and ending audits. A session has at most one that is open to answers."""
 
-import hashlib
 import time
 
 import sqlalchemy as sa
@@ -13,12 +12,13 @@ from sparseband.service.audits.promises import aim_audit
 from sparseband.service.audits.records import Ending, find_audit, load_audits, update_audit
 from sparseband.service.audits.size import suggested_size
 from sparseband.service.context import Context
-from sparseband.service.errors import ConflictError, KeyReusedError
+from sparseband.service.errors import ConflictError
 from sparseband.service.labeling.answers.audit import hold_waiting_rows, train_on_audit
 from sparseband.service.labeling.state import leases
 from sparseband.service.models.records import check_rule, require_model, rule_of, served_rule
 from sparseband.service.storage.ids import is_taken, new_id
-from sparseband.service.storage.schema import audits, receipts
+from sparseband.service.storage.receipts import first_receipt, keep_receipt
+from sparseband.service.storage.schema import audits
 from sparseband.service.storage.sessions import (
     SessionRecord,
     find_session,
@@ -42,8 +42,10 @@ def start_audit(context: Context, session_id: str, request: NewAudit, key: str |
     aimed = aim_audit(context, session_id, request) if needs_aim else request
     with context.database.write() as db:
         session = lock_session(db, session_id)
-        if key:
-            _require_same_request(db, session, key, request)
+        # The audit itself cannot tell what was asked for, since its size may have changed.
+        asked = session.key, f"audit {key}", request.model_dump_json()
+        if key and first_receipt(db, *asked) is None:
+            keep_receipt(db, *asked, receipt="")
         if not is_taken(db, audits, audit_id):
             model = require_model(db, session, aimed.model_id)
             require_present_classes(session, model)
@@ -56,9 +58,7 @@ def start_audit(context: Context, session_id: str, request: NewAudit, key: str |
                 model_id=model.id,
                 threshold=rule.threshold,
                 positive=positive and session.question.numbered.index(positive),
-                precision=request.precision,
-                recall=request.recall,
-                accuracy=request.accuracy,
+                **request.model_dump(include={"precision", "recall", "accuracy"}),
                 min_confidence=rule.min_confidence,
                 max_novelty=rule.max_novelty,
                 new_rows=new_rows,
@@ -105,19 +105,6 @@ def keep_figures(db: sa.Connection, session: SessionRecord) -> SessionRecord:
         if not audit.kept:
             keep_answers(db, session, audit)
     return hold_waiting_rows(db, _hand_over(db, session, "merged"))
-
-
-def _require_same_request(
-    db: sa.Connection, session: SessionRecord, key: str, request: NewAudit
-) -> None:
-    """The audit itself cannot tell what was asked for, since its size may have changed."""
-    slot = {"session_key": session.key, "idempotency_key": f"audit {key}"}
-    fingerprint = hashlib.blake2b(request.model_dump_json().encode(), digest_size=16).digest()
-    first = db.scalar(sa.select(receipts.c.fingerprint).filter_by(**slot))
-    if first is None:
-        db.execute(receipts.insert().values(fingerprint=fingerprint, receipt="", **slot))
-    elif first != fingerprint:
-        raise KeyReusedError
 
 
 def _hand_over(

@@ -11,7 +11,8 @@ from sparseband.errors import InputError
 from sparseband.service.audits.answers import load_answers
 from sparseband.service.audits.records import NewRows, load_audits
 from sparseband.service.pools.additions import additions_with_rows, find_addition
-from sparseband.service.storage.schema import additions, comparisons, pools, versions
+from sparseband.service.pools.records import stored_pool
+from sparseband.service.storage.schema import additions, comparisons, versions
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.audits import NewAudit
 
@@ -26,8 +27,7 @@ def choose_new_rows(db: sa.Connection, session: SessionRecord, request: NewAudit
         grown = grown.where(additions.c.key >= named.scalar_subquery())
     elif request.since:
         moment = request.since.replace(tzinfo=request.since.tzinfo or UTC).timestamp()
-        imported = sa.select(pools.c.created_at).where(pools.c.key == session.pool_key)
-        if moment <= db.execute(imported).scalar_one():
+        if moment <= stored_pool(db, session.pool_key).created_at:
             return None
         grown = grown.where(additions.c.created_at >= moment)
     else:

@@ -4,7 +4,7 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -26,6 +26,7 @@ from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire import audits as wire
 
 GROWTH = (1, 2, 4)  # the multiples of its size for which an audit gives a forecast
+_AS_FOUND = {"answered", "skipped", "accuracy", "micro_f1", "macro_f1"}
 
 
 def show_audit(context: Context, session_id: str, audit_id: str, caller: Caller) -> wire.Audit:
@@ -67,36 +68,25 @@ def _describe(
     newest = sa.select(sa.func.max(models.c.epoch)).where(
         models.c.session_key == session.key, models.c.sharpens_epoch.is_(None)
     )
-    return wire.Audit(
-        id=audit.id,
-        model_id=audit.model_id,
-        labels_used=audit.labels_used,
-        status=status,
-        ended=audit.ended,
-        current=audit.epoch >= db.execute(newest).scalar_one() and not (added or changed),
-        warning=None if audit.ended else holdout_warning(db, session, sample),
-        error=job.error if job else None,
-        progress=job.progress if job else None,
-        threshold=audit.threshold,
-        positive=audit.rule(sample.class_names).positive,
-        precision=audit.precision,
-        recall=audit.recall,
-        accuracy=audit.accuracy,
-        min_confidence=audit.min_confidence,
-        max_novelty=audit.max_novelty,
-        new_since=audit.new_rows.addition_id if audit.new_rows else None,
-        only_new=bool(audit.new_rows and audit.new_rows.only),
-        rows=audit.rows,
-        rows_added=added,
-        rows_changed=changed,
-        pool_revision=audit.pool_revision,
-        size=len(sample.draws) or audit.size,
-        remaining=sample.remaining if sample.draws else audit.size,
-        strata=_strata(sample),
-        estimates=None if is_blind else _estimates(sample, named=caller.role == "admin"),
-        forecasts=[] if is_blind or audit.ended else _forecasts(sample, ahead),
-        created_at=datetime.fromtimestamp(audit.created_at, UTC),
-    )
+    derived = {
+        "status": status,
+        "current": audit.epoch >= db.execute(newest).scalar_one() and not (added or changed),
+        "warning": None if audit.ended else holdout_warning(db, session, sample),
+        "error": job and job.error,
+        "progress": job and job.progress,
+        "positive": audit.rule(sample.class_names).positive,
+        "new_since": audit.new_rows and audit.new_rows.addition_id,
+        "only_new": bool(audit.new_rows and audit.new_rows.only),
+        "rows": audit.rows,
+        "rows_added": added,
+        "rows_changed": changed,
+        "size": len(sample.draws) or audit.size,
+        "remaining": sample.remaining if sample.draws else audit.size,
+        "strata": _strata(sample),
+        "estimates": None if is_blind else _estimates(sample, named=caller.role == "admin"),
+        "forecasts": [] if is_blind or audit.ended else _forecasts(sample, ahead),
+    }
+    return wire.Audit.model_validate(vars(audit) | derived)
 
 
 def _estimates(sample: AuditAnswers, named: bool) -> wire.Estimates | None:
@@ -113,20 +103,12 @@ def _estimates(sample: AuditAnswers, named: bool) -> wire.Estimates | None:
         if reply.source
     )
     return wire.Estimates(
-        answered=found.answered,
-        skipped=found.skipped,
-        accuracy=wire.Interval(**asdict(found.accuracy)),
         precision=classes[1].precision if has_two else None,
         recall=classes[1].recall if has_two else None,
         classes=classes,
-        **{n: own for n, own in asdict(found).items() if n in ("micro_f1", "macro_f1")},
+        **{name: own for name, own in asdict(found).items() if name in _AS_FOUND},
         confusions=[
-            wire.Confusion(
-                label=names[each.label],
-                prediction=names[each.prediction],
-                answers=each.answers,
-                share=each.share,
-            )
+            asdict(each) | {"label": names[each.label], "prediction": names[each.prediction]}
             for each in found.confusions
         ],
         answered_by=[
@@ -164,21 +146,12 @@ def _calibration(sample: AuditAnswers) -> wire.CalibrationCheck | None:
     return wire.CalibrationCheck(verdict=found.verdict, **asdict(found))
 
 
-def _strata(sample: AuditAnswers) -> list[wire.Stratum]:
-    strata = sample.audit.strata
-    drawn = np.bincount(sample.stratum_of, minlength=len(strata)).tolist()
+def _strata(sample: AuditAnswers) -> list[dict[str, Any]]:
+    strata, stratum_of = sample.audit.strata, sample.stratum_of
+    drawn, chance_in = np.bincount(stratum_of, minlength=len(strata)), chances(strata, stratum_of)
     return [
-        wire.Stratum(
-            prediction=sample.name_of(stratum.prediction),
-            rows=stratum.rows,
-            new=stratum.new,
-            routed=stratum.routed,
-            drawn=count,
-            chance=chance,
-        )
-        for stratum, count, chance in zip(
-            strata, drawn, chances(strata, sample.stratum_of).tolist(), strict=True
-        )
+        asdict(each) | {"prediction": sample.name_of(each.prediction), "drawn": n, "chance": chance}
+        for each, n, chance in zip(strata, drawn.tolist(), chance_in.tolist(), strict=True)
     ]
 
 

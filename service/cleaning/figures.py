@@ -22,8 +22,8 @@ from sparseband.service.labeling.candidates.suspects import unchecked_in
 from sparseband.service.labeling.state.program_votes import answers_of, check_of, load_checks
 from sparseband.service.labeling.state.votes import by_original, load_votes
 from sparseband.service.pools.items import block_rows, fetch_rows, to_batch
-from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.service.pools.records import viewing
+from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.audits import Range
 from sparseband.wire.guesses import ErrorsLeft, GuessConfusion, GuessReport, GuessSource
 
@@ -67,9 +67,8 @@ class _Known:
 
 
 def report(context: Context, session_id: str) -> GuessReport:
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
-        pool, ranking = ready_pool(context, db, session.pool_key), find_ranking(db, session)
+    with viewing(context, session_id) as (db, session, pool):
+        ranking = find_ranking(db, session)
         shown = GuessReport(**dict(state_of(db, session, ranking)))
         if ranking is None or not ranking.sources:
             return shown

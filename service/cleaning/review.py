@@ -19,8 +19,8 @@ from sparseband.service.models.records import NEWEST
 from sparseband.service.models.views import doubts_of
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import fetch_rows, places_of, to_batch
-from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.service.pools.records import viewing
+from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.guesses import Ranked, Suspect, SuspectPage
 from sparseband.wire.models import Doubt
 
@@ -46,9 +46,8 @@ def list_suspects(context: Context, session_id: str, paging: Paging) -> SuspectP
     """`limit` counts guesses. A doubted label comes on the page that its chance falls on."""
     served = look_up(context, session_id, NEWEST)
     doubts = doubts_of(context, served)
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
-        pool, ranking = ready_pool(context, db, session.pool_key), find_ranking(db, session)
+    with viewing(context, session_id) as (db, session, pool):
+        ranking = find_ranking(db, session)
         entries, cursor = _doubted_labels(db, session, doubts), None
         if ranking and not session.finds:
             order = load_order(context, db, session, ranking)

@@ -7,9 +7,8 @@ from sparseband.service.context import Context
 from sparseband.service.drift.terms import contrast
 from sparseband.service.labeling.state.votes import load_votes, verdicts
 from sparseband.service.pools.features import load_featurizer
-from sparseband.service.pools.items import block_rows, fetch_batches, original_rows, sample_batch
-from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.sessions import find_session
+from sparseband.service.pools.items import block_rows, fetch_batch, original_rows, sample_batch
+from sparseband.service.pools.records import viewing
 from sparseband.wire.common import MOST_ITEMS, NONE_OF_THESE
 from sparseband.wire.drift import SuggestedClass, SuggestedClasses
 
@@ -19,15 +18,13 @@ TERMS_IN_A_NAME, NAME_LENGTH = 2, 60
 
 
 def suggest_classes(context: Context, session_id: str) -> SuggestedClasses:
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
-        pool = ready_pool(context, db, session.pool_key)
+    with viewing(context, session_id) as (db, session, pool):
         votes = load_votes(db, session.key) if NONE_OF_THESE in session.classes else []
     rows = {v.original: v.row for v in verdicts(votes) if v.label == NONE_OF_THESE}
     if not rows:
         return SuggestedClasses(answers=0, suggestions=[])
     newest = list(rows.values())[-min(MOST_ITEMS, block_rows(pool)) :]
-    [batch] = fetch_batches(context.database, pool, newest)
+    batch = fetch_batch(context.database, pool, newest)
     originals = original_rows(context, pool)
     others = np.setdiff1d(originals, list(rows))
     usual = sample_batch(context.database, pool, others if len(others) else originals, POOL_ROWS)

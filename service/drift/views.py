@@ -1,7 +1,6 @@
 """What the API shows of drift. It names words and rows, so it is for admins."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -52,7 +51,7 @@ def list_drift(context: Context, session_id: str, paging: Paging) -> DriftPage:
         DriftEntry(
             addition_id=addition.id,
             name=addition.name,
-            created_at=datetime.fromtimestamp(addition.created_at, UTC),
+            created_at=addition.created_at,
             added=addition.outcome["added"],
             drift=drifts.get(addition.first_row),
             audits=[figures for new, figures in audited if new.covers(addition.first_row)],

@@ -8,8 +8,7 @@ from sparseband.service.context import Context
 from sparseband.service.models.effects import sample_rows
 from sparseband.service.models.records import open_model, require_model
 from sparseband.service.pools.items import fetch_rows, to_batch, to_items
-from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.sessions import find_session
+from sparseband.service.pools.records import viewing
 from sparseband.wire.files import ClassPictures, PictureExamples
 
 PICTURES_SHOWN = 6
@@ -17,10 +16,8 @@ _ROWS_EXAMINED = 3000
 
 
 def picture_examples(context: Context, session_id: str, model_id: str | None) -> PictureExamples:
-    with context.database.read() as db:
-        session = find_session(db, session_id)
+    with viewing(context, session_id) as (db, session, pool):
         summary = require_model(db, session, model_id)
-        pool = ready_pool(context, db, session.pool_key)
     model = open_model(context, session, summary)
     if not model.featurizer.pictures:
         return PictureExamples(classes=[])

@@ -1,6 +1,5 @@
 from typing import Annotated, Any
 
-from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Path, Query, Response
 
 from sparseband.service.files import downloads
@@ -60,12 +59,10 @@ async def export_files(
     session_id: str,
     query: Annotated[SortingRequest, Query()],
     _: Admin,
-    context: Service,
     waiter: Waiter,
     dispatch: Dispatch,
 ) -> Response:
     """Copies of the files in a folder for each class, by their labels or else the predictions."""
-    if query.wait and await run_sync(live.catch_up, context, session_id, query.model_id):
-        await waiter.for_session_job("fit", session_id, query.wait)
+    await waiter.for_latest_fit(session_id, query.wait, live.catch_up, query.model_id)
     headers = {"Content-Disposition": 'attachment; filename="sorted.zip"'}
     return dispatch.stream(sorted_copies, session_id, query, media_type=_ZIP, headers=headers)

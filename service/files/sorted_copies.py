@@ -13,8 +13,7 @@ from sparseband.errors import InputError
 from sparseband.service.context import Context
 from sparseband.service.models.exports import export
 from sparseband.service.pools.files import PoolFiles
-from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.sessions import find_session
+from sparseband.service.pools.records import session_and_pool
 from sparseband.tables.schema import FILE_KINDS
 from sparseband.wire.files import SortingRequest
 from sparseband.wire.labeling import NO_TAGS
@@ -60,8 +59,7 @@ class _Names:
 
 def sorted_copies(context: Context, session_id: str, request: SortingRequest) -> Iterator[bytes]:
     """Each file goes by its label, or else by what the table's export says of it."""
-    with context.database.read() as db:
-        pool = ready_pool(context, db, find_session(db, session_id).pool_key)
+    _, pool = session_and_pool(context, session_id)
     columns = [column.name for column in pool.columns if column.kind in FILE_KINDS]
     if not columns:
         raise InputError("Only a pool of pictures or documents has files to sort.")

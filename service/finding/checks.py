@@ -2,8 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import sqlalchemy as sa
@@ -22,11 +21,6 @@ from sparseband.service.storage.schema import check_rows, checks
 from sparseband.service.storage.sessions import learner_settings, lock_session
 from sparseband.service.storage.statements import insert_many
 from sparseband.wire.finding import MOST_CHECK_ROWS, Check, CountRange
-
-
-class _Sampled(NamedTuple):
-    position: int
-    original: int
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,7 @@ class CheckState:
             answered=self.answered,
             found=self.sample.positives,
             missed=CountRange(**self.sample.missed._asdict()),
-            created_at=datetime.fromtimestamp(self.created_at, UTC),
+            created_at=self.created_at,
         )
 
 
@@ -140,15 +134,13 @@ def _draw_check(
     size = min(size or default_size(state, len(population), number), len(population))
     stream = learner_settings(session.settings).stream("check", number)
     sample = stream.choice(population, size, replace=False).tolist()
-    db.execute(
-        checks.insert().values(
-            session_key=session.key,
-            number=number,
-            population=len(population),
-            last_row=int(originals[-1]),
-            left_out=arrays_to_bytes({"rows": left_out}),
-            created_at=time.time(),
-        )
+    check = checks.insert().values(
+        population=len(population),
+        last_row=int(originals[-1]),
+        left_out=arrays_to_bytes({"rows": left_out}),
+        created_at=time.time(),
     )
-    rows = [_Sampled(*entry) for entry in enumerate(sample)]
-    insert_many(db, check_rows, rows, session_key=session.key, number=number)
+    key = {"session_key": session.key, "number": number}
+    db.execute(check, key)
+    rows = ({"position": position, "original": row} for position, row in enumerate(sample))
+    insert_many(db, check_rows, rows, **key)

@@ -46,10 +46,8 @@ def move_evidence(
 def _move_populations(db: sa.Connection, session: SessionRecord, heirs: Heirs) -> None:
     ours = checks.c.session_key == session.key
     for check in db.execute(sa.select(checks).where(ours)).all():
-        left_out, moved_in = (
-            set(arrays_from_bytes(check.left_out)["rows"].tolist()),
-            set(check.moved_in),
-        )
+        left_out = set(arrays_from_bytes(check.left_out)["rows"].tolist())
+        moved_in = set(check.moved_in)
         members = {r for r in heirs if r in moved_in or (r <= check.last_row and r not in left_out)}
         going_on = {heir for row in members if (heir := heirs[row]) is not None}
         changes = {

@@ -15,9 +15,8 @@ from sparseband.service.errors import ForbiddenError
 from sparseband.service.finding import wording
 from sparseband.service.finding.state import ScreeningState
 from sparseband.service.finding.status import Status
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.records import viewing
 from sparseband.service.storage.schema import events
-from sparseband.service.storage.sessions import find_session
 from sparseband.tables.schema import FEATURE_KINDS
 
 _IS_A_NEW_LABEL = (events.c.label.is_not(None), events.c.restored_by.is_(None))
@@ -32,14 +31,12 @@ class _Routes(NamedTuple):
 
 
 def render_report(context: Context, session_id: str, caller: Caller) -> str:
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
+    with viewing(context, session_id) as (db, session, pool):
         if caller.is_blind(session.seats):
             raise ForbiddenError(
                 "The report counts the other screeners' votes. Ask an admin for it."
             )
         status = Status.load(db, session)
-        pool = ready_pool(context, db, session.pool_key)
         span = sa.select(sa.func.min(events.c.at), sa.func.max(events.c.at))
         first, last = db.execute(
             span.where(events.c.session_key == session.key, *_IS_A_NEW_LABEL)

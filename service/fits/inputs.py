@@ -57,7 +57,7 @@ def read_inputs(db: sa.Connection, session_key: int) -> FitInputs:
         labels=labels,
         classes_met=sorted({n for label in given for n in question.names_in(label)}),
         excluded=sorted(touched - {vote.original for vote in labels}),
-        quota_labels=schedule_of(session).quota_labels(db, session),
+        quota_labels=schedule_of(db, session).quota_labels(),
         audited=load_samples(db, session, in_force),
         state=load_learner_state(db, session),
         last_model=find_model(db, session, NEWEST),

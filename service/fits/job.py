@@ -19,7 +19,7 @@ from sparseband.service.fits.shortlists import request_scan_if_due
 from sparseband.service.fits.tags import TagFitter
 from sparseband.service.jobs import Claim
 from sparseband.service.labeling.schedules import schedule_of
-from sparseband.service.labeling.state.queue import install_band
+from sparseband.service.labeling.state.queue import install_band, replace_queue
 from sparseband.service.outbox import announce_if_finished, announce_model
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.pools.records import ready_pool
@@ -36,11 +36,12 @@ def run_fit(context: Context, claim: Claim) -> None:
     with context.database.snapshot() as db:
         inputs = read_inputs(db, claim.target)
         ready = ready_pool(context, db, inputs.session.pool_key)
-        session, schedule = inputs.session, schedule_of(inputs.session)
-        called_off = not schedule.can_fit(db, session)  # by an undo
+        session = inputs.session
+        called_off = not schedule_of(db, session).can_fit()  # by an undo
     if called_off:
         with context.database.write() as db:
-            jobs.end(db, claim, schedule.can_fit(db, session_by_key(db, session.key, lock=True)))
+            session = session_by_key(db, session.key, lock=True)
+            jobs.end(db, claim, again=schedule_of(db, session).can_fit())
         return
     if renew_features(context, ready, inputs):
         run_fit(context, claim)
@@ -67,17 +68,17 @@ def run_fit(context: Context, claim: Claim) -> None:
         session = session_by_key(db, session.key, lock=True)
         corrected_meanwhile = jobs.renew(db, claim)
         renumbered = _numbering(session) != _numbering(inputs.session)
-        if renumbered or (corrected_meanwhile and not schedule.CAN_REFIT):
+        if renumbered or (corrected_meanwhile and not session.can_refit):
             jobs.end(db, claim, again=True)
             return
-        if schedule.CAN_REFIT and session.pool_revision != ready.revision:
+        if session.can_refit and session.pool_revision != ready.revision:
             packed_state = arrays_to_bytes({})  # its rows may be numbered otherwise by now
         if reference:
             store_reference(db, session, reference)
             session = update_session(db, session, giveaway=giveaway and giveaway.model_dump())
         store_learner_state(db, session, packed_state)
         session = _publish(db, session, outcome, seeks_new_kinds, model, pool, inputs)
-        schedule.end_fit(db, claim, session, bool(model), time.perf_counter() - started)
+        schedule_of(db, session).end_fit(claim, bool(model), time.perf_counter() - started)
 
 
 def fitter_of(session: SessionRecord) -> type[Fitter]:
@@ -101,7 +102,9 @@ def _publish(
     before = session
     if model:
         db.execute(models.insert(), {"session_key": session.key, "epoch": session.epoch, **model})
-        schedule_of(session).close_epoch(db, session, inputs.quota_labels or [])
+        # A closed epoch keeps only the rows of its quota, which a correction looks up.
+        learned = [vote.original for vote in inputs.quota_labels or ()]
+        replace_queue(db, session, learned, inside=len(learned))
     session = update_session(
         db,
         session,

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sparseband.learner.contract import Outcome
 from sparseband.learner.novelty.questions import AnyTask, narrowed
 from sparseband.service.context import Context
-from sparseband.service.labeling.schedules import continuous, schedule_of, schedule_refit
+from sparseband.service.labeling.schedules import schedule_refit
 from sparseband.service.labeling.state.queue import replace_queue
 from sparseband.service.pools.features import StoredPool
 from sparseband.service.storage.schema import comparisons
@@ -51,4 +51,4 @@ def close_toward_new_kinds(
 
 def _is_steered(session: SessionRecord) -> bool:
     """The others' guarantees rest on their own way of drawing rows."""
-    return schedule_of(session) is continuous and session.settings["strategy"] != "random"
+    return session.can_refit and not session.finds and session.settings["strategy"] != "random"

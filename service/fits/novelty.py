@@ -15,11 +15,10 @@ from sparseband.learner.novelty.confidence import as_if_unlabeled, confidences
 from sparseband.model.novelty.detector import fit_reference, fit_scale
 from sparseband.service.context import Context
 from sparseband.service.pools.features import bytes_of, load_featurizer
-from sparseband.service.pools.items import fetch_batches, original_rows
+from sparseband.service.pools.items import fetch_batch, original_rows
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.schema import novelty_references
 from sparseband.service.storage.sessions import SessionRecord
-from sparseband.tables.batch import concatenate
 from sparseband.wire.common import NONE_OF_THESE
 
 MOST_ROWS, FEWEST_ROWS = 4500, 100
@@ -42,8 +41,7 @@ def reference_for(context: Context, session: SessionRecord, pool: ReadyPool) -> 
     is_plain = bool(session.settings.get("plain"))  # so its file will have no embeddings
 
     def encoded(rows: Indices) -> Encoded:
-        batches = fetch_batches(context.database, pool, rows.tolist())
-        return encode(featurizer, concatenate(list(batches)))
+        return encode(featurizer, fetch_batch(context.database, pool, rows.tolist()))
 
     def load() -> tuple[FittedReference, int]:
         most = min(MOST_ROWS, max(pool.window_rows // SAMPLES_IN_A_WINDOW, FEWEST_ROWS))

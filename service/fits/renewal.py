@@ -5,10 +5,9 @@ import sqlalchemy as sa
 from sparseband.errors import InputError
 from sparseband.service.context import Context
 from sparseband.service.fits.inputs import FitInputs
-from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.records import ReadyPool, ready_pool
-from sparseband.service.pools.refits import refit, store_refit
+from sparseband.service.pools.refits import Refit, refit, store_refit
 from sparseband.service.storage.schema import pools
 from sparseband.service.storage.sessions import (
     FeatureSpace,
@@ -23,12 +22,12 @@ def renew_features(context: Context, pool: ReadyPool, inputs: FitInputs) -> bool
     session = inputs.session
     if load_featurizer(context, session.feature_space).discreet:
         return False
-    if inputs.last_model and not schedule_of(session).CAN_REFIT:  # its epochs build on each other
+    if inputs.last_model and not session.can_refit:  # its epochs build on each other
         return False
     newest, new = load_featurizer(context, FeatureSpace(pool.key, pool.featurizer)), None
     try:
         if not newest.discreet:
-            new = refit(context, pool, newest)
+            new = Refit.of(*refit(context, pool, newest))
         (new.featurizer if new else newest).without(set(session.hidden_columns))
     except InputError:  # it has nothing else to learn from, so its models stay with admins
         return False

@@ -5,7 +5,6 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -50,8 +49,11 @@ def make_offer(
         held: list[Lease] = []
         if ask.audit or ask.review or not session.finish_reason:
             held = _lease(context, db, session, pool, annotator, ask)
+        band = {"epoch": session.epoch, "band": session.half_width}
         if not held:
-            return _empty_offer(db, session, pool, annotator, ask)
+            status, cause = _why_empty(db, session, pool, annotator, ask)
+            needs_budget = cause == session.finish_reason and session.waits_for_budget
+            return Offer(status=status, reason=cause, needs_budget=needs_budget, items=[], **band)
         rows = [lease.original for lease in held]
         if ask.data:
             stored = fetch_rows(db, pool.key, rows)
@@ -59,21 +61,18 @@ def make_offer(
         else:
             shown = {item_id: {} for item_id in ids_at(db, pool.key, rows)}
         guesses = {} if ask.audit else _guesses_to_show(db, session, pool, rows)
-    moments = {at: datetime.fromtimestamp(at, UTC) for at in {lease.expires_at for lease in held}}
     items = [
         LeasedItem(
             id=item_id,
             data=data,
-            lease_expires_at=moments[lease.expires_at],
+            lease_expires_at=lease.expires_at,
             in_band=lease.in_band,
             guesses=guesses.get(lease.original, {}),
         )
         for (item_id, data), lease in zip(shown.items(), held, strict=True)
     ]
     reason = None if ask.audit or ask.review else session.band_reason
-    return Offer(
-        status="ok", reason=reason, epoch=session.epoch, band=session.half_width, items=items
-    )
+    return Offer(status="ok", reason=reason, items=items, **band)
 
 
 def give_back(context: Context, session_id: str, annotator: str) -> None:
@@ -123,19 +122,20 @@ def _lease(
         )
     else:
         asker = Asker(annotator, most, pool.end)
-        rows, live = schedule_of(session).rows_to_ask(db, session, asker, live)
+        rows, live = schedule_of(db, session).rows_to_ask(asker, live)
     out_for_the_other = {lease.original for lease in every if lease.audit != ask.audit}
     if out_for_the_other:
         rows = (row for row in rows if row.original not in out_for_the_other)
 
     own = [lease for lease in live if lease.annotator == annotator]
-    kept = own[: ask.count]
-    if ageing := [lease for lease in kept if lease.expires_at < now + seconds / 2]:
-        leases.end(db, session, ageing)
-        kept = [
-            held._replace(expires_at=now + seconds) if held in ageing else held for held in kept
-        ]
-        leases.grant(db, session, [lease._replace(expires_at=now + seconds) for lease in ageing])
+    renewed = {
+        lease: lease._replace(expires_at=now + seconds)
+        for lease in own[: ask.count]
+        if lease.expires_at < now + seconds / 2
+    }
+    leases.end(db, session, [*renewed])
+    leases.grant(db, session, [*renewed.values()])
+    kept = [renewed.get(lease, lease) for lease in own[: ask.count]]
     if len(kept) == ask.count:
         return kept
 
@@ -149,7 +149,7 @@ def _lease(
     ]
     leases.grant(db, session, new)
     if not (ask.audit or ask.review):
-        schedule_of(session).note_offer(db, session, [row for row, _ in seats])
+        schedule_of(db, session).note_offer([row for row, _ in seats])
     return kept + new
 
 
@@ -190,42 +190,26 @@ def _free_seats(
             yield row, leases.free_seat(others)
 
 
-def _empty_offer(
+def _why_empty(
     db: sa.Connection, session: SessionRecord, pool: ReadyPool, annotator: str, ask: Ask
-) -> Offer:
-    offer = Offer(
-        status="all_leased",
-        reason=_ALL_LEASED,
-        epoch=session.epoch,
-        band=session.half_width,
-        items=[],
-    )
-    if ask.review and (job := jobs.pending(db, "rank", session.key)):
-        offer.status, offer.reason = "fitting", job.error or "The guesses are being ranked."
-    elif ask.review:
-        offer.status, offer.reason = "finished", "No abstention or unchecked guess waits for you."
-    elif ask.audit:
+) -> tuple[str, str]:
+    """The status of an offer with no items, and its reason."""
+    if ask.review:
+        if job := jobs.pending(db, "rank", session.key):
+            return "fitting", job.error or "The guesses are being ranked."
+        return "finished", "No abstention or unchecked guess waits for you."
+    if ask.audit:
         if job := jobs.pending(db, "audit", session.key):
-            offer.status, offer.reason = (
-                "fitting",
-                job.error or "The audit's sample is being drawn.",
-            )
-        elif not waiting_rows(db, session, session.open_audit):
-            offer.status, offer.reason = "finished", "No row is waiting for an audit label."
+            return "fitting", job.error or "The audit's sample is being drawn."
+        if not waiting_rows(db, session, session.open_audit):
+            return "finished", "No row is waiting for an audit label."
     elif session.finish_reason:
-        offer.status, offer.reason = "finished", session.finish_reason
-        offer.needs_budget = session.waits_for_budget
-    elif reason := schedule_of(session).awaited_fit(db, session):
-        offer.status, offer.reason = "fitting", reason
-    elif _abstained_on_the_rest(db, session, pool, annotator):
-        offer.status = "finished"
-        offer.reason = f"{annotator!r} abstained on every row that is left, so those need a person."
-    return offer
-
-
-def _abstained_on_the_rest(
-    db: sa.Connection, session: SessionRecord, pool: ReadyPool, annotator: str
-) -> bool:
-    if session.abstained < session.rows_left:
-        return False
-    return not any(from_queue(db, session, Asker(annotator, 1, pool.end)))
+        return "finished", session.finish_reason
+    elif reason := schedule_of(db, session).awaited_fit():
+        return "fitting", reason
+    elif session.abstained >= session.rows_left and not any(
+        from_queue(db, session, Asker(annotator, 1, pool.end))
+    ):
+        reason = f"{annotator!r} abstained on every row that is left, so those need a person."
+        return "finished", reason
+    return "all_leased", _ALL_LEASED

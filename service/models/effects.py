@@ -11,7 +11,7 @@ from sparseband.model.effects.summary import measure_effects, typical_rows
 from sparseband.service.context import Context
 from sparseband.service.models.records import ModelRow, feature_space_of
 from sparseband.service.pools.features import bytes_of
-from sparseband.service.pools.items import block_rows, fetch_batches, live_rows
+from sparseband.service.pools.items import block_rows, fetch_batch, live_rows
 from sparseband.service.pools.records import ReadyPool, ready_pool
 from sparseband.service.storage.sessions import SessionRecord
 
@@ -35,21 +35,14 @@ def effects_on_pool(
 
     def take_sample() -> tuple[PoolSample, int]:
         rows = min(block_rows(pool), max(pool.window_rows // SAMPLES_IN_A_WINDOW, 100))
-        [batch] = fetch_batches(context.database, pool, sample_rows(context, pool, rows))
+        batch = fetch_batch(context.database, pool, sample_rows(context, pool, rows))
         sample = PoolSample(model.featurizer, batch)
-        held = [
-            sample.features,
-            *(m for each in sample.lexicons for m in (each.features, each.own)),
-        ]
-        return sample, _SAMPLE_EXPANSION * sum(map(bytes_of, held))
+        of_words = (part for each in sample.lexicons for part in (each.features, each.own))
+        return sample, _SAMPLE_EXPANSION * sum(map(bytes_of, [sample.features, *of_words]))
 
     def measure() -> tuple[PoolEffects, int]:
-        sample = context.cache.get(
-            ("sample", pool.key),
-            (feature_space_of(session, summary), pool.revision),
-            take_sample,
-            kept=2,
-        )
+        version = feature_space_of(session, summary), pool.revision
+        sample = context.cache.get(("sample", pool.key), version, take_sample, kept=2)
         effects = measure_effects(model.decision, classes, sample)
         size = _BYTES_A_LEVEL * (len(classes) + sum(len(effect.levels) for effect in effects))
         return PoolEffects(effects, typical_rows(model.decision, classes, sample)), size

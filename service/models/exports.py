@@ -1,6 +1,6 @@
 """Streaming a whole pool with its labels and a model's predictions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sparseband.model.predictions import PREDICTION, PROBABILITY, SCORE, Predictor, is_prediction
@@ -21,11 +21,10 @@ from sparseband.service.models.best_labels import best_labels_of
 from sparseband.service.models.live import Served
 from sparseband.service.models.records import find_model, open_model, rule_of
 from sparseband.service.pools.duplicates import split_originals
-from sparseband.service.pools.items import StoredItem, scan_items, to_batch
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.items import Blocks, StoredItem, scan_items, to_batch
+from sparseband.service.pools.records import viewing
 from sparseband.service.questions.question import Question
 from sparseband.service.questions.tags import TagQuestion
-from sparseband.service.storage.sessions import find_session
 from sparseband.tables.batch import Batch
 from sparseband.tables.references.roles import STUDY
 from sparseband.tables.schema import Cell, Column, as_lists
@@ -48,9 +47,7 @@ _NOTES = Column(name="sparseband_notes", kind="text")
 def export(context: Context, session_id: str, request: ExportRequest) -> Iterator[bytes]:
     """The labels and the model are those of the moment of the call, however long it streams."""
 
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
-        pool = ready_pool(context, db, session.pool_key)
+    with viewing(context, session_id) as (db, session, pool):
         summary = find_model(db, session, request.model_id)
         votes = load_votes(db, session.key)
         notes = load_notes(db, session)
@@ -76,9 +73,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
     names = {column.name for column in theirs}
 
     def batches() -> Iterator[Batch]:
-        blocks: Iterable[Sequence[StoredItem]] = scan_items(
-            context.database, pool, in_file_order=True
-        )
+        blocks: Blocks = scan_items(context.database, pool, in_file_order=True)
         for stored in _of_class(question, wanted, blocks, groups) if wanted else blocks:
             batch = to_batch(pool, stored)
             cells = {name: cells for name, cells in batch.cells.items() if name in names}
@@ -111,10 +106,7 @@ def export(context: Context, session_id: str, request: ExportRequest) -> Iterato
 
 
 def _of_class(
-    question: Question,
-    name: str,
-    blocks: Iterable[Sequence[StoredItem]],
-    groups: Mapping[int, Sequence[Vote]],
+    question: Question, name: str, blocks: Blocks, groups: Mapping[int, Sequence[Vote]]
 ) -> Iterator[list[StoredItem]]:
     """The rows with this label in force, and of duplicates only the first."""
     written = set()

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from sparseband.service import jobs
 from sparseband.service.context import Context
-from sparseband.service.labeling.schedules import schedule_of
 from sparseband.service.models.records import (
     NEWEST,
     ModelRow,
@@ -41,14 +40,8 @@ class Served:
     def version(self, *variant: object) -> str:
         """An entity tag, which changes with anything that is shown of the model."""
         session = self.session
-        facts = (
-            self.summary,
-            session.name,
-            session.class_changes,
-            session.classes,
-            session.pool_revision,
-            variant,
-        )
+        names = session.name, session.classes, session.class_changes
+        facts = self.summary, names, session.pool_revision, variant
         return f'"{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}"'
 
 
@@ -72,7 +65,7 @@ def catch_up(context: Context, session_id: str, model_id: str | None) -> bool:
         newest = find_model(db, session, NEWEST)
     if context.database.write_fault():  # no fit could be stored, and the download is still of use
         return False
-    if schedule_of(session).CAN_REFIT and session.labeled != (newest.labeled if newest else 0):
+    if session.can_refit and session.labeled != (newest.labeled if newest else 0):
         try:
             with context.database.write() as db:
                 jobs.request(db, "fit", lock_session(db, session_id).key)

@@ -9,7 +9,7 @@ from sparseband.service.labeling.review.labels import with_answers
 from sparseband.service.labeling.state.votes import for_training, load_votes, verdicts
 from sparseband.service.models.records import NEWEST, find_model, open_model, present_names
 from sparseband.service.pools.items import fetch_batches, fetch_rows
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.records import viewing
 from sparseband.service.questions.marks import TIED
 from sparseband.service.storage.sessions import find_session
 from sparseband.wire.labeling import OpenTag, OpenTags
@@ -19,22 +19,18 @@ MOST_SCORED = 25_000  # rows, the last answered
 
 def list_open_tags(context: Context, session_id: str, tag: str | None, limit: int) -> OpenTags:
     """By default for the newest tag that has any. A tie is no such row: it wants a ruling."""
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
-        pool, summary = ready_pool(context, db, session.pool_key), find_model(db, session, NEWEST)
+    with viewing(context, session_id) as (db, session, pool):
+        summary = find_model(db, session, NEWEST)
         labels = verdicts(for_training(load_votes(db, session.key)))
     question = session.require_tags()
     said = [str(vote.label).replace(TIED, "+") for vote in labels]
     unknown = question.as_array(said) == UNKNOWN
-    counts = {
-        name: n for name, n in zip(question.names, unknown.sum(axis=0).tolist(), strict=True) if n
-    }
+    open_at = dict(zip(question.names, map(np.flatnonzero, unknown.T), strict=True))
+    counts = {name: len(places) for name, places in open_at.items() if len(places)}
     tag = question.named(tag) if tag else next(reversed(counts), None)
     if tag not in counts or not limit:
         return OpenTags(counts=counts, tag=tag, items=[])
-    rows = [labels[at].row for at in np.flatnonzero(unknown[:, question.names.index(tag)])][
-        -MOST_SCORED:
-    ]
+    rows = [labels[at].row for at in open_at[tag][-MOST_SCORED:]]
     chances: list[float | None] = [None] * len(rows)
     if summary and tag in present_names(session, summary):
         model = open_model(context, session, summary, novelty=False)

@@ -6,7 +6,6 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from sparseband.service.context import Context
 from sparseband.service.errors import NotJsonError
 from sparseband.service.models import exports, live, open_tags, predictions, views
 from sparseband.service.web.dependencies import (
@@ -20,7 +19,6 @@ from sparseband.service.web.dependencies import (
     WaitSeconds,
     refuse_blind,
 )
-from sparseband.service.web.waiting_room import WaitingRoom
 from sparseband.wire.common import MOST_ITEMS, Id, Name
 from sparseband.wire.labeling import OpenTags
 from sparseband.wire.models import (
@@ -117,7 +115,7 @@ async def download_model(
     if_none_match: IfNoneMatch = "",
 ) -> Response:
     """The live model or the one named. Unless one is pinned, the latest labels are fitted first."""
-    await _catch_up(context, waiter, session_id, model_id, wait)
+    await waiter.for_latest_fit(session_id, wait, live.catch_up, model_id)
     served = await run_sync(live.look_up, context, session_id, model_id, True)
     headers = _validators(served.version("file"))
     if _is_current(if_none_match, headers):
@@ -137,7 +135,7 @@ async def download_sql(
     dispatch: Dispatch,
 ) -> Response:
     """The model as one query, which gives the rows of a table with their predictions."""
-    await _catch_up(context, waiter, session_id, query.model_id, query.wait)
+    await waiter.for_latest_fit(session_id, query.wait, live.catch_up, query.model_id)
     served = await run_sync(live.look_up, context, session_id, query.model_id, True)
     content = await dispatch.compute(views.model_sql, session_id, served, caller.role, query)
     return Response(content, headers=_attachment(served.session.name, ".sql"), media_type=SQL_TYPE)
@@ -196,24 +194,11 @@ async def export_pool(
     dispatch: Dispatch,
 ) -> Response:
     """Every row with its own columns, its label and who gave it, and what the model says of it."""
-    await _catch_up(context, waiter, session_id, query.model_id, query.wait)
+    await waiter.for_latest_fit(session_id, query.wait, live.catch_up, query.model_id)
     served = await run_sync(live.look_up, context, session_id, query.model_id)
-    return dispatch.stream(
-        exports.export,
-        session_id,
-        query,
-        media_type=EXPORT_TYPES[query.format],
-        headers=_attachment(
-            served.session.name, f"-{'selected' if query.label else 'labeled'}.{query.format}"
-        ),
-    )
-
-
-async def _catch_up(
-    context: Context, waiter: WaitingRoom, session_id: str, model_id: str | None, wait: float
-) -> None:
-    if wait and await run_sync(live.catch_up, context, session_id, model_id):
-        await waiter.for_session_job("fit", session_id, wait)
+    ending = f"-{'selected' if query.label else 'labeled'}.{query.format}"
+    kind, headers = EXPORT_TYPES[query.format], _attachment(served.session.name, ending)
+    return dispatch.stream(exports.export, session_id, query, media_type=kind, headers=headers)
 
 
 def _validators(version: str) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 from itertools import compress
 
 import sqlalchemy as sa
@@ -34,13 +33,11 @@ from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.wire.access import Role
 from sparseband.wire.models import (
     Doubt,
-    Effect,
     InputColumn,
     ModelInfo,
     ModelPage,
     ModelSummary,
     SqlRequest,
-    Weight,
 )
 
 MOST_WEIGHTS_A_CLASS = 200  # listed, of more than two classes
@@ -73,12 +70,12 @@ def _why_withheld(
     """Why this role may not see what the model holds."""
     if role != "admin" and set(session.hidden_columns) - set(summary.dropped_columns):
         return READS_A_DROPPED_COLUMN
-    space = feature_space_of(session, summary)
-    return (
-        HOLDS_RARE_WORDS
-        if role == "reader" and not load_featurizer(context, space).discreet
-        else None
-    )
+    if (
+        role == "reader"
+        and not load_featurizer(context, feature_space_of(session, summary)).discreet
+    ):
+        return HOLDS_RARE_WORDS
+    return None
 
 
 def _model_to_take(
@@ -118,9 +115,7 @@ def _show_model(context: Context, session: SessionRecord, summary: ModelRow | No
         return ModelInfo(classes=session.classes, warning=session.warning)
     model = open_model(context, session, summary)
     with context.database.read() as db:
-        report = db.execute(
-            sa.select(models.c.report).where(models.c.id == summary.id)
-        ).scalar_one()
+        report = db.execute(sa.select(models.c.report).filter_by(id=summary.id)).scalar_one()
     decision, classes = model.decision, model.classes_.tolist()
     machine, many = kernel_of(decision), isinstance(decision, Multiclass)
     intercepts = {classes[number]: each.intercept for number, each in scorers_of(decision).items()}
@@ -130,7 +125,7 @@ def _show_model(context: Context, session: SessionRecord, summary: ModelRow | No
     shown = ModelInfo(
         **_summary(session, summary).model_dump(),
         **report | {"doubts": []},
-        effects=[Effect(**asdict(effect)) for effect in on_pool.effects],
+        effects=[*map(asdict, on_pool.effects)],
         typical_rows=on_pool.typical_rows,
         plain=is_plain(decision),
         classes=list(dict.fromkeys(classes)),
@@ -139,7 +134,7 @@ def _show_model(context: Context, session: SessionRecord, summary: ModelRow | No
         kernel=machine.kernel if machine else "linear",
         intercept=0.0 if many else intercepts[classes[1]],
         intercepts=intercepts,
-        weights=[Weight(**asdict(weight)) for weight in weights],
+        weights=[*map(asdict, weights)],
         warning=session.warning,
         has_probabilities=bool(model.probability_names),
         thresholds=model.thresholds if isinstance(model, TagModel) else {},
@@ -187,7 +182,6 @@ def _summary(session: SessionRecord, model: ModelRow) -> ModelSummary:
         if name:  # of merged tags the sum is a bound, since a row may have had both
             shares[name] = min(shares[name] + share, 1.0)
     derived = {
-        "created_at": datetime.fromtimestamp(model.created_at, UTC),
         "class_shares": shares,
         "sharpened": model.sharpens_epoch is not None,
         "fitted_classes": model.classes,

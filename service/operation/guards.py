@@ -18,12 +18,7 @@ from sparseband.service.bodies import excess_of
 from sparseband.service.callers import LOCAL_USER, Caller, signed_in
 from sparseband.service.config import MEGABYTE, is_loopback
 from sparseband.service.context import Context
-from sparseband.service.errors import (
-    BusyError,
-    ForbiddenError,
-    StalledError,
-    UnauthenticatedError,
-)
+from sparseband.service.errors import BusyError, ForbiddenError, StalledError, UnauthenticatedError
 from sparseband.tables.limits import UPLOAD_BYTES
 from sparseband.wire.common import MOST_BATCH
 

@@ -1,6 +1,5 @@
 """Additions, which are the changes to a pool, as the API shows them."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -41,15 +40,7 @@ def page_of_additions(db: sa.Connection, pool_key: int, paging: Paging) -> Addit
 
 
 def _describe(db: sa.Connection, stored: StoredAddition) -> Addition:
-    created_at = datetime.fromtimestamp(stored.created_at, UTC)
-    addition = Addition(
-        id=stored.id,
-        name=stored.name,
-        kind=stored.kind,
-        status=stored.status,
-        created_at=created_at,
-        **stored.outcome,
-    )
+    addition = Addition(**stored._asdict(), **stored.outcome)
     if addition.error and addition.misleading_ids:
         addition.cause = addition.error.removesuffix(IDS_REMEDY)
     job = jobs.pending(db, "grow", stored.pool_key) if stored.status == "processing" else None

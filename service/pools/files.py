@@ -141,8 +141,7 @@ class PoolFiles:
         self, claim: Claim, table: sa.Table, records: Sequence[NamedTuple], **shared: object
     ) -> None:
         if records:
-            with self.database.bulk_step() as db:
-                jobs.renew(db, claim)
+            with jobs.step(self.database, claim) as db:
                 copy_many(db, table, records, pool_key=self.pool_key, **shared)
 
 

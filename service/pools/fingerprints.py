@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import sqlalchemy as sa
 
-from sparseband.service.pools.items import fetch_blocks, to_batch
+from sparseband.service.pools.items import blocks_at, to_batch
 from sparseband.service.pools.new_items import store_fingerprints
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.database import Database
@@ -26,7 +26,7 @@ class Fingerprints:
         with database.read() as db:
             self._content = bytearray().join(db.scalars(stored.order_by(fingerprints.c.first_row)))
         # The first release stored none.
-        for block in fetch_blocks(database, pool, range(len(self._content) // _BYTES, pool.end)):
+        for block in blocks_at(database, pool, range(len(self._content) // _BYTES, pool.end)):
             packed = pack_rows(to_batch(pool, block), pool.columns)
             with database.write_step() as db:
                 store_fingerprints(db, pool.key, block[0].row, packed)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from sparseband.service.pools.items import StoredItem, fetch_blocks, scan_items, to_batch
+from sparseband.service.pools.items import Blocks, blocks_at, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import Place
 from sparseband.service.storage.database import Database
@@ -68,9 +68,7 @@ def keys_of(batch: Batch, compared: Compared) -> list[Key]:
     return list(map(Key, batch.ids, *(digests_of(batch, names) for names in compared)))
 
 
-def stored_keys(
-    pool: ReadyPool, blocks: Iterable[Sequence[StoredItem]], compared: Compared
-) -> Iterator[Key]:
+def stored_keys(pool: ReadyPool, blocks: Blocks, compared: Compared) -> Iterator[Key]:
     for block in blocks:
         for item, key in zip(block, keys_of(to_batch(pool, block), compared), strict=True):
             yield key._replace(row=item.row, original=item.original)
@@ -81,10 +79,10 @@ def match_rows(
 ) -> Matches:
     """Where these rows of the old pool are in the new, with the same content."""
     if old.key == new.key:
-        found = (item for block in fetch_blocks(database, old, rows) for item in block)
+        found = (item for block in blocks_at(database, old, sorted(rows)) for item in block)
         return Matches({at.row: at.place for at in found}, set())
     in_old, in_new = _shared_columns(old.columns, new.columns)
-    sought = list(stored_keys(old, fetch_blocks(database, old, rows), in_old))
+    sought = list(stored_keys(old, blocks_at(database, old, sorted(rows)), in_old))
     there = list(stored_keys(new, scan_items(database, new), in_new)) if in_old.features else []
     clues: list[Clue] = [by_cells, by_features]
     if has_ids := bool(old.id_column and new.id_column):
@@ -116,7 +114,7 @@ def _same_references(
     references: list[Reference] = []
     for pool, blocks in (
         (new, scan_items(database, new)),
-        (old, fetch_blocks(database, old, rows)),
+        (old, blocks_at(database, old, sorted(rows))),
     ):
         for block in blocks:
             places += [item.place for item in block]

@@ -16,7 +16,7 @@ from sparseband.service.pools.versions import Place, RemovedPlace, is_live, reti
 from sparseband.service.storage.database import Database
 from sparseband.service.storage.schema import items, pools, retirements, versions
 from sparseband.service.storage.statements import among, select_fields
-from sparseband.tables.batch import Batch
+from sparseband.tables.batch import Batch, concatenate
 from sparseband.tables.names import is_own
 from sparseband.tables.packing import unpack_rows
 from sparseband.tables.records import records_from_batch
@@ -108,11 +108,15 @@ def fetch_batches(database: Database, pool: ReadyPool, rows: Sequence[int]) -> I
     return (to_batch(pool, block) for block in blocks_at(database, pool, rows))
 
 
+def fetch_batch(database: Database, pool: ReadyPool, rows: Sequence[int]) -> Batch:
+    return concatenate(list(fetch_batches(database, pool, rows)))
+
+
 def sample_batch(database: Database, pool: ReadyPool, rows: Indices, most: int) -> Batch:
     """Some of these rows, at random but always the same. Of wide rows, a block at most."""
     count = min(most, len(rows), block_rows(pool))
     chosen = np.random.default_rng(0).choice(rows, count, replace=False)
-    return next(fetch_batches(database, pool, chosen.tolist()))
+    return fetch_batch(database, pool, chosen.tolist())
 
 
 def scan_items(
@@ -121,7 +125,7 @@ def scan_items(
     first: int = 0,
     show_progress: Progress | None = None,
     in_file_order: bool = False,
-) -> Iterator[Sequence[StoredItem]]:
+) -> Blocks:
     """The live items, by row. No connection is held between blocks, however slow the reader."""
     step = block_rows(pool)
     for start in range(first, pool.end, step):
@@ -155,22 +159,13 @@ def _live_among(
         ours, versions.c.first_row.between(*ends), is_live(versions.c.row, pool.key, pool.revision)
     )
     first_rows = dict(db.execute(latest).all())
-    live = [item for item in stored if item.row not in gone] + fetch_rows(
-        db, pool.key, [*first_rows]
-    )
+    live = [item for item in stored if item.row not in gone]
+    live += fetch_rows(db, pool.key, [*first_rows])
     return sorted(live, key=lambda item: first_rows.get(item.row, item.row))
 
 
-def fetch_blocks(
-    database: Database, pool: ReadyPool, rows: Collection[int]
-) -> Iterator[Sequence[StoredItem]]:
-    """The items at any number of rows, by row."""
-    return blocks_at(database, pool, sorted(rows))
-
-
-def blocks_at(
-    database: Database, pool: ReadyPool, rows: Sequence[int]
-) -> Iterator[Sequence[StoredItem]]:
+def blocks_at(database: Database, pool: ReadyPool, rows: Sequence[int]) -> Blocks:
+    """The items at any number of rows, in this order."""
     for start in range(0, len(rows), step := block_rows(pool)):
         with database.read() as db:
             block = fetch_rows(db, pool.key, rows[start : start + step])
@@ -230,9 +225,8 @@ def original_rows(context: Context, pool: ReadyPool) -> Indices:
     repeats = sa.select(items.c.row).where(
         items.c.pool_key == pool.key, items.c.row != items.c.original, items.c.row < pool.end
     )
-    return _rows_but(
-        context, pool, "originals", repeats.union_all(retired_by(pool.key, pool.revision))
-    )
+    others = repeats.union_all(retired_by(pool.key, pool.revision))
+    return _rows_but(context, pool, "originals", others)
 
 
 def _rows_but(context: Context, pool: ReadyPool, slot: str, others: sa.Executable) -> Indices:

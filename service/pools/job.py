@@ -9,8 +9,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import sqlalchemy as sa
-
 from sparseband.features.embeddings import DEFAULT_MODEL
 from sparseband.features.featurizer import Featurizer, fit_featurizer, rows_to_fit_on
 from sparseband.features.picture_model import DEFAULT_NETWORK, PIXELS
@@ -22,10 +20,10 @@ from sparseband.service.pools.backlog import queue_backlog, set_aside
 from sparseband.service.pools.features import affordable_window_rows
 from sparseband.service.pools.files import PoolFiles
 from sparseband.service.pools.new_items import clear_rows, in_commits, store_rows
-from sparseband.service.pools.records import Source
+from sparseband.service.pools.records import Source, stored_pool, update_pool
 from sparseband.service.pools.summary import ImportSummary
 from sparseband.service.pools.uploads import ImportOptions, read_upload
-from sparseband.service.storage.schema import featurizers, items, pools, uploads
+from sparseband.service.storage.schema import featurizers, items, uploads
 from sparseband.service.storage.statements import refresh_statistics
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import Table, open_table
@@ -50,7 +48,7 @@ class _Passes:
 
 def run_import(context: Context, claim: Claim) -> None:
     with context.database.read() as db:
-        pool = db.execute(sa.select(pools).where(pools.c.key == claim.target)).one()
+        pool = stored_pool(db, claim.target)
     clear_rows(context, claim)
 
     def read(path: Path) -> None:
@@ -139,8 +137,7 @@ def _store_items(
                 first = originals.setdefault(item.fingerprint, merged.get(row, row))
                 kept.append(merged.get(row, first))
                 distinct_rows += kept[-1] == row
-            with context.database.bulk_step() as db:
-                jobs.renew(db, claim)
+            with jobs.step(context.database, claim) as db:
                 store_rows(db, claim.target, stored, part, kept)
             stored += len(part)
     return distinct_rows
@@ -154,7 +151,7 @@ def _conclude(
     backlog: Sequence[int] = (),
 ) -> None:
     with context.database.write() as db:
-        db.execute(pools.update().where(pools.c.key == claim.target).values(outcome))
+        update_pool(db, claim.target, outcome)
         jobs.finish(db, claim)
         if featurizer:
             db.execute(

@@ -1,11 +1,12 @@
 """Finding, listing and deleting pools."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
 from sparseband.service import jobs, staging
 from sparseband.service.context import Context
@@ -13,6 +14,7 @@ from sparseband.service.errors import ConflictError, ForbiddenError, NotFoundErr
 from sparseband.service.paging import Paging
 from sparseband.service.pools.additions import additions_of, newest_addition
 from sparseband.service.storage.schema import additions, pools, sessions
+from sparseband.service.storage.sessions import SessionRecord, find_session
 from sparseband.tables.references.roles import can_be_merged
 from sparseband.tables.schema import FILE_KINDS, Column
 from sparseband.wire.pools import Pool, PoolPage
@@ -69,6 +71,17 @@ class ReadyPool:
         return next((column.name for column in self.columns if column.kind == "id"), None)
 
 
+_READY = TypeAdapter(ReadyPool)
+
+
+def stored_pool(db: sa.Connection, key: int) -> PoolRow:
+    return db.execute(sa.select(pools).where(pools.c.key == key)).one()
+
+
+def update_pool(db: sa.Connection, key: int, changes: Mapping[str, Any]) -> None:
+    db.execute(pools.update().where(pools.c.key == key).values(**changes))
+
+
 def find_pool(db: sa.Connection, pool_id: str, lock: bool = False) -> PoolRow:
     query = sa.select(pools).where(pools.c.id == pool_id)
     pool = db.execute(query.with_for_update() if lock else query).first()
@@ -88,27 +101,30 @@ def find_ready_pool(context: Context, db: sa.Connection, pool_id: str) -> ReadyP
 
 def ready_pool(context: Context, db: sa.Connection, key: int) -> ReadyPool:
     def load() -> tuple[ReadyPool, int]:
-        pool = db.execute(sa.select(pools).where(pools.c.key == key)).one()
-        columns = [Column(**column) for column in pool.columns]
-        ready = ReadyPool(
-            key=key,
-            name=pool.name,
-            revision=pool.revision,
-            end=pool.rows,
-            retired_rows=pool.retired_rows,
-            distinct_rows=pool.distinct_rows,
-            dimension=pool.dimension,
-            window_rows=pool.window_rows,
-            featurizer=pool.featurizer,
-            columns=columns,
-            derived_columns=[Column(**column) for column in pool.derived_columns],
-            sources=[Source(*source) for source in pool.sources],
-            renumbered=pool.renumbered,
-            merges_references=pool.options.get("merge_references", True) and can_be_merged(columns),
+        pool = stored_pool(db, key)
+        can_merge = can_be_merged([Column(**column) for column in pool.columns])
+        merges = pool.options.get("merge_references", True) and can_merge
+        ready = _READY.validate_python(
+            pool._asdict() | {"end": pool.rows, "merges_references": merges}
         )
         return ready, _BYTES_PER_COLUMN * len(ready.columns)
 
     return context.cache.get(("pool", key), tuple(db.execute(_REVISION, {"pool": key}).one()), load)
+
+
+@contextmanager
+def viewing(
+    context: Context, session_id: str
+) -> Iterator[tuple[sa.Connection, SessionRecord, ReadyPool]]:
+    """A snapshot, with a session and its pool as they are in it."""
+    with context.database.snapshot() as db:
+        session = find_session(db, session_id)
+        yield db, session, ready_pool(context, db, session.pool_key)
+
+
+def session_and_pool(context: Context, session_id: str) -> tuple[SessionRecord, ReadyPool]:
+    with viewing(context, session_id) as (_, session, pool):
+        return session, pool
 
 
 def hidden_columns(context: Context, pool_id: str, allowed: Collection[str] | None) -> set[str]:
@@ -157,24 +173,16 @@ def _describe(db: sa.Connection, pool: PoolRow) -> Pool:
     job = jobs.pending(db, "import", pool.key) if pool.status == "processing" else None
     delays = [f"The import will be tried again. {job.error}"] if job and job.error else []
     waiting, lost = _backlog_of(db, pool.key) if pool.options.get("start_early") else (0, [])
-    return Pool(
-        id=pool.id,
-        name=pool.name,
-        status=pool.status,
-        error=pool.error,
-        progress=(job.progress or 0) if job else pool.progress,
-        revision=pool.revision,
-        rows=pool.rows - pool.retired_rows,
-        waiting=waiting,
-        duplicates=pool.rows - pool.retired_rows - pool.distinct_rows,
-        renumbered=pool.renumbered,
-        features=pool.dimension,
-        columns=pool.columns,
-        answers=pool.answers,
-        warnings=pool.warnings + delays + lost,
-        addition=newest_addition(db, pool.key),
-        created_at=datetime.fromtimestamp(pool.created_at, UTC),
-    )
+    derived = {
+        "progress": (job.progress or 0) if job else pool.progress,
+        "rows": pool.rows - pool.retired_rows,
+        "waiting": waiting,
+        "duplicates": pool.rows - pool.retired_rows - pool.distinct_rows,
+        "features": pool.dimension,
+        "warnings": pool.warnings + delays + lost,
+        "addition": newest_addition(db, pool.key),
+    }
+    return Pool.model_validate(pool._asdict() | derived)
 
 
 def _backlog_of(db: sa.Connection, pool_key: int) -> tuple[int, list[str]]:

@@ -2,22 +2,24 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
+from sparseband.features.categories import CategoryEncoder
 from sparseband.features.featurizer import Featurizer, rows_to_fit_on
 from sparseband.features.refit import forgets, lacks_features, refit_featurizer
+from sparseband.features.text import TextEncoder
 from sparseband.service.context import Context
 from sparseband.service.pools.features import affordable_window_rows, load_featurizer
-from sparseband.service.pools.items import fetch_blocks, to_batch
-from sparseband.service.pools.records import ReadyPool
+from sparseband.service.pools.items import fetch_batch
+from sparseband.service.pools.records import ReadyPool, stored_pool, update_pool
 from sparseband.service.pools.versions import retired_by
-from sparseband.service.storage.schema import additions, featurizers, models, pools, sessions, votes
+from sparseband.service.storage.schema import additions, featurizers, models, sessions, votes
 from sparseband.service.storage.sessions import FeatureSpace
-from sparseband.tables.batch import Batch, concatenate
+from sparseband.tables.batch import Batch
 
 
 class Refit(NamedTuple):
@@ -25,12 +27,19 @@ class Refit(NamedTuple):
     packed: bytes  # beforehand, since that is too slow to do under a lock
     window_rows: int
 
+    @classmethod
+    def of(cls, featurizer: Featurizer, sample: Batch) -> Self:
+        return cls(featurizer, featurizer.to_bytes(), affordable_window_rows(featurizer, sample))
+
 
 def refit_if_needed(
-    context: Context, pool: ReadyPool, brought: range, retired: Collection[int]
+    context: Context, pool: ReadyPool, brought: range, lost: Collection[int]
 ) -> Refit | None:
-    """It reads samples of fixed size, so the cost does not grow with the pool."""
-    if not brought and not retired:
+    """`lost` are the rows whose content no longer counts.
+
+    It reads samples of fixed size, so the cost does not grow with the pool.
+    """
+    if not brought and not lost:
         return None
     old = load_featurizer(context, FeatureSpace(pool.key, pool.featurizer))
     newest: set[int] = set()
@@ -38,22 +47,26 @@ def refit_if_needed(
         with context.database.read() as db:
             seen = min(pool.featurizer, brought.start) or _imported_rows(db, pool, brought.start)
         newest = _some_of(context, pool, range(seen, pool.end), _favoured(pool)) or {brought.start}
-        if lacks_features(old, pool.columns, _batch(context, pool, newest)):
-            return refit(context, pool, old, newest)
-    if not retired:
+        batch = fetch_batch(context.database, pool, sorted(newest))
+        if lacks_features(old, pool.columns, batch):
+            return Refit.of(*refit(context, pool, old, newest))
+    are_many = len(lost) > rows_to_fit_on(pool.columns)
+    has_terms = any(isinstance(each, TextEncoder | CategoryEncoder) for each in old.encoders)
+    if not (are_many or (lost and has_terms)):
         return None
-    try:
-        new = refit(context, pool, old, newest)
+    try:  # only a fit can tell which terms are still common enough to be kept
+        new, sample = refit(context, pool, old, newest)
     except InputError:  # the rows that are left are all alike
         return None
-    if len(retired) > rows_to_fit_on(pool.columns):
-        return new
-    return new if forgets(old, new.featurizer, _batch(context, pool, retired)) else None
+    if are_many or forgets(old, new, fetch_batch(context.database, pool, sorted(lost))):
+        return Refit.of(new, sample)
+    return None
 
 
 def refit(
     context: Context, pool: ReadyPool, old: Featurizer, newest: Collection[int] = ()
-) -> Refit:
+) -> tuple[Featurizer, Batch]:
+    """With the sample that it was fitted on."""
     size = rows_to_fit_on(pool.columns)
     with context.database.read() as db:
         labeled = list(db.scalars(_labeled_rows(pool)))
@@ -61,15 +74,13 @@ def refit(
     rows = {*newest, *_some_of(context, pool, labeled, _favoured(pool))}
     rest = size if pool.rows <= size else size - len(rows)
     rows |= _some_of(context, pool, range(pool.end), rest * pool.end // pool.rows)
-    sample = _batch(context, pool, rows)
-    new = refit_featurizer(old, pool.columns, sample)
-    return Refit(new, new.to_bytes(), affordable_window_rows(new, sample))
+    sample = fetch_batch(context.database, pool, sorted(rows))
+    return refit_featurizer(old, pool.columns, sample), sample
 
 
 def store_refit(db: sa.Connection, pool: ReadyPool, new: Refit) -> ReadyPool:
     """The one that it replaces stays, since a session that is being created may have chosen it."""
-    last = db.execute(sa.select(pools.c.featurizer).where(pools.c.key == pool.key)).scalar_one()
-    revision = max(pool.end, last + 1)
+    revision = max(pool.end, stored_pool(db, pool.key).featurizer + 1)
     ours = sessions.c.pool_key == pool.key
     used = sa.union(
         sa.select(sessions.c.featurizer).where(ours),
@@ -80,12 +91,8 @@ def store_refit(db: sa.Connection, pool: ReadyPool, new: Refit) -> ReadyPool:
     db.execute(
         featurizers.insert().values(pool_key=pool.key, revision=revision, content=new.packed)
     )
-    changes = {
-        "featurizer": revision,
-        "dimension": new.featurizer.dimension,
-        "window_rows": new.window_rows,
-    }
-    db.execute(pools.update().where(pools.c.key == pool.key).values(changes))
+    sizes = {"dimension": new.featurizer.dimension, "window_rows": new.window_rows}
+    update_pool(db, pool.key, {"featurizer": revision, **sizes})
     return replace(pool, featurizer=revision)
 
 
@@ -108,9 +115,3 @@ def _imported_rows(db: sa.Connection, pool: ReadyPool, first_new_row: int) -> in
 def _labeled_rows(pool: ReadyPool) -> sa.Select[int]:
     labeled = sa.select(votes.c.original).join(sessions).where(votes.c.label.is_not(None))
     return labeled.where(sessions.c.pool_key == pool.key).distinct().order_by(votes.c.original)
-
-
-def _batch(context: Context, pool: ReadyPool, rows: Collection[int]) -> Batch:
-    return concatenate(
-        [to_batch(pool, block) for block in fetch_blocks(context.database, pool, rows)]
-    )

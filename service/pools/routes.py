@@ -18,11 +18,13 @@ from sparseband.service.web.dependencies import (
     Labeler,
     Pages,
     Service,
+    UploadWait,
     Waiter,
     WaitSeconds,
     Words,
+    default_wait,
+    named_files,
 )
-from sparseband.service.web.uploads import UploadWait, default_wait, named_files
 from sparseband.tables.schema import ColumnKind
 from sparseband.wire.pools import DuplicatePage, FoundTags, ItemPage, Pool, PoolPage
 

@@ -16,7 +16,13 @@ from sparseband.errors import InputError
 from sparseband.service import jobs
 from sparseband.service.context import Context
 from sparseband.service.pools.additions import additions_of
-from sparseband.service.pools.records import ReadyPool, delete_pool, find_pool, show_pool
+from sparseband.service.pools.records import (
+    ReadyPool,
+    delete_pool,
+    find_pool,
+    show_pool,
+    stored_pool,
+)
 from sparseband.service.pools.uploads import ImportOptions, as_one_file, digest_of, receive_upload
 from sparseband.service.revisions.layout import Layout
 from sparseband.service.revisions.mirror import Mirror, mirror_files
@@ -87,7 +93,7 @@ class LocalFile:
         )
         with self.context.database.read() as db:
             last = db.execute(read.order_by(additions.c.key.desc()).limit(1)).first()
-            first = db.scalar(sa.select(pools.c.digest).where(pools.c.key == pool.key))
+            first = stored_pool(db, pool.key).digest
         return (last.digest if last else first or b"").startswith(self._digest)
 
     def is_read_like(self, pool: ReadyPool) -> bool:
@@ -97,9 +103,7 @@ class LocalFile:
         same_kinds = all(kinds.get(name_key(name), kind) == kind for name, kind in asked)
         pictures = sum(column.kind == "image" for column in pool.columns)
         with self.context.database.read() as db:
-            options = db.execute(
-                sa.select(pools.c.options).where(pools.c.key == pool.key)
-            ).scalar_one()
+            options = stored_pool(db, pool.key).options
         if pictures and options.get("pixels", False) != self.options.pixels:
             return False
         return same_kinds and (len(pool.derived_columns) > pictures or not self.options.embeddings)
@@ -107,7 +111,7 @@ class LocalFile:
     def beside(self, pool: ReadyPool) -> Mirror | None:
         """None if it lacks the pool's columns."""
         with self.context.database.read() as db:
-            stored = db.execute(sa.select(pools).where(pools.c.key == pool.key)).one()
+            stored = stored_pool(db, pool.key)
         options = ReadOptions(**options_for(stored, self.name, self.options))
         try:
             table = open_table(self.path, self.name, options, pool.columns)

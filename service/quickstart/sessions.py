@@ -11,13 +11,13 @@ from sparseband.errors import InputError, SparsebandError
 from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
 from sparseband.service.guesses.columns import count_odd_values
-from sparseband.service.pools.records import ReadyPool, delete_pool, ready_pool, show_pool
+from sparseband.service.pools.records import ReadyPool, delete_pool, session_and_pool, show_pool
 from sparseband.service.quickstart.earlier import Earlier, all_sessions, asks
 from sparseband.service.quickstart.local_file import LocalFile
 from sparseband.service.revisions.mirror import Mirror
 from sparseband.service.sessions.creation import create_session
 from sparseband.service.sessions.management import change_session, show_session
-from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.service.storage.sessions import SessionRecord
 from sparseband.tables.names import NameIndex, commonest, name_key
 from sparseband.wire.common import without_nones
 from sparseband.wire.pools import Addition
@@ -32,40 +32,25 @@ class Opened(NamedTuple):
 
 
 def open_session(
-    source: LocalFile,
-    classes: list[str] | None,
-    session: str | None = None,
-    **settings: Any,
+    source: LocalFile, classes: list[str] | None, session: str | None = None, **settings: Any
 ) -> Opened:
     """Resume the session on this file, whatever has been done to the file, or else start one."""
-    given, everything = (
-        without_nones({**settings, "classes": classes}),
-        all_sessions(source.context),
-    )
+    given = without_nones({**settings, "classes": classes})
     if session:
         return _resume(source, session, given)
+    everything = all_sessions(source.context)
     alike = [each for each in everything if asks(each.session, given)]
     # The same command is run to resume, and must not start over from those labels each time.
     if reused := given.get("labels_session"):
         alike = [each for each in alike if each.started_from == reused]
-    fitting = [
-        each
-        for each in alike
-        if source.is_read_like(each.pool)
-        and all(
-            map(NameIndex(c.name for c in each.pool.columns).get, given.get("guess_columns", ()))
-        )
-        and _reads(each.session, given.get("labels_column"))
-    ]
+    fitting = [each for each in alike if source.is_read_like(each.pool) and _reads(each, given)]
     fitting.sort(key=lambda each: not source.names(each.pool))
     mirrors: dict[int, Mirror | None] = {}
 
     def mirror(pool: ReadyPool) -> Mirror | None:
-        return (
-            mirrors[pool.key]
-            if pool.key in mirrors
-            else mirrors.setdefault(pool.key, source.beside(pool))
-        )
+        if pool.key not in mirrors:
+            mirrors[pool.key] = source.beside(pool)
+        return mirrors[pool.key]
 
     unchanged = (each for each in fitting if source.is_in(each.pool))
     changed = (each for each in fitting if (found := mirror(each.pool)) and found.names)
@@ -81,18 +66,17 @@ def open_session(
         each for each in everything if each.session.last_event and not reused and may_be(each)
     ]
     session_id, notes = _start(source, everything, given)
-    return Opened(
-        session_id,
-        notes
-        + [
-            _hint(each.session, each in fitting and bool(mirror(each.pool)))
-            for each in others[:MOST_NAMED]
-        ],
-    )
+    for each in others[:MOST_NAMED]:
+        notes.append(_hint(each.session, each in fitting and bool(mirror(each.pool))))
+    return Opened(session_id, notes)
 
 
-def _reads(session: SessionRecord, column: str | None) -> bool:
-    """Whether asking for labels from this column can mean to go on with this session."""
+def _reads(earlier: Earlier, given: dict[str, Any]) -> bool:
+    """Whether asking for these columns' labels and guesses can mean to go on with this session."""
+    session, column = earlier.session, given.get("labels_column")
+    has_column = NameIndex(each.name for each in earlier.pool.columns).get
+    if not all(map(has_column, given.get("guess_columns", ()))):
+        return False
     if column is None or session.labels_column is None:
         return column is None or bool(session.last_event)
     return name_key(column) == name_key(session.labels_column)
@@ -109,22 +93,16 @@ def _hint(other: SessionRecord, can_resume: bool) -> str:
 
 def _resume(source: LocalFile, session_id: str, given: dict[str, Any]) -> Opened:
     context = source.context
-    with context.database.read() as db:
-        before = find_session(db, session_id)
-        pool = ready_pool(context, db, before.pool_key)
+    before, pool = session_and_pool(context, session_id)
     info, notes = show_session(context, session_id), []
     if not source.is_in(pool):
         addition = source.update(info.pool_id)
         info = show_session(context, session_id)
         notes += [*addition.warnings, *_news(addition, info)]
         notes += [d.message for d in addition.drift if d.alarm and d.session_id == session_id]
-        with context.database.read() as db:
-            if (
-                before.finds
-                and before.labeled
-                and find_session(db, session_id).intake != before.intake
-            ):
-                notes.append("The labels are kept, but the evidence for stopping starts afresh.")
+        after, _ = session_and_pool(context, session_id)
+        if before.finds and before.labeled and after.intake != before.intake:
+            notes.append("The labels are kept, but the evidence for stopping starts afresh.")
     return Opened(session_id, [*notes, *_unheeded(info, given)])
 
 
@@ -193,9 +171,7 @@ def take_guesses(context: Context, session_id: str, columns: list[str]) -> list[
     with _as_input_error():
         change = SessionChange(guess_columns=columns)
     change_session(context, session_id, change)
-    with context.database.read() as db:
-        session = find_session(db, session_id)
-        pool = ready_pool(context, db, session.pool_key)
+    session, pool = session_and_pool(context, session_id)
     counts = count_odd_values(context, pool, session.question.guess_columns(session.guess_columns))
     return [
         f"In {name!r}, {odd.total():,} {'value is' if odd.total() == 1 else 'values are'} no "

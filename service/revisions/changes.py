@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import sqlalchemy as sa
-
 from sparseband.errors import InputError, NoRowsError
 from sparseband.features.featurizer import Featurizer
 from sparseband.service import jobs
@@ -17,13 +15,12 @@ from sparseband.service.pools.backlog import read_part
 from sparseband.service.pools.features import load_featurizer
 from sparseband.service.pools.files import PoolFiles
 from sparseband.service.pools.items import ids_at, locate, places_of
-from sparseband.service.pools.records import ReadyPool, Source
+from sparseband.service.pools.records import ReadyPool, Source, stored_pool
 from sparseband.service.pools.versions import RemovedPlace
 from sparseband.service.revisions.draft import Draft, Succession
 from sparseband.service.revisions.layout import Layout
 from sparseband.service.revisions.mirror import mirror_files
 from sparseband.service.revisions.plan import Plan, plan_rows, succeeded
-from sparseband.service.storage.schema import pools
 from sparseband.service.storage.sessions import FeatureSpace
 from sparseband.tables.batch import Batch
 from sparseband.tables.folders.faults import left_out
@@ -78,9 +75,9 @@ def draft_backlog(context: Context, draft: Draft, addition: StoredAddition, path
     if kept := [row for row, item_id in enumerate(batch.ids) if item_id not in faults]:
         draft.append(_enriched(context, pool, batch.take(kept)))
     with context.database.read() as db:
-        warnings = db.scalar(sa.select(pools.c.warnings).where(pools.c.key == pool.key))
+        warnings = stored_pool(db, pool.key).warnings
     sources = [*pool.sources, Source(addition.name, pool.end, draft.end)]
-    stored = {"sources": sources, "warnings": [*(warnings or ()), *left_out(faults)]}
+    stored = {"sources": sources, "warnings": [*warnings, *left_out(faults)]}
     return Outcome({"added": len(kept), "warnings": left_out(faults)}, stored)
 
 

@@ -1,7 +1,6 @@
 """A pool's next revision. It is written in short steps, and is hidden until it is published."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,31 +26,25 @@ class Succession(NamedTuple):
     is_return: bool = False  # so the predecessor is retired already
 
 
-class _Version(NamedTuple):
-    row: int
-    predecessor: int
-    first_row: int
-    change: Change
-
-
-class _Retirement(NamedTuple):
-    row: int
-    change: Change
-
-
 class Draft:
     def __init__(self, context: Context, claim: Claim, pool: ReadyPool, by_file: bool) -> None:
         """`by_file` says that the changes come from the pool's own files."""
         self.base, self.end, self.revision = pool, pool.end, pool.revision + 1
-        self.retired: set[int] = set()
+        self.retired: dict[int, Change] = {}
         self.successors: dict[int, int] = {}
-        self._context, self.claim, self._by_file = context, claim, by_file
+        self._database, self.claim, self._by_file = context.database, claim, by_file
 
     @property
     def pool(self) -> ReadyPool:
         """As it will be, but for its count of distinct rows."""
         retired_rows = self.base.retired_rows + len(self.retired)
         return replace(self.base, end=self.end, revision=self.revision, retired_rows=retired_rows)
+
+    @property
+    def lost(self) -> list[int]:
+        """The retired rows whose features may count no more. A reference may have been merged."""
+        kept = () if self.base.merges_references else ("none", "details")
+        return [row for row, change in self.retired.items() if change not in kept]
 
     @property
     def is_empty(self) -> bool:
@@ -62,7 +55,7 @@ class Draft:
         first = self.end
         for part in in_commits(pack_rows(batch, self.base.stored_columns)):
             rows = range(self.end, self.end + len(part))
-            with self._step() as db:
+            with jobs.step(self._database, self.claim) as db:
                 store_rows(db, self.base.key, self.end, part, rows)
                 self._link(db, dict(zip(rows, successions[self.end - first :], strict=False)))
             self.end = rows.stop
@@ -70,15 +63,13 @@ class Draft:
     def copy(self, rows: Sequence[int], returning: bool = False) -> None:
         """Append these rows again as they are."""
         left = iter(rows)
-        for batch in fetch_batches(self._context.database, self.base, rows):
+        for batch in fetch_batches(self._database, self.base, rows):
             self.append(batch, [Succession(next(left), "none", returning) for _ in batch.ids])
 
     def remove(self, rows: Sequence[int]) -> None:
         for start in range(0, len(rows), ROWS_PER_COMMIT):
-            with self._step() as db:
-                self._retire(
-                    db, [_Retirement(r, "removal") for r in rows[start:][:ROWS_PER_COMMIT]]
-                )
+            with jobs.step(self._database, self.claim) as db:
+                self._retire(db, dict.fromkeys(rows[start : start + ROWS_PER_COMMIT], "removal"))
 
     def point_at(self, originals: Mapping[int, int]) -> None:
         """Make some of the appended rows duplicates."""
@@ -87,7 +78,7 @@ class Draft:
         )
         changes = [{"at": row, "original": original} for row, original in originals.items()]
         for start in range(0, len(changes), ROWS_PER_COMMIT):
-            with self._step() as db:
+            with jobs.step(self._database, self.claim) as db:
                 db.execute(change, changes[start : start + ROWS_PER_COMMIT])
 
     def _link(self, db: sa.Connection, successions: Mapping[int, Succession]) -> None:
@@ -98,26 +89,19 @@ class Draft:
         )
         olds = [each.predecessor for each in successions.values()]
         firsts = dict(db.execute(earlier, {"rows": olds}).all())
-        links = [
-            _Version(row, old, row if change == "unrelated" else firsts.get(old, old), change)
-            for row, (old, change, _) in successions.items()
-        ]
+        links = []
+        for row, (old, change, _) in successions.items():
+            first = row if change == "unrelated" else firsts.get(old, old)
+            links.append({"row": row, "predecessor": old, "first_row": first, "change": change})
+            self.successors[old] = row
         insert_many(db, versions, links, pool_key=self.base.key, revision=self.revision)
-        self._retire(
-            db, [_Retirement(*each[:2]) for each in successions.values() if not each.is_return]
-        )
-        self.successors |= {link.predecessor: link.row for link in links}
+        self._retire(db, {old: change for old, change, back in successions.values() if not back})
 
-    def _retire(self, db: sa.Connection, ended: Sequence[_Retirement]) -> None:
+    def _retire(self, db: sa.Connection, ended: Mapping[int, Change]) -> None:
+        rows = ({"row": row, "change": change} for row, change in ended.items())
         shared = {"pool_key": self.base.key, "revision": self.revision, "by_file": self._by_file}
-        insert_many(db, retirements, ended, **shared)
-        self.retired.update(each.row for each in ended)
-
-    @contextmanager
-    def _step(self) -> Iterator[sa.Connection]:
-        with self._context.database.bulk_step() as db:
-            jobs.renew(db, self.claim)
-            yield db
+        insert_many(db, retirements, rows, **shared)
+        self.retired |= ended
 
 
 def discard_draft(context: Context, claim: Claim, pool: ReadyPool) -> None:
@@ -130,7 +114,6 @@ def discard_draft(context: Context, claim: Claim, pool: ReadyPool) -> None:
         ours, retirements.c.row.in_(unpublished.limit(ROWS_PER_COMMIT))
     )
     while True:
-        with context.database.write_step() as db:
-            jobs.renew(db, claim)
+        with jobs.step(context.database, claim, is_bulk=False) as db:
             if db.execute(step).rowcount < ROWS_PER_COMMIT:
                 return

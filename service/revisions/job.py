@@ -20,14 +20,14 @@ from sparseband.service.jobs import Claim
 from sparseband.service.labeling.answers.imports import import_later_labels
 from sparseband.service.pools.additions import StoredAddition, additions_of
 from sparseband.service.pools.fingerprints import Fingerprints
-from sparseband.service.pools.records import ReadyPool, ready_pool
+from sparseband.service.pools.records import ReadyPool, ready_pool, update_pool
 from sparseband.service.pools.refits import refit_if_needed, store_refit
 from sparseband.service.pools.uploads import read_upload
 from sparseband.service.revisions.changes import DRAFTERS
 from sparseband.service.revisions.draft import Draft, discard_draft
 from sparseband.service.revisions.duplicates import group_duplicates
 from sparseband.service.revisions.sessions import follow, sessions_on
-from sparseband.service.storage.schema import addition_uploads, additions, items, pools, versions
+from sparseband.service.storage.schema import addition_uploads, additions, items, versions
 from sparseband.service.storage.statements import among
 
 
@@ -75,7 +75,7 @@ def _revise(
     brought = range(pool.end, draft.end)
     if not draft.is_empty or addition.kind == "decision":
         group_duplicates(context.database, draft, addition.key)
-    refit = refit_if_needed(context, draft.pool, brought, draft.retired)
+    refit = refit_if_needed(context, draft.pool, brought, draft.lost)
     distinct_rows, has_new_rows = _count_originals(context, draft)
     is_renamed = outcome.pool.get("sources", pool.sources) != pool.sources
     revised = replace(draft.pool, distinct_rows=distinct_rows)
@@ -84,7 +84,7 @@ def _revise(
     stored = {"rows": revised.end, "distinct_rows": distinct_rows, "revision": revised.revision}
     stored |= {"retired_rows": revised.retired_rows, **outcome.pool}
     with context.database.write() as db:
-        db.execute(pools.update().where(pools.c.key == pool.key).values(stored))
+        update_pool(db, pool.key, stored)
         revised = store_refit(db, revised, refit) if refit else revised
         for key in sessions_on(db, pool.key):
             follow(db, key, revised, has_new_rows)
@@ -100,17 +100,15 @@ def _count_originals(context: Context, draft: Draft) -> tuple[int, bool]:
         items.c.pool_key == pool.key, items.c.row == items.c.original
     )
     appended = originals.where(items.c.row >= pool.end)
+    retired = originals.where(among(items.c.row, "rows"))
     later = sa.select(versions.c.row).where(
         versions.c.pool_key == pool.key, versions.c.row >= pool.end
     )
     with context.database.read() as db:
-        gained, new = (
-            db.execute(q).scalar_one()
-            for q in (appended, appended.where(items.c.row.not_in(later)))
+        gained, new, lost = (
+            db.execute(query, {"rows": draft.retired}).scalar_one()
+            for query in (appended, appended.where(items.c.row.not_in(later)), retired)
         )
-        lost = db.execute(
-            originals.where(among(items.c.row, "rows")), {"rows": draft.retired}
-        ).scalar_one()
     return pool.distinct_rows + gained - lost, new > 0
 
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sparseband.errors import InputError
 from sparseband.service.pools.identity import compared_of
-from sparseband.service.pools.items import fetch_batches, scan_items, to_batch
+from sparseband.service.pools.items import fetch_batch, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.database import Database
-from sparseband.tables.batch import Batch, concatenate
+from sparseband.tables.batch import Batch
 from sparseband.tables.cells.categories import Spelling
 from sparseband.tables.formats.multifile import FILE_COLUMN
 from sparseband.tables.names import INDEX, NameIndex, is_own, listed
@@ -64,7 +64,7 @@ class Layout:
 
     def over(self, batch: Batch, rows: Sequence[int]) -> tuple[Batch, Batch]:
         """The pool's rows, and the same edited by these. What a file leaves unsaid stays."""
-        old = concatenate([*fetch_batches(self._database, self._pool, rows)])
+        old = fetch_batch(self._database, self._pool, rows)
         cells = {n: batch.cells[n] if self._names[n] else old.cells[n] for n in batch.cells}
         for name in self.compared.answers:
             pairs = zip(batch.cells[name], old.cells[name], strict=True)
@@ -77,5 +77,5 @@ def _spellings_of(database: Database, pool: ReadyPool) -> dict[str, Spelling]:
     names = [column.name for column in pool.columns if column.kind == "category"]
     if not names:
         return {}
-    first_rows = to_batch(pool, next(scan_items(database, pool)))
+    first_rows = to_batch(pool, next(iter(scan_items(database, pool))))
     return {name: Spelling(first_rows.cells[name]) for name in names}

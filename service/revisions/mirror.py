@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from sparseband.service.pools import identity
 from sparseband.service.pools.identity import Clue, Key, keys_of, stored_keys
-from sparseband.service.pools.items import fetch_blocks, scan_items
+from sparseband.service.pools.items import blocks_at, scan_items
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import removed_by
 from sparseband.service.revisions.edits import find_edits
@@ -54,7 +54,7 @@ def mirror_files(
     history = _history(database, pool)
     given = [key for _, batch in layout.batches() for key in keys_of(batch, layout.compared)]
     live = list(stored_keys(pool, scan_items(database, pool, in_file_order=True), layout.compared))
-    blocks = fetch_blocks(database, pool, history.removed | history.overtaken)
+    blocks = blocks_at(database, pool, sorted(history.removed | history.overtaken))
     retired = list(stored_keys(pool, blocks, layout.compared))
     starts = [start for _, start, _ in pool.sources]
 

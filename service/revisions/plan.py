@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sparseband.service.pools import identity
 from sparseband.service.pools.fingerprints import Fingerprints
 from sparseband.service.pools.identity import Key, keys_of, stored_keys
-from sparseband.service.pools.items import fetch_blocks, ids_at, places_of
+from sparseband.service.pools.items import blocks_at, ids_at, places_of
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import Change, RemovedPlace
 from sparseband.service.revisions.layout import Layout
@@ -71,11 +71,8 @@ def plan_rows(database: Database, pool: ReadyPool, layout: Layout) -> Plan:
         with database.read() as db:
             ids = ids_at(db, pool.key, sorted(alike))
     live, removed = _latest_rows(database, pool, ids)
-    known = [
-        key
-        for rows in (live, removed)
-        for key in stored_keys(pool, fetch_blocks(database, pool, rows), layout.compared)
-    ]
+    blocks = blocks_at(database, pool, sorted(live) + sorted(removed))
+    known = list(stored_keys(pool, blocks, layout.compared))
     pairs = pair(known, given, [identity.by_id if layout.by_id else identity.by_cells])
     return compare(pool, layout, Plan(given, pairs, removed & {key.row for key in pairs.values()}))
 

@@ -13,14 +13,17 @@ from sparseband.service.pools.records import show_pool
 from sparseband.service.pools.uploads import as_one_file
 from sparseband.service.revisions import requests
 from sparseband.service.web.dependencies import (
+    SMALL_FILE_WAIT,
     Admin,
     IdempotencyKey,
     Pages,
     Service,
+    UploadWait,
     Waiter,
     WaitSeconds,
+    default_wait,
+    named_files,
 )
-from sparseband.service.web.uploads import SMALL_FILE_WAIT, UploadWait, default_wait, named_files
 from sparseband.tables.schema import ColumnKind, ReadOptions
 from sparseband.wire.pools import (
     Addition,

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sparseband.service.audits.moves import move_draws
 from sparseband.service.finding.moves import move_evidence
 from sparseband.service.labeling.answers.audit import announce_if_audited
-from sparseband.service.labeling.schedules import schedule_fit, schedule_of, schedule_refit
+from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state.audit_votes import waiting_rows
 from sparseband.service.labeling.state.holdout import hold_out
 from sparseband.service.labeling.state.leases import all_leases
@@ -49,7 +49,7 @@ def follow(db: sa.Connection, session_key: int, pool: ReadyPool, has_new_rows: b
     if has_new_rows:
         session = update_session(db, session, intake=pool.revision)
     # Epochs that are never refitted build on each other's weights, so they keep their features.
-    if starts_afresh and schedule_of(session).CAN_REFIT:  # warm starts go by rows and by features
+    if starts_afresh and session.can_refit:  # warm starts go by rows and by features
         session = update_session(db, session, featurizer=pool.featurizer)
         forget_learner_state(db, session)
     schedule_fit(db, before, session)

@@ -10,13 +10,12 @@ from sparseband.service.context import Context
 from sparseband.service.errors import ConflictError
 from sparseband.service.guesses.columns import check_columns
 from sparseband.service.labeling.answers.readers import Reader, reader_of
-from sparseband.service.labeling.schedules import schedule_of, schedule_refit
+from sparseband.service.labeling.schedules import schedule_refit
 from sparseband.service.pools.features import load_featurizer
-from sparseband.service.pools.records import ReadyPool, ready_pool
+from sparseband.service.pools.records import ReadyPool, session_and_pool
 from sparseband.service.storage.sessions import (
     FeatureSpace,
     SessionRecord,
-    find_session,
     forget_learner_state,
     update_session,
 )
@@ -54,9 +53,7 @@ def check_change(
     context: Context, session_id: str, change: SessionChange
 ) -> tuple[Columns, Columns]:
     """The columns as they are, and as wanted. It may read the pool, so call it holding no lock."""
-    with context.database.read() as db:
-        session = find_session(db, session_id)
-        pool = ready_pool(context, db, session.pool_key)
+    session, pool = session_and_pool(context, session_id)
     dropped, guessing = present = _columns_of(session)
     if "dropped_columns" in change.model_fields_set:
         dropped = list(space_without(context, pool, change.dropped_columns).dropped)
@@ -85,7 +82,7 @@ def set_columns(
         return session
     if checked_on != present:
         raise ConflictError("Someone else has just changed the columns. Look, and try again.")
-    if not schedule_of(session).CAN_REFIT:
+    if not session.can_refit:
         raise ConflictError(
             "This strategy builds each epoch on the last, so its columns cannot change. Start a new"
             " session with `dropped_columns`, and with this one as `labels_session`."

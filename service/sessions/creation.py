@@ -9,7 +9,7 @@ from sparseband.service.access.people import copy_people
 from sparseband.service.context import Context
 from sparseband.service.guesses.columns import check_columns
 from sparseband.service.labeling.answers.imports import import_later_labels
-from sparseband.service.labeling.answers.none_of_these import admit_none
+from sparseband.service.labeling.answers.none_of_these import admit_none, takes_none
 from sparseband.service.labeling.review.notes import store_notes
 from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import ledger
@@ -24,7 +24,7 @@ from sparseband.service.questions.tags import TagQuestion
 from sparseband.service.revisions.sessions import follow
 from sparseband.service.sessions.columns import answer_columns, space_without
 from sparseband.service.sessions.known_labels import known_labels
-from sparseband.service.sessions.tag_columns import columns_of_lists, find_flag_columns
+from sparseband.service.sessions.tag_columns import find_tag_columns
 from sparseband.service.storage.ids import unspent_id
 from sparseband.service.storage.sessions import learner_settings, session_by_key
 from sparseband.tables.cells.classes import Classes
@@ -53,12 +53,8 @@ def create_session(
     guess_columns = check_columns(
         context, pool, question, request.guess_columns, stored_settings, request.labels_column
     )
-    flags, lists = None, []
-    if isinstance(question, TagQuestion):
-        flags = find_flag_columns(context, pool, question)
-        lists = columns_of_lists(context, pool, question)
-    takes_none = not request.tags and settings.goal != "find" and settings.strategy != "zhang2018"
-    if takes_none and Classes(request.classes).named(NONE_OF_THESE) is None:
+    flags, lists = find_tag_columns(context, pool, question)
+    if takes_none(question, stored_settings) and not Classes(question.names).named(NONE_OF_THESE):
         question = ClassQuestion([*request.classes, NONE_OF_THESE], [])
     known = known_labels(context, pool, request, question, flags)
     giveaways = answer_columns(pool, flags, known.reader)
@@ -81,20 +77,19 @@ def create_session(
             name=request.name or pool.name,
             classes=request.names,
             tags={"first": request.tags, **known.of_tags()} if request.tags else None,
-            descriptions=request.descriptions,
-            instructions=request.instructions,
+            **request.model_dump(
+                include={"descriptions", "instructions", "budget", "show_guesses"}
+            ),
             settings=stored_settings,
             plan=plan,
             seeding=report and report.model_dump(exclude={"summary"}),
             labels_column=known.column,
             pool_revision=pool.revision,
             seats=request.votes,
-            budget=request.budget,
             distinct_rows=pool.distinct_rows,
             featurizer=pool.featurizer,
             dropped_columns=list(dropped),
             guess_columns=guess_columns,
-            show_guesses=request.show_guesses,
         )
         session = unseeded = install_band(db, session_by_key(db, key), band, originals, epoch=0)
         session, seeds = admit_none(db, session, seeds)

@@ -20,10 +20,10 @@ from sparseband.service.labeling.state.ledger import Answer
 from sparseband.service.labeling.state.votes import load_votes
 from sparseband.service.pools.identity import match_rows
 from sparseband.service.pools.items import scan_items
-from sparseband.service.pools.records import ReadyPool, ready_pool
+from sparseband.service.pools.records import ReadyPool, viewing
 from sparseband.service.questions.question import Question
 from sparseband.service.questions.tags import TagQuestion
-from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.service.storage.sessions import SessionRecord
 from sparseband.tables.cells.classes import Classes
 from sparseband.tables.names import NameIndex, commonest, listed, name_key
 from sparseband.tables.schema import FEATURE_KINDS, Column
@@ -157,9 +157,7 @@ def _translator(earlier: SessionRecord, question: Question) -> Callable[[str], s
 def _add_session(
     seeds: Seeds, context: Context, pool: ReadyPool, session_id: str, question: Question
 ) -> None:
-    with context.database.read() as db:
-        earlier = find_session(db, session_id)
-        its_pool = ready_pool(context, db, earlier.pool_key)
+    with viewing(context, session_id) as (db, earlier, its_pool):
         votes = [vote for vote in load_votes(db, earlier.key) if vote.label is not None]
         notes = load_notes(db, earlier)
     translate, rows = _translator(earlier, question), {vote.row for vote in votes}

@@ -1,7 +1,6 @@
 """Showing, changing and deleting sessions."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -22,15 +21,7 @@ from sparseband.service.storage.sessions import (
     lock_session,
     update_session,
 )
-from sparseband.wire.sessions import (
-    ClassChange,
-    Giveaway,
-    Plan,
-    Seeding,
-    SessionChange,
-    SessionInfo,
-    SessionPage,
-)
+from sparseband.wire.sessions import Plan, SessionChange, SessionInfo, SessionPage
 
 
 def show_session(context: Context, session_id: str) -> SessionInfo:
@@ -82,50 +73,25 @@ def delete_session(context: Context, session_id: str) -> None:
         retire(db, session.key)
         withdraw_invitations(db, session.id)
         staging.SESSIONS.discard(db, session.key)
-        jobs.cancel(db, "fit", session.key)
-        jobs.cancel(db, "scan", session.key)
-        jobs.cancel(db, "rank", session.key)
-        jobs.cancel(db, "audit", session.key)
+        for kind in ("fit", "scan", "rank", "audit"):
+            jobs.cancel(db, kind, session.key)
 
 
 def _describe(db: sa.Connection, session: SessionRecord) -> SessionInfo:
-    fit = jobs.pending(db, "fit", session.key)
-    quotas = session.plan
-    return SessionInfo(
-        **session.settings | {"epsilon": learner_settings(session.settings).epsilon},
-        id=session.id,
-        name=session.name,
-        pool_id=db.execute(
-            sa.select(pools.c.id).where(pools.c.key == session.pool_key)
-        ).scalar_one(),
-        classes=session.classes,
-        tags=session.classes if session.tags else [],
-        descriptions=session.descriptions,
-        instructions=session.instructions,
-        class_changes=[ClassChange(**change) for change in session.class_changes],
-        budget=session.budget,
-        votes=session.seats,
-        status="finished" if session.finish_reason else "labeling",
-        reason=session.finish_reason or session.band_reason,
-        epoch=session.epoch,
-        band=session.half_width,
-        labeled=session.labeled - session.tied,
-        tied=session.tied,
-        skipped=session.skipped,
-        abstained=session.abstained,
-        distinct_rows=session.distinct_rows,
-        pool_revision=session.pool_revision,
-        edited=count_edited(db, session),
-        labels_column=session.labels_column,
-        plan=Plan(epochs=len(quotas), quotas=quotas, labels=sum(quotas)) if quotas else None,
-        seeding=Seeding(**session.seeding) if session.seeding else None,
-        fit_due=fit is not None,
-        fit_progress=fit.progress if fit else None,
-        fit_error=fit.error if fit else None,
-        warning=session.warning,
-        dropped_columns=session.dropped_columns,
-        guess_columns=session.guess_columns,
-        show_guesses=session.show_guesses,
-        giveaway=Giveaway(**session.giveaway) if session.giveaway else None,
-        created_at=datetime.fromtimestamp(session.created_at, UTC),
-    )
+    fit, quotas = jobs.pending(db, "fit", session.key), session.plan
+    derived = {
+        "epsilon": learner_settings(session.settings).epsilon,
+        "pool_id": db.scalar(sa.select(pools.c.id).where(pools.c.key == session.pool_key)),
+        "tags": session.classes if session.tags else [],
+        "votes": session.seats,
+        "status": "finished" if session.finish_reason else "labeling",
+        "reason": session.finish_reason or session.band_reason,
+        "band": session.half_width,
+        "labeled": session.labeled - session.tied,
+        "edited": count_edited(db, session),
+        "plan": Plan(epochs=len(quotas), quotas=quotas, labels=sum(quotas)) if quotas else None,
+        "fit_due": fit is not None,
+        "fit_progress": fit and fit.progress,
+        "fit_error": fit and fit.error,
+    }
+    return SessionInfo.model_validate(vars(session) | session.settings | derived)

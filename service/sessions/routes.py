@@ -1,5 +1,10 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
 from anyio.to_thread import run_sync
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel
 
 from sparseband.service.sessions import classes, creation, management, splits
 from sparseband.service.web.dependencies import (
@@ -67,68 +72,49 @@ def delete_session(session_id: str, _: Admin, context: Service) -> None:
     management.delete_session(context, session_id)
 
 
+_Changer = Callable[[Callable[..., None], BaseModel], SessionInfo]
+
+
+async def _change(
+    session_id: str, _: Admin, context: Service, idempotency_key: IdempotencyKey = None
+) -> _Changer:
+    def change(make: Callable[..., None], body: BaseModel) -> SessionInfo:
+        make(context, session_id, body, idempotency_key)
+        return management.show_session(context, session_id)
+
+    return change
+
+
+Change = Annotated[_Changer, Depends(_change)]
+
+
 @router.post("/{session_id}/tags", name="add_tag")
 @router.post("/{session_id}/classes")
-def add_class(
-    session_id: str,
-    body: NewClass,
-    _: Admin,
-    context: Service,
-    idempotency_key: IdempotencyKey = None,
-) -> SessionInfo:
-    classes.add_class(context, session_id, body, idempotency_key)
-    return management.show_session(context, session_id)
+def add_class(body: NewClass, change: Change) -> SessionInfo:
+    return change(classes.add_class, body)
 
 
 @router.post("/{session_id}/classes/split")
-def split_class(
-    session_id: str,
-    body: ClassSplit,
-    caller: Admin,
-    context: Service,
-    idempotency_key: IdempotencyKey = None,
-) -> SessionInfo:
+def split_class(body: ClassSplit, caller: Admin, change: Change) -> SessionInfo:
     """Add a class and give it these items, which are labeled `none of these`. All or nothing."""
-    splits.split_class(context, session_id, body, idempotency_key, caller)
-    return management.show_session(context, session_id)
+    return change(partial(splits.split_class, caller=caller), body)
 
 
 @router.post("/{session_id}/tags/rename", name="rename_tag")
 @router.post("/{session_id}/classes/rename")
-def rename_class(
-    session_id: str,
-    body: ClassRenaming,
-    _: Admin,
-    context: Service,
-    idempotency_key: IdempotencyKey = None,
-) -> SessionInfo:
+def rename_class(body: ClassRenaming, change: Change) -> SessionInfo:
     """Answers that still use the old name count for the new one."""
-    classes.rename_class(context, session_id, body, idempotency_key)
-    return management.show_session(context, session_id)
+    return change(classes.rename_class, body)
 
 
 @router.post("/{session_id}/tags/merge", name="merge_tags")
 @router.post("/{session_id}/classes/merge")
-def merge_classes(
-    session_id: str,
-    body: ClassMerger,
-    _: Admin,
-    context: Service,
-    idempotency_key: IdempotencyKey = None,
-) -> SessionInfo:
+def merge_classes(body: ClassMerger, change: Change) -> SessionInfo:
     """The history keeps which label each answer had."""
-    classes.merge_classes(context, session_id, body, idempotency_key)
-    return management.show_session(context, session_id)
+    return change(classes.merge_classes, body)
 
 
 @router.post("/{session_id}/tags/remove")
-def remove_tag(
-    session_id: str,
-    body: TagRemoval,
-    _: Admin,
-    context: Service,
-    idempotency_key: IdempotencyKey = None,
-) -> SessionInfo:
+def remove_tag(body: TagRemoval, change: Change) -> SessionInfo:
     """The history keeps which answers had it."""
-    classes.remove_tag(context, session_id, body, idempotency_key)
-    return management.show_session(context, session_id)
+    return change(classes.remove_tag, body)

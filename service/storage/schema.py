@@ -34,8 +34,13 @@ def _owner(name: str, primary_key: bool = True) -> sa.Column[int]:
     return sa.Column(f"{name}_key", OwnerKey, owner, primary_key=primary_key, nullable=False)
 
 
-def _serial() -> sa.Column[int]:
-    return sa.Column("key", Integer, primary_key=True)
+def _table(name: str, *parts: Any, **options: Any) -> sa.Table:
+    return sa.Table(name, metadata, *parts, **options)
+
+
+def _keyed_table(name: str, *parts: Any) -> sa.Table:
+    key = sa.Column("key", Integer, primary_key=True)
+    return _table(name, key, *parts, sqlite_autoincrement=True)
 
 
 def _answer() -> list[sa.Column[Any]]:
@@ -50,10 +55,8 @@ def _answer() -> list[sa.Column[Any]]:
     ]
 
 
-pools = sa.Table(
+pools = _keyed_table(
     "pools",
-    metadata,
-    _serial(),
     sa.Column("id", Text, unique=True),  # null while it is being uploaded, and once deleted
     sa.Column("digest", LargeBinary),  # of the request, if it had an Idempotency-Key
     _required("name", Text),
@@ -75,36 +78,26 @@ pools = sa.Table(
     _required("answers", JSON, default={}),
     _required("columns", JSON, default=[]),
     _required("derived_columns", JSON, default=[]),
-    sqlite_autoincrement=True,
 )
 
 # The file as it came, kept until it is imported so that any worker can start or redo the import.
-uploads = sa.Table(
-    "uploads", metadata, _owner("pool"), _key_part("position"), _required("content", LargeBinary)
+uploads = _table(
+    "uploads", _owner("pool"), _key_part("position"), _required("content", LargeBinary)
 )
 
 # The import fits revision 0. A later one is at least the pool's number of rows at the time.
-featurizers = sa.Table(
-    "featurizers",
-    metadata,
-    _owner("pool"),
-    _key_part("revision"),
-    _required("content", LargeBinary),
+featurizers = _table(
+    "featurizers", _owner("pool"), _key_part("revision"), _required("content", LargeBinary)
 )
 
 # The fingerprints of a run of rows, end to end, by which added rows find their duplicates.
-fingerprints = sa.Table(
-    "fingerprints",
-    metadata,
-    _owner("pool"),
-    _key_part("first_row"),
-    _required("content", LargeBinary),
+fingerprints = _table(
+    "fingerprints", _owner("pool"), _key_part("first_row"), _required("content", LargeBinary)
 )
 
 # The pictures and documents that a pool's cells name by their digests.
-files = sa.Table(
+files = _table(
     "files",
-    metadata,
     _owner("pool"),
     _key_part("digest", Text),
     _required("column_name", Text),  # so that it is hidden along with its column
@@ -112,9 +105,8 @@ files = sa.Table(
 )
 
 # What is worked out once for each picture. It outlasts a job that is interrupted.
-pictures = sa.Table(
+pictures = _table(
     "pictures",
-    metadata,
     _owner("pool"),
     _key_part("digest", Text),
     _required("network", Text),  # the digest of the one that gave the vector
@@ -124,10 +116,8 @@ pictures = sa.Table(
 )
 
 # Changes to a pool. While one is drafted, its items lie past `pools.rows` and so are hidden.
-additions = sa.Table(
+additions = _keyed_table(
     "additions",
-    metadata,
-    _serial(),
     sa.Column("id", Text, unique=True),  # null while it is being uploaded
     _owner("pool", primary_key=False),
     _required("name", Text),
@@ -139,20 +129,14 @@ additions = sa.Table(
     _required("outcome", JSON, default={}),
     _required("created_at", Double),
     sa.Index(None, "pool_key"),
-    sqlite_autoincrement=True,
 )
 
-addition_uploads = sa.Table(
-    "addition_uploads",
-    metadata,
-    _owner("addition"),
-    _key_part("position"),
-    _required("content", LargeBinary),
+addition_uploads = _table(
+    "addition_uploads", _owner("addition"), _key_part("position"), _required("content", LargeBinary)
 )
 
-items = sa.Table(
+items = _table(
     "items",
-    metadata,
     _owner("pool"),
     _key_part("row"),
     _required("original", Integer),
@@ -172,9 +156,8 @@ items = sa.Table(
 )
 
 # Rows that were edited or removed, and those that took their place. See `pools.versions`.
-retirements = sa.Table(
+retirements = _table(
     "retirements",
-    metadata,
     _owner("pool"),
     _key_part("row"),
     _required("revision", Integer),
@@ -183,9 +166,8 @@ retirements = sa.Table(
     sa.Index(None, "pool_key", "revision"),
 )
 
-versions = sa.Table(
+versions = _table(
     "versions",
-    metadata,
     _owner("pool"),
     _key_part("row"),
     _required("revision", Integer),
@@ -196,10 +178,8 @@ versions = sa.Table(
     sa.Index(None, "pool_key", "first_row"),
 )
 
-sessions = sa.Table(
+sessions = _keyed_table(
     "sessions",
-    metadata,
-    _serial(),
     sa.Column("id", Text, unique=True),  # null while it is being seeded, and once deleted
     sa.Column("digest", LargeBinary),
     _owner("pool", primary_key=False),
@@ -245,17 +225,13 @@ sessions = sa.Table(
     _required("abstained", Integer, default=0),
     _required("held_out", Integer, default=0),
     sa.Column("open_audit", Integer),
-    sqlite_autoincrement=True,
 )
 
-learner_states = sa.Table(
-    "learner_states", metadata, _owner("session"), _required("content", LargeBinary)
-)
+learner_states = _table("learner_states", _owner("session"), _required("content", LargeBinary))
 
 # What each epoch asks, in order. Only a schedule with quotas keeps its closed epochs here.
-queue = sa.Table(
+queue = _table(
     "queue",
-    metadata,
     _owner("session"),
     _key_part("epoch"),
     _key_part("position"),
@@ -265,9 +241,8 @@ queue = sa.Table(
 )
 
 # A row has as many seats as the session asks for votes, so the key forbids leasing it too often.
-leases = sa.Table(
+leases = _table(
     "leases",
-    metadata,
     _owner("session"),
     _key_part("original"),
     _key_part("seat"),
@@ -280,9 +255,8 @@ leases = sa.Table(
 )
 
 # The history, which is only ever appended to.
-events = sa.Table(
+events = _table(
     "events",
-    metadata,
     _owner("session"),
     _key_part("number"),
     _required("kind", Text),
@@ -301,9 +275,8 @@ events = sa.Table(
 )
 
 # Each annotator's last vote and last ruling (`final`) on an item. A null label is a skip.
-votes = sa.Table(
+votes = _table(
     "votes",
-    metadata,
     _owner("session"),
     _key_part("original"),
     _key_part("row"),
@@ -316,9 +289,8 @@ votes = sa.Table(
 )
 
 # Votes on rows that were removed, until those come back.
-removed_votes = sa.Table(
+removed_votes = _table(
     "removed_votes",
-    metadata,
     _owner("session"),
     _key_part("row"),
     _key_part("annotator", Text),
@@ -330,14 +302,13 @@ removed_votes = sa.Table(
 )
 
 # Rows that were rewritten since they were labeled, until a person answers them again.
-second_looks = sa.Table(
-    "second_looks", metadata, _owner("session"), _key_part("row"), _required("labeled_row", Integer)
+second_looks = _table(
+    "second_looks", _owner("session"), _key_part("row"), _required("labeled_row", Integer)
 )
 
 # Votes that were withdrawn all at once, until they are restored.
-withdrawn_votes = sa.Table(
+withdrawn_votes = _table(
     "withdrawn_votes",
-    metadata,
     _owner("session"),
     _key_part("annotator", Text),
     _key_part("event"),
@@ -347,9 +318,8 @@ withdrawn_votes = sa.Table(
 )
 
 # Rows that have answers and want more. It follows from `votes`, and spares `next` a pass over them.
-open_rows = sa.Table(
+open_rows = _table(
     "open_rows",
-    metadata,
     _owner("session"),
     _key_part("state", Text),
     _key_part("voters", Text),
@@ -358,17 +328,10 @@ open_rows = sa.Table(
 )
 
 # Rows whose labels belong to an audit and never reach a fit.
-held_out = sa.Table(
-    "held_out",
-    metadata,
-    _owner("session"),
-    _key_part("original"),
-    sqlite_with_rowid=False,
-)
+held_out = _table("held_out", _owner("session"), _key_part("original"), sqlite_with_rowid=False)
 
-notes = sa.Table(
+notes = _table(
     "notes",
-    metadata,
     _owner("session"),
     _key_part("row"),
     _key_part("annotator", Text),
@@ -378,18 +341,16 @@ notes = sa.Table(
 )
 
 # The annotators who were invited, have chosen a name, or are run by a holder. See `access`.
-people = sa.Table(
+people = _table(
     "people",
-    metadata,
     _owner("session"),
     _key_part("annotator", Text),
     _required("name", Text),
     _required("invited", Boolean),
 )
 
-receipts = sa.Table(
+receipts = _table(
     "receipts",
-    metadata,
     _owner("session"),
     _key_part("idempotency_key", Text),
     _required("fingerprint", LargeBinary),
@@ -397,9 +358,8 @@ receipts = sa.Table(
     sqlite_with_rowid=False,
 )
 
-models = sa.Table(
+models = _table(
     "models",
-    metadata,
     _owner("session"),
     _key_part("epoch"),
     _required("id", Text, unique=True),
@@ -428,9 +388,8 @@ models = sa.Table(
 )
 
 # What novelty is measured against. The models of one state of the pool share one.
-novelty_references = sa.Table(
+novelty_references = _table(
     "novelty_references",
-    metadata,
     _owner("session"),
     _key_part("id", Text),
     _required("pool_end", Integer),  # the rows before this one were there
@@ -438,9 +397,8 @@ novelty_references = sa.Table(
 )
 
 # How the rows of an addition compared with those that the live model knew. See `drift`.
-comparisons = sa.Table(
+comparisons = _table(
     "comparisons",
-    metadata,
     _owner("session"),
     _key_part("first_row"),  # the addition's
     _required("model_id", Text),
@@ -452,9 +410,8 @@ comparisons = sa.Table(
 )
 
 # Each choice of the live model. The last one holds.
-pins = sa.Table(
+pins = _table(
     "pins",
-    metadata,
     _owner("session"),
     _key_part("number"),
     sa.Column("epoch", Integer),  # null follows the newest
@@ -466,10 +423,8 @@ pins = sa.Table(
     _required("created_at", Double),
 )
 
-audits = sa.Table(
+audits = _keyed_table(
     "audits",
-    metadata,
-    _serial(),
     _required("id", Text, unique=True),
     _owner("session", primary_key=False),
     _required("model_id", Text),
@@ -493,13 +448,11 @@ audits = sa.Table(
     _required("announced_size", Integer, default=0),
     _required("created_at", Double),
     sa.Index(None, "session_key"),
-    sqlite_autoincrement=True,
 )
 
 # An audit's rows in the order drawn. The first `audits.size` of them are in force.
-audit_draws = sa.Table(
+audit_draws = _table(
     "audit_draws",
-    metadata,
     _owner("audit"),
     _key_part("position"),
     _required("row", Integer),
@@ -513,9 +466,8 @@ audit_draws = sa.Table(
 )
 
 # Who answered a row that an audit had handed them.
-audit_replies = sa.Table(
+audit_replies = _table(
     "audit_replies",
-    metadata,
     _owner("audit"),
     _key_part("original"),
     _key_part("annotator", Text),
@@ -523,9 +475,8 @@ audit_replies = sa.Table(
 )
 
 # The rows that a session which finds has drawn. See `labeling.candidates.draws`.
-draws = sa.Table(
+draws = _table(
     "draws",
-    metadata,
     _owner("session"),
     _key_part("position"),
     _required("original", Integer),
@@ -540,9 +491,8 @@ draws = sa.Table(
 )
 
 # A random check's population is the distinct rows up to `last_row`, but for those `left_out`.
-checks = sa.Table(
+checks = _table(
     "checks",
-    metadata,
     _owner("session"),
     _key_part("number"),
     _required("population", Integer),
@@ -555,9 +505,8 @@ checks = sa.Table(
     _required("created_at", Double),
 )
 
-check_rows = sa.Table(
+check_rows = _table(
     "check_rows",
-    metadata,
     _owner("session"),
     _key_part("number"),
     _key_part("position"),
@@ -567,9 +516,8 @@ check_rows = sa.Table(
 )
 
 # The best rows of the last scan of a large pool, and the session's counts when it began.
-shortlists = sa.Table(
+shortlists = _table(
     "shortlists",
-    metadata,
     _owner("session"),
     _required("labeled", Integer),
     _required("distinct_rows", Integer),
@@ -577,9 +525,8 @@ shortlists = sa.Table(
 )
 
 # The order in which to check a session's guesses. See `guesses.ranking`.
-rankings = sa.Table(
+rankings = _table(
     "rankings",
-    metadata,
     _owner("session"),
     _required("id", Text),
     _required("basis", JSON),
@@ -587,10 +534,8 @@ rankings = sa.Table(
     _required("content", LargeBinary),
 )
 
-webhooks = sa.Table(
+webhooks = _keyed_table(
     "webhooks",
-    metadata,
-    _serial(),
     _required("id", Text, unique=True),
     _owner("session", primary_key=False),
     _required("url", Text),
@@ -599,13 +544,10 @@ webhooks = sa.Table(
     sa.Column("disabled_because", Text),
     _required("created_at", Double),
     sa.Index(None, "session_key"),
-    sqlite_autoincrement=True,
 )
 
-deliveries = sa.Table(
+deliveries = _keyed_table(
     "deliveries",
-    metadata,
-    _serial(),
     _required("id", Text, unique=True),
     _owner("webhook", primary_key=False),
     _required("body", Text),
@@ -614,12 +556,10 @@ deliveries = sa.Table(
     _required("attempts", Integer, default=0),
     sa.Column("error", Text),
     sa.Index(None, "webhook_key"),
-    sqlite_autoincrement=True,
 )
 
-jobs = sa.Table(
+jobs = _table(
     "jobs",
-    metadata,
     sa.Column("key", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     _required("kind", Text),
     _required("target", Integer),
@@ -637,19 +577,15 @@ jobs = sa.Table(
 )
 
 # What deleted sessions had added to each counter of `/metrics`, which must never fall.
-retired_counts = sa.Table(
-    "retired_counts",
-    metadata,
-    sa.Column("name", Text, primary_key=True),
-    _required("value", Double),
+retired_counts = _table(
+    "retired_counts", sa.Column("name", Text, primary_key=True), _required("value", Double)
 )
 
 # The ids of what has been deleted. Tokens may still name them, so they are never given again.
-spent_ids = sa.Table("spent_ids", metadata, sa.Column("id", Text, primary_key=True))
+spent_ids = _table("spent_ids", sa.Column("id", Text, primary_key=True))
 
-tokens = sa.Table(
+tokens = _table(
     "tokens",
-    metadata,
     sa.Column("id", Text, primary_key=True),
     _required("digest", LargeBinary, unique=True),
     _required("name", Text),  # its holder's key, which signs their answers

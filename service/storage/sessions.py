@@ -97,6 +97,11 @@ class SessionRecord:
         return self.settings.get("goal") == "find"
 
     @property
+    def can_refit(self) -> bool:
+        """If not, each epoch asks a quota of its band's rows, and builds on the last."""
+        return self.quota is None
+
+    @property
     def rows_left(self) -> int:
         """The distinct rows that training could still ask about."""
         return max(0, self.distinct_rows - self.closed - self.held_out)

@@ -54,10 +54,13 @@ def replace_row(db: sa.Connection, table: sa.Table, session_key: int, **values: 
 
 
 def insert_many(
-    db: sa.Connection, table: sa.Table, records: Sequence[NamedTuple], **shared: object
+    db: sa.Connection,
+    table: sa.Table,
+    records: "Iterable[NamedTuple | dict[str, Any]]",
+    **shared: object,
 ) -> None:
     """Insert records by the names of their fields. `shared` goes into every row."""
-    rows = [record._asdict() | shared for record in records]
+    rows = [(each if isinstance(each, dict) else each._asdict()) | shared for each in records]
     if len(rows) > 1 and db.dialect.name == "postgresql":  # psycopg would send one at a time
         columns = (
             sa.func.unnest(sa.cast([row[name] for row in rows], sa.ARRAY(table.c[name].type)))

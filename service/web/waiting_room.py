@@ -23,6 +23,13 @@ class WaitingRoom:
     async def for_session_job(self, kind: JobKind, session_id: str, seconds: float) -> None:
         await self.for_job(kind, lambda db: find_session(db, session_id).key, seconds)
 
+    async def for_latest_fit(
+        self, session_id: str, seconds: float, ask: Callable[..., bool], model_id: str | None
+    ) -> None:
+        """`ask` may ask for a fit, and says whether there is cause to wait for one."""
+        if seconds and await run_sync(ask, self._context, session_id, model_id):
+            await self.for_session_job("fit", session_id, seconds)
+
     async def for_ranking(
         self, session_id: str, seconds: float, renew: Callable[[Context, str], None]
     ) -> None:

@@ -4,7 +4,6 @@ import base64
 import secrets
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urldefrag
 
@@ -87,12 +86,10 @@ def list_deliveries(
         page, cursor = paging.fetch(db, query, deliveries.c.key, newest_first=True)
     found = [
         wire.Delivery(
-            id=each.id,
+            **each._asdict(),
             message=wire.Message.model_validate_json(each.body),
             status="delivered" if each.delivered else "pending" if each.due_at else "failed",
-            attempts=each.attempts,
-            error=each.error,
-            next_attempt_at=each.due_at and datetime.fromtimestamp(each.due_at, UTC),
+            next_attempt_at=each.due_at,
         )
         for each in page
     ]
@@ -135,13 +132,7 @@ def _describe(db: sa.Connection, stored: Stored) -> wire.Webhook:
     retrying = bool(error and due_at and not attempts)
     if (retrying or not error) and due_at and due_at < time.time() - NEGLECTED_SECONDS:
         error, retrying = NEGLECTED, False
+    status = "disabled" if stored.disabled_because else "failing" if error else "ok"
     return wire.Webhook(
-        id=stored.id,
-        url=stored.url,
-        events=stored.events,
-        status="disabled" if stored.disabled_because else "failing" if error else "ok",
-        error=error,
-        retrying=retrying,
-        undelivered=undelivered,
-        created_at=datetime.fromtimestamp(stored.created_at, UTC),
+        **stored._asdict(), status=status, error=error, retrying=retrying, undelivered=undelivered
     )

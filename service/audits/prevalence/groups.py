@@ -15,10 +15,9 @@ from sparseband.features.privacy import (
 )
 from sparseband.service.audits.prevalence.population import Population
 from sparseband.service.context import Context
-from sparseband.service.pools.items import fetch_batches, live_rows, scan_items, to_batch
+from sparseband.service.pools.items import fetch_batch, live_rows, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.sessions import SessionRecord
-from sparseband.tables.batch import concatenate
 from sparseband.tables.names import is_own, listed
 from sparseband.tables.schema import Column
 
@@ -105,6 +104,6 @@ def _are_several(context: Context, pool: ReadyPool, columns: list[Column], rows:
     if len(rows) < FEWEST_ROWS:
         return False
     some = np.random.default_rng(0).choice(rows, min(len(rows), _ROWS_COMPARED), replace=False)
-    batch = concatenate(list(fetch_batches(context.database, pool, some.tolist())))
+    batch = fetch_batch(context.database, pool, some.tolist())
     batch = without_repeated_references(pool.columns, batch)
     return len(distinct_rows(columns, batch)) >= FEWEST_ROWS

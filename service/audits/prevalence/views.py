@@ -12,18 +12,15 @@ from sparseband.service.audits.prevalence.population import Population
 from sparseband.service.audits.prevalence.report import methods
 from sparseband.service.audits.records import find_audit
 from sparseband.service.context import Context
-from sparseband.service.pools.records import ready_pool
-from sparseband.service.storage.sessions import find_session
+from sparseband.service.pools.records import viewing
 from sparseband.wire import audits as wire
 
 
 def show_shares(
     context: Context, session_id: str, audit_id: str, by: str | None, is_admin: bool
 ) -> wire.Shares:
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
+    with viewing(context, session_id) as (db, session, pool):
         sample = load_answers(db, session, find_audit(db, session, audit_id))
-        pool = ready_pool(context, db, session.pool_key)
     columns = group_columns(session, pool, is_admin)
     column = None if by is None else require_column(columns, by)
     counted, population = sample.require_counted(), Population(context, pool, sample.audit)
@@ -64,15 +61,8 @@ def show_shares(
 
 
 def _shown(found: Prevalence, names: Sequence[str]) -> dict[str, wire.Share]:
-    return {
-        name: wire.Share(
-            value=None if math.isnan(value) else value,
-            low=low,
-            high=high,
-            low_with_skips=lowest,
-            high_with_skips=highest,
-        )
-        for name, (value, low, high, lowest, highest) in zip(
-            names, found.shares.T.tolist(), strict=False
-        )
-    }
+    shares = {}
+    for name, (value, *ends) in zip(names, found.shares.T.tolist(), strict=False):
+        bounds = zip(("low", "high", "low_with_skips", "high_with_skips"), ends, strict=True)
+        shares[name] = wire.Share(value=None if math.isnan(value) else value, **dict(bounds))
+    return shares

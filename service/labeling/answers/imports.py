@@ -11,7 +11,7 @@ from sparseband.service.labeling.schedules import schedule_fit, schedule_refit
 from sparseband.service.labeling.state import ledger
 from sparseband.service.labeling.state.ledger import ANSWERS_PER_STEP, Answer
 from sparseband.service.labeling.state.votes import load_votes
-from sparseband.service.pools.items import StoredItem, fetch_batches, scan_items, to_batch
+from sparseband.service.pools.items import Blocks, StoredItem, fetch_batches, scan_items, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.storage.schema import versions
 from sparseband.service.storage.sessions import SessionRecord, session_by_key
@@ -22,9 +22,7 @@ from sparseband.wire.common import Source
 _CREDITS = ("sparseband_annotator", "sparseband_source", "sparseband_purpose", "sparseband_status")
 
 
-def labels_in(
-    pool: ReadyPool, blocks: Iterable[Sequence[StoredItem]], reader: Reader
-) -> list[Answer]:
+def labels_in(pool: ReadyPool, blocks: Blocks, reader: Reader) -> list[Answer]:
     groups, is_export = defaultdict(list), reader.columns == [EXPORTED_LABELS]
     unsigned = f"column {reader.columns[0]}" if len(reader.columns) == 1 else "columns of tags"
     for stored in blocks:

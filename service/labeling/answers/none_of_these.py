@@ -4,13 +4,16 @@ So votes, exports, fits and audits need no other kind of answer. The class goes 
 slip.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
 from sparseband.errors import InputError
 from sparseband.service.labeling.schedules import schedule_refit
 from sparseband.service.labeling.state.ledger import Answer
+from sparseband.service.questions.classes import ClassQuestion
+from sparseband.service.questions.question import Question
 from sparseband.service.storage.schema import (
     audit_draws,
     audits,
@@ -24,12 +27,13 @@ from sparseband.service.storage.sessions import SessionRecord, change_classes
 from sparseband.wire.common import NONE_OF_THESE, look_of
 
 
-def takes_none(session: SessionRecord) -> bool:
+def takes_none(question: Question, settings: Mapping[str, Any]) -> bool:
     """A search has only its two answers, and a fixed schedule only its two classes.
 
     With tags, the empty set says it.
     """
-    return not (session.finds or session.plan or session.tags)
+    is_open = settings.get("goal") != "find" and settings["strategy"] != "zhang2018"
+    return is_open and isinstance(question, ClassQuestion)
 
 
 def admit_none(
@@ -44,7 +48,7 @@ def admit_none(
                 each._replace(label=own) if each.label == NONE_OF_THESE else each
                 for each in answers
             ]
-    if not takes_none(session):
+    if not takes_none(session.question, session.settings):
         raise InputError(f"This session has two classes only, and takes no {NONE_OF_THESE!r}.")
     added = {"kind": "add", "name": NONE_OF_THESE, "by_answer": True}
     return change_classes(db, session, added, classes=[*session.classes, NONE_OF_THESE]), answers

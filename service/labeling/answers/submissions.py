@@ -1,9 +1,7 @@
 """Labels, skips, corrections and undos: each one transaction, and safe to repeat."""
 
-import hashlib
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -11,10 +9,10 @@ from sparseband.errors import InputError
 from sparseband.service.access.programs import enrol
 from sparseband.service.callers import Caller, is_run_by
 from sparseband.service.context import Context
-from sparseband.service.errors import ConflictError, KeyReusedError
+from sparseband.service.errors import ConflictError
 from sparseband.service.labeling.answers.audit import announce_if_audited, claim_for_audit
 from sparseband.service.labeling.answers.none_of_these import admit_none, drop_unused_none
-from sparseband.service.labeling.schedules import schedule_fit, schedule_of
+from sparseband.service.labeling.schedules import schedule_fit
 from sparseband.service.labeling.state import leases, ledger
 from sparseband.service.labeling.state.audit_votes import (
     audit_votes,
@@ -34,23 +32,10 @@ from sparseband.service.labeling.state.votes import (
 )
 from sparseband.service.pools.items import locate
 from sparseband.service.pools.versions import Place, RemovedPlace
-from sparseband.service.storage.schema import receipts
+from sparseband.service.storage.receipts import first_receipt, keep_receipt
 from sparseband.service.storage.sessions import SessionRecord, lock_session
-from sparseband.service.storage.statements import insert_many, select_fields
 from sparseband.wire.common import NONE_OF_THESE
 from sparseband.wire.labeling import Correction, NewLabels, NewSkips, Receipt
-
-
-class _KeptReceipt(NamedTuple):
-    idempotency_key: str
-    fingerprint: bytes
-    receipt: str
-
-
-_RECEIPT = select_fields(receipts, _KeptReceipt).where(
-    receipts.c.session_key == sa.bindparam("session"),
-    receipts.c.idempotency_key == sa.bindparam("key"),
-)
 
 
 def add_labels(
@@ -97,16 +82,8 @@ def correct_label(
         # A file's label gives way to a vote, but its ruling has to be corrected in its own place.
         own = _vote_meant([v for v in group if v.final or not v.imported], place, fix.annotator)
         if own and (fix.annotator or own.source == fix.source):
-            return [
-                Answer(
-                    "correction",
-                    _place_of(own, place),
-                    own.annotator,
-                    fix.source,
-                    label,
-                    own.final,
-                )
-            ]
+            place = _place_of(own, place)
+            return [Answer("correction", place, own.annotator, fix.source, label, own.final)]
         annotator = fix.annotator or ANONYMOUS
         return [Answer("correction", place, annotator, fix.source, label, fix.final)]
 
@@ -129,11 +106,8 @@ def undo_answer(
         [place] = locate(db, session.pool_key, [item_id])
         group = _within_reach(db, session, place, caller)
         if own := _vote_meant([v for v in group if final in (None, v.final)], place, annotator):
-            return [
-                withdrawal(own, caller.name and caller.signature(annotator))._replace(
-                    place=_place_of(own, place)
-                )
-            ]
+            undo = withdrawal(own, caller.name and caller.signature(annotator))
+            return [undo._replace(place=_place_of(own, place))]
         return [Answer("undo", place, annotator or ANONYMOUS, "human", final=bool(final))]
 
     return _commit(
@@ -157,13 +131,10 @@ def _commit(
     shown_as: str | None = None,
 ) -> Receipt:
     """`shown_as` is the item that the caller named, where the answer may be on its duplicate."""
-    fingerprint = hashlib.blake2b(request.encode(), digest_size=16).digest()
     with context.database.write() as db:
         session = lock_session(db, session_id)
-        if key and (first := db.execute(_RECEIPT, {"session": session.key, "key": key}).first()):
-            if first.fingerprint != fingerprint:
-                raise KeyReusedError
-            return Receipt.model_validate_json(first.receipt)
+        if key and (first := first_receipt(db, session.key, key, request)):
+            return Receipt.model_validate_json(first)
         session, answers = admit_none(db, session, make_answers(db, session))
         answers = claim_for_audit(db, session, answers)
         recorded = ledger.record(db, session, answers)
@@ -173,7 +144,7 @@ def _commit(
                 _check_asked_as_itself(db, session, caller, answers)
         if recorded.events:
             # A fit that came of a disagreement would give another's vote away.
-            is_blind = caller.is_blind(session.seats) and schedule_of(session).CAN_REFIT
+            is_blind = caller.is_blind(session.seats) and session.can_refit
             schedule_fit(db, session, recorded.session, () if is_blind else recorded.corrected)
         if any(vote.label == NONE_OF_THESE for vote in recorded.replaced):
             drop_unused_none(db, recorded.session)
@@ -191,8 +162,7 @@ def _commit(
                 for at in places
             }
         if key:
-            kept = _KeptReceipt(key, fingerprint, receipt.model_dump_json())
-            insert_many(db, receipts, [kept], session_key=session.key)
+            keep_receipt(db, session.key, key, request, receipt.model_dump_json())
     return receipt
 
 
@@ -259,6 +229,6 @@ def hand_back(db: sa.Connection, session: SessionRecord, undo: Answer, seconds: 
     answered_a_duplicate = any(vote.annotator == undo.annotator for vote in votes)
     if len(others) < free_seats(votes, session.seats) and not answered_a_duplicate:
         position = min((lease.position for lease in live), default=0) - 1
-        seat, in_band = leases.free_seat(others), schedule_of(session).ASKS_ONLY_ITS_BAND
+        seat, in_band = leases.free_seat(others), not session.can_refit
         lease = Lease(row, seat, undo.annotator, position, now + seconds, in_band, audit)
         leases.grant(db, session, [lease])

@@ -1,7 +1,7 @@
 """Withdrawing many answers at once, in steps short enough that labelers do not notice."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import sqlalchemy as sa
 
@@ -24,22 +24,12 @@ from sparseband.service.pools.versions import RemovedPlace
 from sparseband.service.storage.schema import votes, withdrawn_votes
 from sparseband.service.storage.sessions import SessionRecord, lock_session
 from sparseband.service.storage.statements import insert_many
-from sparseband.wire.common import Source
 from sparseband.wire.labeling import Receipt, Withdrawal
 
 MOST_HANDED_BACK = 50
 
 
-class _Kept(NamedTuple):
-    annotator: str
-    event: int
-    item_id: str
-    label: str | None
-    source: Source
-    final: bool
-    imported: bool
-    audit: bool
-    prompted: bool
+_KEPT = [name for name in Vote._fields if name in withdrawn_votes.c]
 
 
 def reopen_skips(
@@ -82,7 +72,7 @@ def withdraw_all(context: Context, session_id: str, whose: Withdrawal, caller: C
                 undos = [withdrawal(v, by)._replace(place=RemovedPlace(*v.place)) for v in step]
             if not step:
                 return receipt_for(caller, session, withdrawn)
-            kept = [_Kept(*(getattr(vote, name) for name in _Kept._fields)) for vote in step]
+            kept = ({name: getattr(vote, name) for name in _KEPT} for vote in step)
             revision = len(session.class_changes)
             insert_many(db, withdrawn_votes, kept, session_key=session.key, class_revision=revision)
             _record(db, session, undos)
@@ -130,9 +120,8 @@ def _answers_again(
 ) -> list[Answer]:
     places = locate(db, session.pool_key, [vote.item_id for vote in kept])
     originals = {place.original for place in places}
-    standing = load_votes(db, session.key, originals) + load_removed_votes(
-        db, session.key, originals
-    )
+    standing = load_votes(db, session.key, originals)
+    standing += load_removed_votes(db, session.key, originals)
     taken = {(vote.row, vote.annotator, vote.final) for vote in standing}
     answers, question = [], session.question
     for place, vote in zip(places, kept, strict=True):

@@ -16,13 +16,7 @@ from sparseband.service.labeling.candidates.training import (
     parameters_of,
 )
 from sparseband.service.labeling.state.queue import this_epoch
-from sparseband.service.storage.schema import (
-    check_rows,
-    checks,
-    draws,
-    queue,
-    votes,
-)
+from sparseband.service.storage.schema import check_rows, checks, draws, queue, votes
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.service.storage.statements import insert_many, select_fields
 

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -82,16 +82,12 @@ def _vote_patterns(db: sa.Connection, session: SessionRecord) -> list[tuple[list
     counts = Counter(
         tuple(vote[1:] for vote in group) for _, group in groupby(found, itemgetter(0))
     )
-    return [
-        (
-            [
-                Vote(0, row, name, "", label, source, final, False, event, imported)
-                for row, name, label, source, final, imported, event in pattern
-            ],
-            rows,
-        )
-        for pattern, rows in counts.items()
-    ]
+
+    def as_vote(alike: tuple[Any, ...]) -> Vote:
+        row, name, label, source, final, imported, event = alike
+        return Vote(0, row, name, "", label, source, final, False, event, imported)
+
+    return [([*map(as_vote, pattern)], rows) for pattern, rows in counts.items()]
 
 
 def _answer_times(db: sa.Connection, session: SessionRecord) -> defaultdict[str, list[float]]:
@@ -134,13 +130,10 @@ def _show(name: str, source: Source, tally: _Tally, times: Sequence[float]) -> A
     return AnnotatorTally(
         annotator=name,
         source=source,
-        labels=tally.labels,
-        skips=tally.skips,
-        rulings=tally.rulings,
-        compared=tally.compared,
+        **vars(tally),
         agreement=tally.matched / tally.compared if tally.compared else None,
         seconds_per_answer=float(np.median(gaps)) if len(gaps) and tally.by_a_person else None,
-        last_answer_at=datetime.fromtimestamp(times[-1], UTC) if times else None,
+        last_answer_at=times[-1] if times else None,
     )
 
 

@@ -6,10 +6,10 @@ from sparseband.service.context import Context
 from sparseband.service.labeling.review.labels import with_answers
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import fetch_rows, to_items
-from sparseband.service.pools.records import ready_pool
+from sparseband.service.pools.records import viewing
 from sparseband.service.pools.versions import is_live
 from sparseband.service.storage.schema import items, second_looks, votes
-from sparseband.service.storage.sessions import SessionRecord, find_session
+from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.labeling import EditedItem, EditedItemPage
 
 
@@ -21,9 +21,7 @@ def count_edited(db: sa.Connection, session: SessionRecord) -> int:
 def list_edited(
     context: Context, session_id: str, annotator: str | None, paging: Paging
 ) -> EditedItemPage:
-    with context.database.snapshot() as db:
-        session = find_session(db, session_id)
-        pool = ready_pool(context, db, session.pool_key)
+    with viewing(context, session_id) as (db, session, pool):
         page, cursor = paging.fetch(
             db, sa.select(second_looks).where(_waiting(session)), second_looks.c.row
         )

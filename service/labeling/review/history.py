@@ -1,7 +1,6 @@
 """The history of a session's answers, whole or filtered."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -28,15 +27,8 @@ def list_history(
         query = query.where(wanted.has_words(context, db, session, events.c.item_id))
         page, cursor = paging.fetch(db, query, events.c.number, newest_first)
         edits = _edits(context, db, session, [e.row for e in page if e.row is not None])
-    question = session.question
-    found = [
-        Event(
-            **e._asdict()
-            | {"at": datetime.fromtimestamp(e.at, UTC), "edits": edits.get(e.row)}
-            | question.shown(e.label, e.number)
-        )
-        for e in page
-    ]
+    shown = session.question.shown
+    found = [Event(**e._asdict() | shown(e.label, e.number), edits=edits.get(e.row)) for e in page]
     return EventPage(events=found, next_cursor=cursor)
 
 
@@ -48,10 +40,8 @@ def _edits(
         return {}
     pool = ready_pool(context, db, session.pool_key)
     ours = (versions.c.pool_key == pool.key) & versions.c.row.in_(rows)
-    edits = {}
-    for row, predecessor in db.execute(
-        sa.select(versions.c.row, versions.c.predecessor).where(ours)
-    ).all():
+    links, edits = sa.select(versions.c.row, versions.c.predecessor).where(ours), {}
+    for row, predecessor in db.execute(links).all():
         old, new = (
             to_items(pool, [item], session.hidden_columns)[0].data
             for item in fetch_rows(db, pool.key, [predecessor, row])

@@ -22,7 +22,7 @@ from sparseband.service.labeling.state.votes import (
 )
 from sparseband.service.paging import Paging
 from sparseband.service.pools.items import StoredItem, to_items
-from sparseband.service.pools.records import ReadyPool, ready_pool
+from sparseband.service.pools.records import ReadyPool, viewing
 from sparseband.service.pools.search import search_items
 from sparseband.service.questions.marks import differ
 from sparseband.service.questions.question import Question
@@ -113,9 +113,7 @@ def search_with_labels(
     item_ids: Sequence[str],
     paging: Paging,
 ) -> AnsweredItemPage:
-    with context.database.read() as db:
-        session = find_session(db, session_id)
-        pool = ready_pool(context, db, session.pool_key)
+    with viewing(context, session_id) as (db, session, pool):
         stored, cursor = search_items(db, pool, words, item_ids, paging, session.hidden_columns)
         return AnsweredItemPage(
             items=with_answers(db, session, pool, stored, annotator), next_cursor=cursor
@@ -138,7 +136,7 @@ def with_answers(
             data=item.data,
             **question.shown(label_in_force(hit.row, groups[hit.original])),
             votes=_labels(question, groups[hit.original]),
-            notes=[note.shown() for note in notes.get(hit.row, ())],
+            notes=[note._asdict() for note in notes.get(hit.row, ())],
         )
         for item, hit in zip(to_items(pool, stored, session.hidden_columns), stored, strict=True)
     ]

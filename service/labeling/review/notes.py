@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -16,7 +15,7 @@ from sparseband.service.pools.versions import is_live
 from sparseband.service.storage.schema import notes, votes
 from sparseband.service.storage.sessions import SessionRecord, find_session, lock_session
 from sparseband.service.storage.statements import insert_many, select_fields
-from sparseband.wire.labeling import Note, NotePage
+from sparseband.wire.labeling import NotePage
 
 
 class StoredNote(NamedTuple):
@@ -25,9 +24,6 @@ class StoredNote(NamedTuple):
     item_id: str
     text: str
     at: float
-
-    def shown(self) -> Note:
-        return Note(**self._asdict() | {"at": datetime.fromtimestamp(self.at, UTC)})
 
 
 def set_note(context: Context, session_id: str, item_id: str, annotator: str, text: str) -> None:
@@ -61,11 +57,7 @@ def load_notes(
 
 
 def list_notes(
-    context: Context,
-    session_id: str,
-    wanted: Filter,
-    item_ids: Sequence[str],
-    paging: Paging,
+    context: Context, session_id: str, wanted: Filter, item_ids: Sequence[str], paging: Paging
 ) -> NotePage:
     with context.database.snapshot() as db:
         session = find_session(db, session_id)
@@ -81,7 +73,7 @@ def list_notes(
             noted = noted.where(notes.c.row.in_([place.row for place in places]))
         page, cursor = paging.fetch(db, noted, notes.c.row)
         found = load_notes(db, session, [entry.row for entry in page], wanted.annotator)
-    shown = [note.shown() for on_row in found.values() for note in on_row]
+    shown = [note._asdict() for on_row in found.values() for note in on_row]
     return NotePage(notes=shown, next_cursor=cursor)
 
 

@@ -1,8 +1,8 @@
 """Quota epochs, as in the paper: each asks a fixed number of rows, and is fitted once on those."""
 
-import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import sqlalchemy as sa
 
@@ -15,9 +15,10 @@ from sparseband.service.labeling.candidates.training import (
     is_askable,
     parameters_of,
 )
+from sparseband.service.labeling.schedules.continuous import Askable, Schedule
 from sparseband.service.labeling.state import leases
 from sparseband.service.labeling.state.leases import Lease
-from sparseband.service.labeling.state.queue import IN_EPOCH, replace_queue, this_epoch
+from sparseband.service.labeling.state.queue import IN_EPOCH, this_epoch
 from sparseband.service.labeling.state.votes import (
     Vote,
     by_original,
@@ -29,9 +30,6 @@ from sparseband.service.labeling.state.votes import (
 from sparseband.service.storage.schema import models, queue, votes
 from sparseband.service.storage.sessions import SessionRecord
 from sparseband.wire.common import MOST_BATCH
-
-ASKS_ONLY_ITS_BAND = True
-CAN_REFIT = False
 
 
 @dataclass(frozen=True)
@@ -65,113 +63,89 @@ _FIRST_WAITING = _WAITING.order_by(queue.c.position)
 _LAST_WAITING = _WAITING.order_by(queue.c.position.desc())
 
 
-def note_change(
-    db: sa.Connection, before: SessionRecord, after: SessionRecord, corrected: Collection[int]
-) -> bool:
-    if corrected:
-        _mark_changed_epochs(db, after, corrected)
-    # Asking again makes a running fit start over, which only a correction calls for.
-    return bool(corrected) if jobs.pending(db, "fit", after.key) else can_fit(db, after)
+class QuotaSchedule(Schedule):
+    def note_change(self, before: SessionRecord, corrected: Collection[int]) -> bool:
+        key = self.session.key
+        if corrected:
+            learned = sa.select(queue.c.epoch).where(
+                queue.c.session_key == key, queue.c.original.in_(corrected)
+            )
+            changed = models.update().where(
+                models.c.session_key == key, models.c.epoch.in_(learned)
+            )
+            self.db.execute(changed.values(labels_changed=True))
+        # Asking again makes a running fit start over, which only a correction calls for.
+        return bool(corrected) if jobs.pending(self.db, "fit", key) else self.can_fit()
 
+    def rows_to_ask(self, asker: Asker, live: Sequence[Lease]) -> Askable:
+        # Rows outside the quota matter only when their missing votes hold up the finish.
+        others = half_voted(self.db, self.session, asker) if self.session.budget_spent else ()
+        head = self._in_head(_FIRST_WAITING, asker.annotator, asker.most)
+        if len(head) > len(live):  # so no replacement is due yet, and nothing need be counted
+            return chain(self._head_then_replacements(head), others), live
+        waiting = self._quota().waiting
+        # A lease outlives its use when, say, a skip is undone.
+        needless = {lease for lease in live if lease.in_band and lease.original not in waiting}
+        leases.end(self.db, self.session, list(needless))
+        rows = [Candidate(row, True, cast) for row, cast in waiting.items()]
+        return chain(rows, others), [lease for lease in live if lease not in needless]
 
-def rows_to_ask(
-    db: sa.Connection, session: SessionRecord, asker: Asker, live: Sequence[Lease]
-) -> tuple[Iterable[Candidate], Sequence[Lease]]:
-    # Rows outside the quota matter only when their missing votes hold up the finish.
-    others = half_voted(db, session, asker) if session.budget_spent else ()
-    head = _in_head(db, session, _FIRST_WAITING, asker.annotator, asker.most)
-    if len(head) > len(live):  # so no replacement is due yet, and nothing need be counted
-        return itertools.chain(_head_then_replacements(db, session, head), others), live
-    waiting = _quota(db, session).waiting
-    # A lease outlives its use when, say, a skip is undone.
-    needless = {lease for lease in live if lease.in_band and lease.original not in waiting}
-    leases.end(db, session, list(needless))
-    rows = [Candidate(row, True, cast) for row, cast in waiting.items()]
-    return itertools.chain(rows, others), [lease for lease in live if lease not in needless]
+    def awaited_fit(self) -> str | None:
+        if job := jobs.pending(self.db, "fit", self.session.key):
+            return job.error or "This epoch's quota is full and its fit is running. Ask again."
+        return None
 
-
-def note_offer(db: sa.Connection, session: SessionRecord, offered: Sequence[Candidate]) -> None:
-    pass
-
-
-def awaited_fit(db: sa.Connection, session: SessionRecord) -> str | None:
-    if job := jobs.pending(db, "fit", session.key):
-        return job.error or "This epoch's quota is full and its fit is running. Ask again."
-    return None
-
-
-def can_fit(db: sa.Connection, session: SessionRecord) -> bool:
-    """The quota is met, or the budget has cut it short. One budget does that only once."""
-    if session.ended:
-        return False
-    if not session.finish_reason and _in_head(db, session, _LAST_WAITING, _NOBODY, 1):
-        return False
-    quota = _quota(db, session)
-    if not quota.waiting:
-        return bool(quota.labeled) or session.epoch > 0
-    newly_spent = session.budget is not None and session.labeled_at_fit < session.budget
-    return newly_spent and session.finish_reason is not None and bool(quota.labeled)
-
-
-def quota_labels(db: sa.Connection, session: SessionRecord) -> list[Vote] | None:
-    return _quota(db, session).labeled
-
-
-def close_epoch(db: sa.Connection, session: SessionRecord, quota_labels: Sequence[Vote]) -> None:
-    """Keep the rows that it learned from, which a correction looks up."""
-    replace_queue(db, session, [vote.original for vote in quota_labels], len(quota_labels))
-
-
-def end_fit(
-    db: sa.Connection, claim: Claim, session: SessionRecord, closed: bool, seconds: float
-) -> None:
-    # The next band may hold nothing but rows that are labeled already.
-    jobs.end(db, claim, again=closed and can_fit(db, session))
-
-
-def _in_head(
-    db: sa.Connection, session: SessionRecord, query: sa.Executable, who: str, most: int
-) -> list[int]:
-    """Rows that wait for a vote, and that this annotator has not answered."""
-    head = parameters_of(session) | {"epoch": session.epoch, "quota": session.quota}
-    return list(db.scalars(query, head | {"seats": session.seats, "who": who, "most": most}))
-
-
-def _head_then_replacements(
-    db: sa.Connection, session: SessionRecord, head: Sequence[int]
-) -> Iterator[Candidate]:
-    groups = by_original(load_votes(db, session.key, head))
-    yield from (Candidate(row, True, groups[row]) for row in head)
-    yield from (Candidate(row, True, cast) for row, cast in _quota(db, session).waiting.items())
-
-
-def _quota(db: sa.Connection, session: SessionRecord) -> _Quota:
-    assert session.quota is not None
-    quota, start = _Quota([], {}), 0
-    while missing := min(session.quota - len(quota.labeled) - len(quota.waiting), MOST_BATCH):
-        following = sa.select(queue.c.original, is_askable(queue.c.original)).where(
-            this_epoch(session), queue.c.position.between(start, start + missing - 1)
-        )
-        if not (
-            queued := db.execute(following.order_by(queue.c.position), parameters_of(session)).all()
+    def can_fit(self) -> bool:
+        """The quota is met, or the budget has cut it short. One budget does that only once."""
+        session = self.session
+        if session.ended or (
+            not session.finish_reason and self._in_head(_LAST_WAITING, _NOBODY, 1)
         ):
-            break
-        rows = [row for row, askable in queued if askable]
-        start += missing
-        groups = by_original(load_votes(db, session.key, rows))
-        for row in rows:
-            # A program that labels alone must be able to fill the quota, though it abstains.
-            asked = len({vote.annotator for vote in groups[row]})
-            if asked < session.seats and free_seats(groups[row], session.seats):
-                quota.waiting[row] = groups[row]
-            elif vote := decide(for_training(groups[row])):  # else it makes way for a replacement
-                quota.labeled.append(vote)
-    return quota
+            return False
+        quota = self._quota()
+        if not quota.waiting:
+            return bool(quota.labeled) or session.epoch > 0
+        newly_spent = session.budget is not None and session.labeled_at_fit < session.budget
+        return newly_spent and session.finish_reason is not None and bool(quota.labeled)
 
+    def quota_labels(self) -> list[Vote]:
+        return self._quota().labeled
 
-def _mark_changed_epochs(db: sa.Connection, session: SessionRecord, rows: Collection[int]) -> None:
-    epochs = sa.select(queue.c.epoch).where(
-        queue.c.session_key == session.key, queue.c.original.in_(rows)
-    )
-    changed = models.update().where(models.c.session_key == session.key, models.c.epoch.in_(epochs))
-    db.execute(changed.values(labels_changed=True))
+    def end_fit(self, claim: Claim, closed: bool, seconds: float) -> None:
+        # The next band may hold nothing but rows that are labeled already.
+        jobs.end(self.db, claim, again=closed and self.can_fit())
+
+    def _in_head(self, query: sa.Executable, who: str, most: int) -> list[int]:
+        """Rows that wait for a vote, and that this annotator has not answered."""
+        session = self.session
+        head = {"epoch": session.epoch, "quota": session.quota, "seats": session.seats}
+        return list(
+            self.db.scalars(query, parameters_of(session) | head | {"who": who, "most": most})
+        )
+
+    def _head_then_replacements(self, head: Sequence[int]) -> Iterator[Candidate]:
+        groups = by_original(load_votes(self.db, self.session.key, head))
+        yield from (Candidate(row, True, groups[row]) for row in head)
+        yield from (Candidate(row, True, cast) for row, cast in self._quota().waiting.items())
+
+    def _quota(self) -> _Quota:
+        db, session, quota, start = self.db, self.session, _Quota([], {}), 0
+        assert session.quota is not None
+        in_order = sa.select(queue.c.original, is_askable(queue.c.original)).order_by(
+            queue.c.position
+        )
+        while missing := min(session.quota - len(quota.labeled) - len(quota.waiting), MOST_BATCH):
+            following = this_epoch(session), queue.c.position.between(start, start + missing - 1)
+            if not (queued := db.execute(in_order.where(*following), parameters_of(session)).all()):
+                break
+            rows = [row for row, askable in queued if askable]
+            start += missing
+            groups = by_original(load_votes(db, session.key, rows))
+            for row in rows:
+                # A program that labels alone must be able to fill the quota, though it abstains.
+                asked = len({vote.annotator for vote in groups[row]})
+                if asked < session.seats and free_seats(groups[row], session.seats):
+                    quota.waiting[row] = groups[row]
+                elif vote := decide(for_training(groups[row])):  # else a replacement is asked
+                    quota.labeled.append(vote)
+        return quota

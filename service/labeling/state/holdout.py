@@ -1,7 +1,6 @@
 """Rows that belong to audits alone: training does not ask them, and never learns their labels."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -9,11 +8,6 @@ from sparseband.service.labeling.state.votes import ABSTENTION
 from sparseband.service.storage.schema import held_out, leases, votes
 from sparseband.service.storage.sessions import SessionRecord, update_session
 from sparseband.service.storage.statements import among, insert_many
-
-
-class _Held(NamedTuple):
-    original: int
-
 
 _HELD = sa.select(held_out.c.original).where(held_out.c.session_key == sa.bindparam("session"))
 _AMONG = _HELD.where(among(held_out.c.original, "rows"))
@@ -48,7 +42,7 @@ def hold_out(
 def add_held(db: sa.Connection, session: SessionRecord, new: Collection[int]) -> SessionRecord:
     if not new:
         return session
-    insert_many(db, held_out, [_Held(row) for row in new], session_key=session.key)
+    insert_many(db, held_out, ({"original": row} for row in new), session_key=session.key)
     held = sa.select(held_out.c.original).where(held_out.c.session_key == session.key)
     for_training = (leases.c.session_key == session.key) & ~leases.c.audit
     db.execute(leases.delete().where(for_training, leases.c.original.in_(held)))

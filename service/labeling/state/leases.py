@@ -67,6 +67,4 @@ def end_answered(db: sa.Connection, session: SessionRecord, votes: Sequence[Vote
 
 
 def free_seat(on_row: Sequence[Lease]) -> int:
-    if not on_row:
-        return 0
     return min(set(range(len(on_row) + 1)) - {lease.seat for lease in on_row})

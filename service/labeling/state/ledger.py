@@ -76,13 +76,13 @@ class _Event(NamedTuple):
     number: int
     kind: EventKind
     item_id: str
-    label: str | None
-    annotator: str
-    source: Source
-    final: bool
-    imported: bool
-    audit: bool
-    withdrawn_by: str | None
+    label: str | None = None
+    annotator: str = ""
+    source: Source = "human"
+    final: bool = False
+    imported: bool = False
+    audit: bool = False
+    withdrawn_by: str | None = None
     row: int | None = None
     restored_by: str | None = None
 
@@ -173,13 +173,12 @@ def move(
 
 
 def _entries(move: Move) -> Iterator[_Event]:
-    def entry(kind: EventKind, row: int | None = None) -> _Event:
-        return _Event(0, kind, move.old.item_id, None, "", "human", False, False, False, None, row)
-
     if isinstance(move.old, RemovedPlace):
-        yield entry("return")
-    if move.change != "none":
-        yield entry("edit", move.new.row) if move.new else entry("removal")
+        yield _Event(0, "return", move.old.item_id)
+    if move.new is None:
+        yield _Event(0, "removal", move.old.item_id)
+    elif move.change != "none":
+        yield _Event(0, "edit", move.old.item_id, row=move.new.row)
 
 
 def _shelve(
@@ -258,7 +257,7 @@ def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: in
     """Change one row's votes. Returns the entry for the history, or None for a repeat."""
     item_id, row, original = answer.place
     slot = (row, answer.annotator, answer.final)
-    own = _vote_in(group, slot)
+    own = next((vote for vote in group if (vote.row, vote.annotator, vote.final) == slot), None)
     if answer.kind == "undo":
         if own is None:
             what = "ruling" if answer.final else "answer"
@@ -274,26 +273,18 @@ def _apply(session: SessionRecord, group: list[Vote], answer: Answer, number: in
         if answer.kind == "correction" and giver_of(answer) == "person":
             group[group.index(own)] = own._replace(confirmed=True)
         return None
-    replaces_label = own is not None and own.label is not None
-    if own and replaces_label:
-        _check_may_replace(session, answer, own)
+    said = answer.label, answer.source, answer.final, answer.audit, answer.first_event or number
+    vote = Vote(original, row, answer.annotator, item_id, *said, answer.imported, answer.prompted)
+    kind: EventKind = "label"
     if own:
         group.remove(own)
-    audit = own.audit if own and replaces_label else answer.audit or bool(own and own.audit)
-    said = (answer.label, answer.source, answer.final)
-    event = answer.first_event or number
-    vote = Vote(original, row, answer.annotator, item_id, *said, audit, event, answer.imported)
-    group.append(vote._replace(prompted=answer.prompted or bool(own and own.prompted)))
-    if answer.label is None:
-        return _event(number, "skip", vote)
-    return _event(number, "correction" if replaces_label else "label", vote)
-
-
-def _vote_in(group: Sequence[Vote], slot: tuple[int, str, bool]) -> Vote | None:
-    for vote in group:
-        if (vote.row, vote.annotator, vote.final) == slot:
-            return vote
-    return None
+        vote = vote._replace(audit=own.audit or vote.audit)
+    if own and own.label is not None:
+        _check_may_replace(session, answer, own)
+        kind, prompted = "correction", own.prompted or vote.prompted
+        vote = vote._replace(audit=own.audit, prompted=prompted)
+    group.append(vote)
+    return _event(number, "skip" if vote.label is None else kind, vote)
 
 
 def _check_may_replace(session: SessionRecord, answer: Answer, own: Vote) -> None:

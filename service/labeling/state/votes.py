@@ -29,8 +29,8 @@ class Vote(NamedTuple):
     audit: bool
     event: int
     imported: bool = False  # taken from a column of the file
-    confirmed: bool = False  # its giver has looked again, and given it again
     prompted: bool = False  # given with a guess in view
+    confirmed: bool = False  # its giver has looked again, and given it again
 
     @property
     def giver(self) -> Giver:

@@ -297,8 +297,7 @@ class Prediction(BaseModel):
     explanation: list[Contribution] | None = None
     reasons: list[Contribution] | None = Field(None, description="The same, by word and column.")
     tag_reasons: dict[str, list[Contribution]] | None = Field(
-        None,
-        description="`reasons` for each tag that applies, or else for the nearest.",
+        None, description="`reasons` for each tag that applies, or else for the nearest."
     )
     intercept: float | None = Field(None, description="With the explanation, it sums to `score`.")
     toward: str | None = Field(None, description="The class that contributions above 0 speak for.")
