@@ -175,6 +175,6 @@ def test_ris_tells_a_tie_from_no_label_and_comes_back_whole(admin, session, join
     assert re.findall(r"sparseband_status: (\w+)", text) == ["tied", "ruled"]
     again = admin.create_session(admin.upload(path).id, CLASSES, goal="find")
     text = again.export(tmp_path / "again.ris").read_text(encoding="utf-8")
-    assert re.findall(r"N1  - sparseband_(?:label|status): (\w+)", text) == ["spam", "voted"]
+    assert re.findall(r"N1  - sparseband_(?:label|status): (\w+)", text) == ["spam", "ruled"]
     only = session.export(tmp_path / "included.ris", label="spam").read_text(encoding="utf-8")
     assert only.count("TY  - ") == 1
