@@ -1,7 +1,7 @@
 """Statements that differ between the databases."""
 
-import gc
 import re
+import sys
 from collections import namedtuple
 from contextlib import closing
 
@@ -77,7 +77,9 @@ def test_an_error_quotes_no_value(stored):
 
 def test_sqlite_looks_up_each_listed_value_and_walks_no_table(tmp_path):
     database = open_database(f"sqlite:///{tmp_path}/plans.db")
-    statements = [each for each in gc.get_objects() if type(each) in (sa.Select, sa.Delete)]
+    ours = [module for name, module in sys.modules.items() if name.startswith("sparseband.service")]
+    constants = (each for module in ours for each in vars(module).values())
+    statements = [each for each in constants if type(each) in (sa.Select, sa.Delete)]
     with database.read() as db:
         texts = (each.compile(db).string for each in statements if "_List" in repr(_types(each)))
         listing = {sql for sql in texts if not re.search(r"FROM (jobs|t)\b", sql)}
