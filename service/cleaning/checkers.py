@@ -27,6 +27,7 @@ class Checker(ABC):
     def __init__(self, session: SessionRecord, pool: ReadyPool, programs: ProgramAnswers) -> None:
         self.session, self.pool, self.sources = session, pool, Sources(session, programs)
         self.model: Model | None = None
+        self._weighed = self.sources  # with the programs that the model knows, in its order
 
     def consult(self, context: Context, summary: ModelRow | None) -> None:
         """Take this model, if it is of today's classes and columns. A ranker's will not do."""

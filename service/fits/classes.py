@@ -18,7 +18,7 @@ from sparseband.model.storage import arrays_from_bytes
 from sparseband.service.fits.audited import recalibrated, votes_of
 from sparseband.service.fits.census import Census
 from sparseband.service.fits.descriptions import describe_classes
-from sparseband.service.fits.fitter import MOST_DOUBTS, MOST_SCORES, Fitter
+from sparseband.service.fits.fitter import MOST_DOUBTS, MOST_SCORES, Fitter, weighing_of
 from sparseband.service.fits.new_kinds import close_toward_new_kinds
 from sparseband.service.fits.novelty import reading_of
 from sparseband.service.fits.shortlists import load_shortlist
@@ -36,9 +36,9 @@ class ClassFitter(Fitter):
         session, inputs, last = self.session, self.inputs, self.inputs.last_model
         # What was learned from other sources of guesses is no place to start from.
         sources = session.guess_columns, [*inputs.programs]
-        previous = (
-            self._previous() if last and (last.guess_columns, last.programs) == sources else None
-        )
+        has_same_sources = last and (last.guess_columns, last.programs) == sources
+        previous = self._previous() if has_same_sources else None
+        state = inputs.state if previous or not last else None
         return Task(
             settings=learner_settings(session.settings),
             pool=self.pool,
@@ -46,9 +46,7 @@ class ClassFitter(Fitter):
             labels=Labels(*self._as_arrays(inputs.labels)),
             excluded=self.pool.numbers_of(inputs.excluded),
             previous=previous,
-            state=arrays_from_bytes(inputs.state)
-            if inputs.state and (previous or not last)
-            else {},
+            state=arrays_from_bytes(state) if state else {},
             drawn=None if (own := inputs.quota_labels) is None else Labels(*self._as_arrays(own)),
             queue_size=inputs.queue_size,
             classes=len(session.classes),
@@ -77,7 +75,7 @@ class ClassFitter(Fitter):
     @staticmethod
     def as_model(fit: Fit, like: Model, session: SessionRecord, programs: int) -> Model:
         model = Model(like.featurizer, fit.decision, session.classes, {}, fit.calibration)
-        model.weighing = Fitter._weighing(fit, session, programs)
+        model.weighing = weighing_of(fit, session, programs)
         if detector := like.detector:
             scale = detector.scale.model_copy(update=reading_of(fit, session.classes))
             model.detector = detector.model_copy(update={"scale": scale})

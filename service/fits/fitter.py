@@ -57,7 +57,7 @@ class Fitter(ABC):
         """A row of the table of models. The programs' names stay out of the model's file."""
         session, inputs = self.session, self.inputs
         sources = {"columns": session.guess_columns, "programs": [*inputs.programs]}
-        weighing = self._weighing(fit, session, len(inputs.programs))
+        weighing = weighing_of(fit, session, len(inputs.programs))
         machine, scorers = kernel_of(fit.decision), scorers_of(fit.decision).values()
         sizes = (len(each.indices) for each in scorers if not isinstance(each, KernelMachine))
         census = take_census(self.context, self.pool, len(inputs.labels))
@@ -117,8 +117,8 @@ class Fitter(ABC):
             ]
         return report
 
-    @staticmethod
-    def _weighing(fit: Fit, session: SessionRecord, programs: int) -> Weighing | None:
-        """Of classes. A decision of tags weighs the guesses itself."""
-        columns = GuessColumns(session.guess_columns, session.question.numbers)
-        return Weighing(columns, programs, fit.trust) if fit.trust else None
+
+def weighing_of(fit: Fit, session: SessionRecord, programs: int) -> Weighing | None:
+    """Of classes. A decision of tags weighs the guesses itself."""
+    columns = GuessColumns(session.guess_columns, session.question.numbers)
+    return Weighing(columns, programs, fit.trust) if fit.trust else None

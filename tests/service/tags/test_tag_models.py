@@ -11,6 +11,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sparseband import ApiError, load_model
 from sparseband.model.predictions import Predictor
 from sparseband.model.rows import as_batch
+from tests.support.databases import one_database
 from tests.support.tags import TAGS, tagged_rows, tagged_text, tagger, tags_of
 
 NEW = [{"text": tagged_text(n)} for n in range(1000, 1060)]
@@ -172,3 +173,12 @@ def test_a_program_is_weighed_only_once_it_has_said_much_and_been_checked(sessio
     session.label({item.id: tags_of(item.id) for item in session.next(20).items})
     assert sources() == 1
     assert np.mean([a == b for a, b in zip(served(session), TRUTH, strict=True)]) > 0.8
+
+
+@one_database
+def test_a_model_that_is_pinned_with_a_cut_off_can_be_compared(taught):
+    audit = taught.start_audit(30)
+    taught.label({draw.item_id: tags_of(draw.item_id) for draw in taught.audit_draws(audit.id)})
+    taught.pin(audit.model_id, max_novelty=0.9)
+    itself = taught.compare(audit.id, audit.model_id)
+    assert (itself.answered, itself.mended, itself.broken) == (30, 0, 0)
