@@ -3,32 +3,30 @@
 import sqlalchemy as sa
 from playwright.sync_api import expect
 
+from sparseband.service import jobs
 from sparseband.service.storage import schema
 from sparseband.service.storage.backends import connect
+from sparseband.service.storage.sessions import find_session
 from tests.features.test_embeddings import snapshot  # noqa: F401
 from tests.support.samples import csv_bytes, message_label, message_oracle, messages
 
 
-def restart(site, **settings):
-    site.kill()
-    site.settings |= settings
-    site.start()
-
-
 def test_the_desk_waits_for_a_fit_and_goes_on_by_itself(visit, site, new_session):
     session = new_session(strategy="zhang2018", sparsity=3)
-    restart(site, worker=False)
-    try:
-        while items := session.next(1000, wait=0).items:
-            session.label(
-                dict(zip((item.id for item in items), message_oracle(items), strict=True))
-            )
-        person = visit(session)
-        person.expected_failures.append("net::ERR_")
-        person.sees("Learning from your labels")
-        expect(person.page.locator(".card")).not_to_contain_text("Ask again")
-    finally:
-        restart(site, worker=True)
+    items = session.next(1000).items  # which waits for any fit that is due
+    database = connect(site.settings["database"])
+    with database.write() as db:
+        key = find_session(db, session.id).key
+        jobs.request(db, "fit", key, delay=3600)  # and later requests join this one
+    while items:
+        session.label(dict(zip((item.id for item in items), message_oracle(items), strict=True)))
+        items = session.next(1000, wait=0).items
+    person = visit(session)
+    person.sees("Learning from your labels")
+    expect(person.page.locator(".card")).not_to_contain_text("Ask again")
+    with database.write() as db:
+        jobs.hasten(db, "fit", key)
+    database.close()
     expect(person.page.locator(".card")).not_to_contain_text("Learning from your labels")
     assert session.model().id is not None
 

@@ -3,6 +3,7 @@
 Making requests up costs twice as much as answering them, so both databases get the same ones.
 """
 
+import gc
 import json
 import os
 
@@ -18,6 +19,7 @@ CHECKS = [
 ]
 TWINS = json.loads(os.environ.get("MIRROR_TWINS", "{}"))  # the second's address and ids
 _connection = requests.Session()
+gc.set_threshold(50_000)  # Hypothesis makes many small objects
 
 
 def _translated(content):

@@ -16,6 +16,7 @@ from sparseband.local import LocalServer, local_server
 from sparseband.service.storage import schema
 from sparseband.service.storage.backends import connect
 from tests.service.work import is_gone
+from tests.support.databases import one_database
 from tests.support.postgres import Cluster
 from tests.support.samples import eventually, npy_bytes
 
@@ -32,8 +33,7 @@ def upload(server, rows, wait):
     return httpx.post(f"{server.url}/v1/pools?wait={wait}", files=file, timeout=90).json()["id"]
 
 
-def new_session(server, pool_id=None):
-    pool_id = pool_id or upload(server, ROWS, wait=60)
+def new_session(server, pool_id):
     return Client(server.url, patience=120).create_session(pool_id, CLASSES)
 
 
@@ -163,26 +163,26 @@ def test_a_fit_that_keeps_failing_is_shown_blocks_nobody_and_resumes(server, poo
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a running process")
-def test_a_write_that_the_disk_refuses_changes_nothing():
-    with local_server() as server:
-        session = new_session(server)
-        session.run(oracle, labels=19)
-        api = psutil.Process(server.process.pid)
+@one_database
+def test_a_write_that_the_disk_refuses_changes_nothing(server, pool_id):
+    session = new_session(server, pool_id)
+    session.run(oracle, labels=19)
+    api = psutil.Process(server.process.pid)
 
-        def limit_files(size):
-            for process in (api, *api.children(recursive=True)):
-                process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
+    def limit_files(size):
+        for process in (api, *api.children(recursive=True)):
+            process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
 
-        impatient = Client(server.url, patience=0).session(session.id)
-        [item] = session.next().items
-        limit_files(1)
-        with pytest.raises(ApiError) as refusal:
-            impatient.label({item.id: "no"})
-        assert refusal.value.status in (503, 507)
-        assert impatient.info().labeled == 19
-        limit_files(psutil.RLIM_INFINITY)
-        assert impatient.label({item.id: "no"}).recorded == 1
-        eventually(lambda: session.model().labels_used == 20)
+    impatient = Client(server.url, patience=0).session(session.id)
+    [item] = session.next().items
+    limit_files(1)
+    with pytest.raises(ApiError) as refusal:
+        impatient.label({item.id: "no"})
+    assert refusal.value.status in (503, 507)
+    assert impatient.info().labeled == 19
+    limit_files(psutil.RLIM_INFINITY)
+    assert impatient.label({item.id: "no"}).recorded == 1
+    eventually(lambda: session.model().labels_used == 20)
 
 
 @pytest.mark.usefixtures("postgres")
@@ -197,7 +197,7 @@ def test_two_replicas_and_two_workers_start_at_once_and_outlive_a_database_crash
         first.wait_until_ready()
         second.wait_until_ready()
         assert psutil.Process(first.process.pid).children() == []
-        session = new_session(first)
+        session = new_session(first, upload(first, ROWS, wait=60))
         with people_labeling(session, Client(second.url, patience=120).session(session.id)):
             cluster.crash()
             assert httpx.get(f"{first.url}/healthz", timeout=60).status_code == 503
