@@ -30,7 +30,7 @@ def group_of(test):
         return "page"
     if file.startswith(WALKS):
         return "walks"
-    if "open_servers" in test.fixturenames:
+    if {"open_servers", "new_database"} <= set(test.fixturenames):
         return test.callspec.params["new_database"]
     return file
 
