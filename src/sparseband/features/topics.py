@@ -12,7 +12,7 @@ from sparseband.arrays import Indices
 from sparseband.features.encoder import Floats, Stored, require
 from sparseband.features.tokens import Counts
 
-MOST_TOPICS = 64
+MOST_TOPICS = 32  # of subject, and as many of wording
 MOST_TOPIC_WORDS = 8000
 TEXTS_PER_TOPIC = 10
 SUBJECT_DECAY, WORDING_DECAY = 3, 1  # the power of its strength by which a topic is weighted
@@ -61,7 +61,7 @@ def fit_topics(words: Counts, terms: Sequence[str]) -> Topics:
     count = min(MOST_TOPICS, words.shape[0] // TEXTS_PER_TOPIC, len(used) // TEXTS_PER_TOPIC)
     if count < 2:
         return no_topics()
-    parts = _loadings(words[:, used], count // 2)
+    parts = _loadings(words[:, used], count)
     loadings = np.zeros((len(terms), parts.shape[1]))
     loadings[used] = parts
     scores = np.asarray(words[:, : len(terms)] @ loadings)
