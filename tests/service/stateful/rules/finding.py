@@ -82,17 +82,24 @@ def finding_agrees(walk, ref):
     assert {name: shown["check"][name] for name in expected} == expected
 
 
+def label_seen_by(person, item, ref):
+    """A program that they run is not one of the others, or a tie with it would give a vote away."""
+    votes, own = ref.votes[item], ref.vote_of(item, person)
+    ours = [vote for vote in votes if vote is own or vote.annotator.endswith(f"(run by {person})")]
+    others = [vote for vote in votes if vote not in ours]
+    if not free_seats(others, ref.seats):
+        return label_in_force(others)
+    if own:
+        return own.label
+    return None if free_seats(votes, ref.seats) else label_in_force(ours)
+
+
 @invariant(every=3)
 def a_screener_sees_no_open_vote_of_another(walk, ref):
     if not ref.finds or ref.seats == 1:
         return
-    person, labels = PEOPLE[walk.steps_in_session // 3 % len(PEOPLE)], []
-    for item in ref.items:
-        own = ref.vote_of(item, person)
-        others = [vote for vote in ref.votes[item] if vote is not own]
-        labels.append(
-            own and own.label if free_seats(others, ref.seats) else label_in_force(others)
-        )
+    person = PEOPLE[walk.steps_in_session // 3 % len(PEOPLE)]
+    labels = [label_seen_by(person, item, ref) for item in ref.items]
     shown = walk.api.get("/finding", annotator=person)
     assert shown["read"] == len(labels) - labels.count(None)
     assert (shown["found"], shown["owed"]) == (labels.count(ref.classes[1]), len(ref.owed(person)))
