@@ -66,7 +66,7 @@ def _move(
     repoint(db, session, queue.c.original, heirs)
     on_screen = {lease.original for lease in all_leases(db, session)}
     repoint(db, session, leases.c.original, heirs, drop_the_rest=True)
-    session = move_answers(db, session, moves, on_screen, pool.merges_references)
+    session = move_answers(db, session, moves, heirs, on_screen, pool.merges_references)
     rename_items(db, session, moves)
     session = hold_out(db, session, waiting_rows(db, session, session.open_audit))
     announce_if_audited(db, session)

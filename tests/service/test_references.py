@@ -121,3 +121,27 @@ def test_a_split_outlasts_an_export(client, upload, tmp_path, suffix):
         session = client.create_session(again.id, ["no", "yes"])
         assert [each.item_id for each in session.labels()] == ["0"]
         assert again.duplicates == 1
+
+
+@pytest.mark.parametrize(("labeled", "leased"), [("0", "1"), ("1", "0")])
+def test_a_reference_that_is_merged_with_a_labeled_one_is_asked_no_more(
+    client, upload, labeled, leased
+):
+    pool = upload((study() + study(DO="10.1000/x") + OTHERS).encode(), "search.ris")
+    session = client.create_session(pool.id, ["no", "yes"])
+    session.label({labeled: "no"})
+    assert leased in [item.id for item in session.next(10).items]
+    client.decide_pair(pool.id, 0, 1, same=True)
+    assert sorted(item.id for item in session.next(10).items) == ["2", "3", "4"]
+
+
+def test_a_row_whose_labeled_duplicate_comes_back_is_asked_no_more(client, upload):
+    texts = ["tea at four", "a walk at noon", "naps all day"]
+    pool = upload([{"id": n, "text": text} for n, text in enumerate(texts)])
+    session = client.create_session(pool.id, ["no", "yes"])
+    session.label({0: "no"})
+    client.remove_rows(pool.id, [0])
+    client.add_rows(pool.id, [{"id": 3, "text": texts[0]}])
+    assert "3" in [item.id for item in session.next(10).items]
+    client.restore_rows(pool.id, [0])
+    assert sorted(item.id for item in session.next(10).items) == ["1", "2"]

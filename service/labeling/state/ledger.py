@@ -1,7 +1,7 @@
 """The one place where answers are written: the history, the votes and the session's counts."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
@@ -146,7 +146,10 @@ def record(db: sa.Connection, session: SessionRecord, answers: Sequence[Answer])
 
 
 def move(
-    db: sa.Connection, session: SessionRecord, moves: Sequence[Move]
+    db: sa.Connection,
+    session: SessionRecord,
+    moves: Sequence[Move],
+    heirs: Mapping[int, int | None],
 ) -> tuple[SessionRecord, set[int]]:
     """Votes go to their row's new version, or aside until it returns. Says which had a label."""
     of_row = {move.old.row: move for move in moves}
@@ -157,12 +160,16 @@ def move(
     moving += (vote for group in before.values() for vote in group if vote.row in of_row)
     moving = [vote for vote in moving if of_row[vote.row].change != "unrelated"]
     after = by_original(v for group in before.values() for v in group if v.row not in of_row)
+    joined = {}  # rows that gain a duplicate's votes, perhaps while they are leased
     for vote in moving:
         if new := of_row[vote.row].new:
             after[new.original].append(vote._replace(row=new.row, original=new.original))
+            if new.original != heirs.get(vote.original, vote.original):
+                joined[new.original] = after[new.original]
     aside = [vote._replace(original=vote.row) for vote in moving if of_row[vote.row].new is None]
     _shelve(db, session, returning, aside)
     rows, counts = _store_votes(db, session, before, after)
+    session = _free_rows(db, session, joined, {n for n in joined if rows[n].full}, held=set())
     session = give_back(db, session, held_among(db, session, originals))
     session = add_held(db, session, {n for n, row in rows.items() if row.audit_alone})
     entries = (entry for row in sorted({v.row for v in moving}) for entry in _entries(of_row[row]))

@@ -57,6 +57,7 @@ def move_answers(
     db: sa.Connection,
     session: SessionRecord,
     moves: Sequence[Move],
+    heirs: Heirs,
     on_screen: set[int],
     are_references: bool,
 ) -> SessionRecord:
@@ -73,7 +74,7 @@ def move_answers(
             )
             db.execute(forget, {"ids": strangers})
         before = by_original(load_votes(db, session.key, {move.old.original for move in part}))
-        session, labeled = ledger.move(db, session, part)
+        session, labeled = ledger.move(db, session, part, heirs)
         judged = labeled | on_screen
         if rewritten := [m for m in part if m.change == "rewrite" and m.old.row in judged]:
             looks = [{"row": m.new.row, "labeled_row": m.old.row} for m in rewritten if m.new]
