@@ -177,3 +177,34 @@ def test_a_decimal_is_a_number_whatever_mark_the_pools_file_had(client, tmp_path
     pool = client.upload(path)
     client.add_rows(pool.id, [{"id": 4, "price": Decimal("1.250")}])
     assert [item.data["price"] for item in client.items(pool.id)] == [0.5, 1.5, 2.5, 1.25]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "category"])
+def test_single_precision_is_one_category_at_import_and_prediction(client, tmp_path, dtype):
+    doses = np.tile(np.float32([0.1, 0.7, np.nan]), 20)
+    frame = pd.DataFrame({"dose": pd.Series(doses).astype(dtype), "age": np.arange(60.0)})
+    pool = client.upload(frame, columns={"dose": "category"})
+    session = client.create_session(pool.id, ["no", "yes"])
+    session.label({row: "no" if row % 3 else "yes" for row in range(60)})
+    session.model()
+    model = load_model(session.save_model(tmp_path / "model"))
+    written = [{"dose": [0.1, 0.7, None][row % 3], "age": row} for row in range(60)]
+    assert list(model.predict(written)) == ["yes", "no", "no"] * 20
+    scores = model.decision_function(written).tolist()
+
+    cells = {"dose": doses, "age": np.arange(60, dtype="f4")}
+    frames = [frame, pl.DataFrame(cells)]
+    frames += [pd.DataFrame(cells).astype(kind) for kind in ("Float32", "float32[pyarrow]")]
+    records = [{"dose": dose, "age": row} for row, dose in enumerate(doses)]
+    for rows in (*frames, records, np.column_stack([*cells.values()])):
+        assert model.decision_function(rows).tolist() == scores
+    for rows in frames:
+        assert list(session.predict(rows)["sparseband_score"]) == scores
+    assert [prediction.score for prediction in session.predict(records)] == scores
+
+
+def test_single_precision_ids_find_their_results(client):
+    doses = np.tile(np.float32([0.1, 0.7]), 3)
+    frame = pd.DataFrame({"id": np.arange(6, dtype="f4") / 10, "dose": doses})
+    session = trained(client, frame, {"0.1": 1, "0.2": 0})
+    assert list(session.results(frame).sparseband_label[1:3]) == [1, 0]

@@ -11,6 +11,7 @@ from sparseband.client.values import as_name, is_frame
 from sparseband.errors import InputError
 from sparseband.tables.cells.categories import plain_spelling
 from sparseband.tables.cells.values import as_word
+from sparseband.tables.formats.parquet_numbers import as_written
 from sparseband.tables.names import INDEX, NameIndex, distinct_names, is_own, name_key
 from sparseband.wire.models import Prediction
 
@@ -51,7 +52,7 @@ class Frame:
     def stated_ids(self, name: str) -> list[Any] | None:
         """From the column, or the unique index, of that name."""
         if column := self.column(name):
-            return list(map(as_word, self.table[column].to_pylist()))
+            return list(map(as_word, as_written(self.table[column]).to_pylist()))
         return index_ids(self.index) if is_named(self.index, name) else None
 
     def index_or_places(self) -> list[str]:
@@ -63,7 +64,8 @@ class Frame:
         return self.table.add_column(0, name, pa.array(cells, pa.string()))
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        for batch in self.table.to_batches(1000):
+        written = pa.table(list(map(as_written, self.table.columns)), self.table.column_names)
+        for batch in written.to_batches(1000):
             yield from batch.to_pylist()
 
     def beside(self, results: Any, classes: Sequence[str]) -> Any:
@@ -138,7 +140,8 @@ def predictions_table(predictions: Sequence[Prediction], explain: bool, tagged: 
 def _from_pandas(series: Any) -> Any:
     """What Arrow has no plain type for, such as a mixed column or intervals, goes as text."""
     if series.dtype.name == "category":
-        array = _from_pandas(series.astype(object))
+        is_single = series.cat.categories.dtype == "float32"
+        array = as_written(_from_pandas(series.astype("float32" if is_single else object)))
         is_code = pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
         if is_code or pa.types.is_string(array.type):  # Parquet marks only text as categorical
             return pa.array(map(as_name, array.to_pylist()), pa.string()).dictionary_encode()

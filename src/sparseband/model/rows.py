@@ -22,16 +22,35 @@ def as_batch(rows: Any, columns: Sequence[Column], optional: Sequence[str] = ())
     if lone and lone.kind == "vector" and (matrix := _as_matrix(rows, lone)) is not None:
         ids = [str(row) for row in range(matrix.shape[0])]
         return convert(ids, {lone.name: matrix}, [Reading(lone)], lambda row: f"Row {row + 1}")
-    if hasattr(rows, "to_dicts"):
-        rows = rows.to_dicts()
-    elif hasattr(rows, "columns") and hasattr(rows, "to_dict"):
-        rows = rows.to_dict("records")
+    if hasattr(rows, "to_dicts") or (hasattr(rows, "columns") and hasattr(rows, "to_dict")):
+        rows = _records_of(rows)
     elif isinstance(rows, np.ndarray) and rows.ndim == 2:
         rows = _name_cells(rows, columns)
+    elif _is_single(getattr(rows, "dtype", None)):
+        rows = map(_as_single, rows)
     if lone:
         not_cells = Mapping if lone.kind == "vector" else Mapping | list | tuple
         rows = (row if isinstance(row, not_cells) else {lone.name: row} for row in rows)
     return batch_from_records(list(rows), columns, optional)
+
+
+def _records_of(frame: Any) -> Any:
+    """Frames widen single precision, after which 0.1 would be another category."""
+    records = frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_dict("records")
+    for name, dtype in zip(frame.columns, getattr(frame, "dtypes", ()), strict=False):
+        for record in records if _is_single(dtype) else ():
+            record[name] = _as_single(record[name])
+    return records
+
+
+def _is_single(dtype: Any) -> bool:
+    if str(dtype) == "category":
+        dtype = dtype.categories.dtype
+    return str(dtype).lower() in ("float32", "float[pyarrow]")
+
+
+def _as_single(cell: object) -> object:
+    return np.float32(cell) if isinstance(cell, float) else cell
 
 
 def _as_matrix(rows: Any, column: Column) -> Any:
@@ -55,4 +74,5 @@ def _name_cells(rows: Any, columns: Sequence[Column]) -> list[dict[str, object]]
             f"The array has {rows.shape[1]} columns, but the model reads {len(names)}: "
             f"{listed(names)}. Give those in that order, or give dicts or a frame."
         )
-    return [dict(zip(names, row, strict=True)) for row in rows.tolist()]
+    cells = rows if _is_single(rows.dtype) else rows.tolist()
+    return [dict(zip(names, row, strict=True)) for row in cells]

@@ -63,7 +63,12 @@ def records_from_batch(
 
 def _python_values(values: Sequence[Any]) -> list[Any]:
     is_plain = {str, int, float, type(None)}.issuperset(map(type, values))
-    return list(values if is_plain else map(python_value, values))
+    return list(values if is_plain else map(_as_written, values))
+
+
+def _as_written(value: object) -> object:
+    """Single precision is read as an import reads it: 0.1, not 0.10000000149."""
+    return float(str(value)) if isinstance(value, np.float32) else python_value(value)
 
 
 def _keys(
