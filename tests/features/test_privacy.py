@@ -1,13 +1,13 @@
 """What a fitted featurizer, and the effects measured with it, may hold of the pool."""
 
 import json
-import time
 
 import numpy as np
 import pytest
+import regex
 
+from sparseband.features import privacy
 from sparseband.features.featurizer import fit_featurizer
-from sparseband.features.privacy import identifies
 from sparseband.features.refit import lacks_features
 from sparseband.learner.decision import Halfspace
 from sparseband.model.effects.sample import PoolSample
@@ -72,10 +72,18 @@ def test_addresses_and_long_numbers_stay_only_as_shapes_however_common(number):
     assert "“…###…”" in active(featurizer, "5550001234")
 
 
-def test_looking_for_addresses_and_numbers_takes_linear_time():
-    started = time.process_time()
-    assert not any(identifies(part * 50_000 + " @") for part in ("a", "a.", "1 a", "@"))
-    assert time.process_time() - started < 2
+def vain_reads_to_the_end(pattern, text):
+    """A search tries each start in turn, and a partial match is a try that ran out of text."""
+    tries = (pattern.match(text, start, partial=True) for start in range(len(text)))
+    return sum(bool(found and found.partial) for found in tries)
+
+
+@pytest.mark.parametrize("part", ["a", "a.", "1 a", "@", " ", "-"])
+def test_looking_for_addresses_and_numbers_rereads_a_long_text_no_more_often(part):
+    patterns = [each for each in vars(privacy).values() if isinstance(each, regex.Pattern)]
+    short, long = ([vain_reads_to_the_end(p, part * n) for p in patterns] for n in (50, 500))
+    assert short == long != []
+    assert not privacy.identifies(part * 50_000 + " @")
 
 
 def test_a_category_shows_no_rare_value_address_or_long_number():

@@ -74,8 +74,9 @@ def test_on_a_full_disk_it_is_unhealthy_but_downloads_and_deletes(server, client
     pool = client.upload(messages())
     session, other = (client.create_session(pool.id, CLASSES) for _ in range(2))
     spare = client.upload(messages(3000))
-    session.run(message_oracle, labels=23)  # so that a download would ask for a fit
+    session.run(message_oracle, labels=20)
     session.model()
+    session.run(message_oracle, labels=3)  # so that a download would ask for a fit
 
     with filled(disk):
         assert health(server) == 503

@@ -13,7 +13,10 @@ from sparseband.local import local_server
 from sparseband.service.storage.backends import connect
 from sparseband.service.storage.faults import UNAVAILABLE, as_storage_error
 from sparseband.service.storage.sessions import lock_session
-from tests.support.samples import CLASSES, csv_bytes, messages
+from tests.support.samples import CLASSES, csv_bytes, eventually, messages
+
+SILENCE = "idle_in_transaction_session_timeout"
+WAITING_FOR_US = "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
 
 
 def test_a_server_that_freezes_with_a_session_s_lock_loses_it_and_holds_up_no_other(postgres):
@@ -23,14 +26,20 @@ def test_a_server_that_freezes_with_a_session_s_lock_loses_it_and_holds_up_no_ot
         pool_id = httpx.post(f"{server.url}/v1/pools?wait=60", files=file, timeout=90).json()["id"]
         stuck, other = (client.create_session(pool_id, CLASSES) for _ in range(2))
         frozen = connect(url).write()
-        lock_session(holder := frozen.__enter__(), stuck.id)
+        holder = frozen.__enter__()
+        assert holder.exec_driver_sql(f"SHOW {SILENCE}").scalar() == "10s"
+        holder.exec_driver_sql(f"SET LOCAL {SILENCE} = 0")  # the test says when that is up
+        lock_session(holder, stuck.id)
         with ThreadPoolExecutor(50) as threads:  # more than the server has threads or connections
             asked = [threads.submit(stuck.next, annotator=f"a{n}") for n in range(50)]
-            for _ in range(5):
-                other.label({other.next().items[0].id: "ham"})
-                holder.execute(sa.select(1))  # its silence begins only after this loop
-            assert httpx.get(f"{server.url}/healthz", timeout=90).is_success
-            assert not any(future.done() for future in asked)
+            try:
+                eventually(lambda: holder.exec_driver_sql(WAITING_FOR_US).all())
+                for _ in range(5):
+                    other.label({other.next().items[0].id: "ham"})
+                assert httpx.get(f"{server.url}/healthz", timeout=90).is_success
+                assert not any(future.done() for future in asked)
+            finally:
+                holder.exec_driver_sql(f"SET LOCAL {SILENCE} = 1")
         assert len({future.result().items[0].id for future in asked}) == 50
         with pytest.raises(sa.exc.DBAPIError) as thawed:
             frozen.__exit__(None, None, None)

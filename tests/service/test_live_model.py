@@ -36,8 +36,11 @@ class Api:
         return list(csv.DictReader(io.StringIO(self.get("/export", **query).text)))
 
     def label(self, count, oracle=message_oracle):
-        self.session.run(oracle, labels=count)
-        return self.session.model().id
+        """Each fit ends before more labels come, so its speed changes neither it nor the rows."""
+        for given in range(0, count, 10):
+            self.session.run(oracle, labels=min(10, count - given))
+            model = self.session.model()
+        return model.id
 
 
 @pytest.fixture
