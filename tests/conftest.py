@@ -11,6 +11,7 @@ import pytest
 from sparseband import Client
 from tests.support import postgres as postgres_support
 from tests.support.groups import group_of, place_of
+from tests.support.receivers import listening
 from tests.support.samples import CLASSES, csv_bytes, messages
 from tests.support.servers import ADMIN_TOKEN, SharedServers, revoke_all_tokens
 
@@ -93,9 +94,16 @@ def new_database(request, new_database_of):
 
 
 @pytest.fixture(scope="session")
-def open_servers(new_database_of):
+def receiver():
+    """The only address that an open server's webhooks may call. Each test takes its own paths."""
+    with listening() as listener:
+        yield listener
+
+
+@pytest.fixture(scope="session")
+def open_servers(new_database_of, receiver):
     """They outlive `new_database`, which pytest sets up again whenever the kind changes."""
-    with SharedServers(new_database_of) as servers:
+    with SharedServers(new_database_of, webhook_hosts=receiver.address) as servers:
         yield servers
 
 

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.service.webhooks.test_webhooks import listening
+from tests.support.receivers import listening
 from tests.support.samples import eventually, message_oracle
 
 

@@ -9,9 +9,9 @@ import pytest
 from sparseband import ApiError, Client, InputError
 from sparseband.service.access.tokens import create_token
 from sparseband.service.storage.backends import connect
-from tests.service.webhooks.test_webhooks import listening
 from tests.support.databases import one_database
 from tests.support.numbers import answer_audit
+from tests.support.receivers import listening
 from tests.support.samples import csv_bytes, eventually
 from tests.support.servers import ADMIN_TOKEN
 from tests.support.topics import KNOWN, WORDS, taught, ticket_oracle, tickets

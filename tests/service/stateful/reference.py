@@ -21,6 +21,7 @@ class Audit:
     asked: set = field(default_factory=set)  # (item, annotator) of the answers given for it
     ended: str | None = None
     trained_on: bool = False
+    announced: bool = False  # as complete, at its present size
     frozen: list | None = None  # its answers, once classes have merged
     kept: dict = field(default_factory=dict)  # the answers of rows that have changed since
     absent: set = field(default_factory=set)  # those of them that were only removed
@@ -61,6 +62,10 @@ class Reference:
     last_epoch_done: bool = False
     fit_owed: bool = False
     just_answered: set[str] = field(default_factory=set)
+    webhooks: list = field(default_factory=list)
+    news: list[tuple] = field(default_factory=list)  # that the webhooks have yet to be owed
+    models_announced: int = 0
+    finish_announced: bool = False
 
     def shown(self, annotator):
         return self.names.get(annotator, annotator)
@@ -150,6 +155,12 @@ class Reference:
         return (
             self.last_epoch_done or exhausted or (spent and all(map(self.is_full, self.labeled())))
         )
+
+    def note_finish(self):
+        """Webhooks hear of it again each time that the session has gone on."""
+        if self.finished and not self.finish_announced:
+            self.news.append(("session.finished",))
+        self.finish_announced = self.finished
 
     def holders(self, item):
         return {lease.annotator for lease in self.leases if lease.item == item}

@@ -6,6 +6,7 @@ walks. A failure prints the requests that led to it.
 
 import os
 import random
+import re
 from contextlib import closing, contextmanager
 
 import httpx
@@ -15,7 +16,7 @@ from sparseband.local import local_server
 from sparseband.service.storage.backends import connect
 from tests.service.stateful import tags
 from tests.service.stateful.api import Api
-from tests.service.stateful.rules import access
+from tests.service.stateful.rules import access, webhooks
 from tests.service.stateful.rules.answers import label_all
 from tests.service.stateful.walk import RULES, Team, Walk
 from tests.support.servers import revoke_all_tokens
@@ -49,10 +50,10 @@ def hasty_http(server):
 
 
 @pytest.fixture
-def team(server):
+def team(server, receiver):
     revoke_all_tokens(server)
     with closing(connect(server.settings["database"])) as database:
-        yield Team(database)
+        yield Team(database, receiver)
     revoke_all_tokens(server)
 
 
@@ -83,6 +84,18 @@ def unfired(walks):
     return [rule for rule in RULES if not any(walk.fired[rule] for walk in walks)]
 
 
+def unsent(http, walks):
+    """The server's writes that no rule knows. Those of tags have their own walk."""
+    log = "\n".join(line for walk in walks for line in walk.log)
+    writes = [
+        f"{method.upper()} {path.removeprefix('/v1/sessions/{session_id}')}"
+        for path, methods in http.get("/openapi.json").json()["paths"].items()
+        for method in methods
+        if method != "get" and "/tags" not in path
+    ]
+    return [each for each in writes if not re.search(re.sub("{.*?}", "[^/ ]+", f" {each} "), log)]
+
+
 @pytest.mark.parametrize("seed", seeds())
 def test_any_order_of_writes_keeps_the_rules(server, team, http, hasty_http, seed):
     # The databases take different walks, so that each kind of session has one vote and two.
@@ -91,6 +104,8 @@ def test_any_order_of_writes_keeps_the_rules(server, team, http, hasty_http, see
         Walk(team, http, hasty_http, settings | {"votes": 1 + (seed + turn + n) % 2}, f"{turn} {n}")
     walks = team.walks
     for walk in walks:
+        for events in (None, ["audit.completed"]):
+            webhooks.add(walk, events, webhooks.ACCEPTS)
         label_all(walk, "ada", walk.ref.items[:10])  # enough for a first model
         for rule in OPENING:
             with telling_the_steps(walk):
@@ -107,6 +122,7 @@ def test_any_order_of_writes_keeps_the_rules(server, team, http, hasty_http, see
             take_turns(walks, catching_up=True)
     check_everything(walks)
     assert [rule.__name__ for rule in unfired(walks)] == []
+    assert unsent(http, walks) == []
 
 
 @pytest.mark.parametrize("seed", seeds())

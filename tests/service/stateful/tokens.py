@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass, field
 
 FIRST_ADMIN = "admin"
-_OPEN_TO_LABELERS = {"/next", "/leases", "/labels", "/skips", "/notes", "/names"}
+_OPEN_TO_LABELERS = {"next", "leases", "labels", "skips", "notes", "names"}
 
 
 @dataclass(eq=False)
@@ -29,7 +29,7 @@ class Token:
         if not self.works:
             return 401
         labels_here = self.role == "labeler" and self.reaches(session_id)
-        is_labeling = path in _OPEN_TO_LABELERS and not is_ruling
+        is_labeling = path.removeprefix("/").split("/")[0] in _OPEN_TO_LABELERS and not is_ruling
         return None if self.role == "admin" or (labels_here and is_labeling) else 403
 
 

@@ -59,8 +59,8 @@ def require(condition):
 class Team:
     """What the walks on one database share. Tokens that have ended stay on the list."""
 
-    def __init__(self, database):
-        self.database, self.walks, self.tokens = database, [], []
+    def __init__(self, database, receiver):
+        self.database, self.receiver, self.walks, self.tokens = database, receiver, [], []
 
 
 class Walk:

@@ -13,7 +13,7 @@ from sparseband.service.paging import Paging
 from sparseband.service.storage.backends import connect
 from sparseband.service.webhooks import job, management
 from sparseband.wire.webhooks import NewWebhook
-from tests.service.webhooks.test_webhooks import listening
+from tests.support.receivers import listening
 from tests.support.samples import CLASSES, message_oracle
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400

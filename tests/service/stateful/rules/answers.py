@@ -120,7 +120,8 @@ def abstain(walk, ref):
 def put_label(walk, item, annotator, asks_final, is_final):
     label = walk.choose(walk.ref.classes)
     body = {**signed(annotator), "label": label, "final": asks_final}
-    with recording(walk, walk.api.send("PUT", "/labels", body, item_id=item)):
+    path, query = ("/labels", {"item_id": item}) if asks_final else (f"/labels/{item}", {})
+    with recording(walk, walk.api.send("PUT", path, body, **query)):
         walk.ref.answer(item, Vote(annotator, label, final=is_final))
 
 
@@ -145,9 +146,9 @@ def make_a_ruling(walk, ref):
 def undo_and_retry(walk, ref):
     item, vote = walk.choose(ref.all_votes())
     final = None if vote is last_word(ref, item, vote.annotator) else vote.final
-    request = {"item_id": item, "annotator": vote.annotator, "final": final, "key": walk.new_key()}
-    receipt = walk.api.send("DELETE", "/labels", **request)
-    assert walk.api.send("DELETE", "/labels", **request) == receipt
+    request = {"annotator": vote.annotator, "final": final, "key": walk.new_key()}
+    receipt = walk.api.send("DELETE", f"/labels/{item}", **request)
+    assert walk.api.send("DELETE", "/labels", item_id=item, **request) == receipt
     with recording(walk, receipt):
         ref.undo(item, vote)
         ref.hand_back(item, vote)

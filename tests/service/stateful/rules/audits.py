@@ -6,7 +6,7 @@ from itertools import takewhile
 from tests.service.stateful.api import WAIT
 from tests.service.stateful.reference import Audit, Lease
 from tests.service.stateful.rules.answers import label_all
-from tests.service.stateful.rules.leases import ask, has_seat, take_offer
+from tests.service.stateful.rules.leases import ask, give_back, has_seat, take_offer
 from tests.service.stateful.votes import ANNOTATORS, PEOPLE, is_program
 from tests.service.stateful.walk import invariant, require, rule
 
@@ -66,13 +66,14 @@ def enlarge_the_audit(walk, ref):
     rows = walk.api.send("PATCH", f"/audits/{audit.id}", {"size": size})["rows"]
     draws = drawn_items(walk, audit.id)
     assert (draws[: len(audit.draws)], len(draws)) == (audit.draws, min(size, rows))
-    audit.draws = draws
+    audit.draws, audit.announced = draws, False
     ref.hold_waiting_rows()
 
 
 def lease_audit_rows(walk, annotator, count):
     ref, audit = walk.ref, walk.ref.open_audit
     ref.hold_waiting_rows()
+    ref.note_finish()  # the rule may yet give those rows back
     items, new = take_offer(walk, annotator, count, audit=True)
 
     def is_askable(item):
@@ -100,6 +101,15 @@ def answer_audit_rows(walk, ref):
     require(ref.waiting(ref.open_audit))
     annotator = walk.choose(ANNOTATORS)
     label_all(walk, annotator, lease_audit_rows(walk, annotator, walk.choose([3, SMALLEST])))
+
+
+@rule(after=start_an_audit)
+def complete_the_audit(walk, ref):
+    require(ref.waiting(ref.open_audit))
+    for holder in sorted({lease.annotator for lease in ref.leases}):
+        give_back(walk, holder)
+    for person in PEOPLE:
+        label_all(walk, person, lease_audit_rows(walk, person, len(ref.rows)))
 
 
 def cancel(walk, audit, train):

@@ -70,6 +70,8 @@ def go_on_from_the_export(walk, ref):
     rows, kind = checked_export(walk, ref), walk.choose(["csv", "jsonl", "parquet"])
     content = walk.api.request("GET", "/export", format=kind, wait=0).content
     walk.api.send("DELETE", "")
+    walk.api.send("DELETE", pool := f"/v1/pools/{walk.info['pool_id']}")
+    walk.api.get(pool, status=404)
     end_invitations(walk)
     walk.start_session(f"export.{kind}", content, ref.rows, ref.classes)
     for item, label in ref.in_force().items():

@@ -8,7 +8,7 @@ from tests.service.stateful.walk import invariant, rule
 def write_a_note(walk, ref):
     item, person = walk.choose(list(ref.rows)[:3]), walk.choose(PEOPLE)
     text = f"seen at step {walk.steps_in_session}"
-    walk.api.send("PUT", "/notes", {"annotator": person, "text": text}, item_id=item)
+    walk.api.send("PUT", f"/notes/{item}", {"annotator": person, "text": text})
     ref.notes.pop((item, person), None)  # they are shown oldest first
     ref.notes[item, person] = text
 

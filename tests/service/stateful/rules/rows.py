@@ -10,7 +10,9 @@ FEWEST_ROWS = 30
 def change_pool(walk, route, body):
     pool = walk.api.send("POST", f"/v1/pools/{walk.info['pool_id']}/{route}", body, wait=WAIT)
     walk.ref.fit_owed = True
-    return pool["addition"]
+    addition = pool["addition"]
+    walk.ref.news += [("drift.detected", addition["id"]) for d in addition["drift"] if d["alarm"]]
+    return addition
 
 
 def send_rows(walk, rows):
@@ -71,16 +73,31 @@ def remove_a_row(walk, ref):
     ref.retire(item, "removal", for_good=True)
 
 
-@rule(cards=2, after=remove_a_row)
-def bring_a_row_back(walk, ref):
-    item = walk.choose(ref.removed)
+def note_return(ref, item, addition):
+    assert addition["restored"] == 1
     rows = ref.rows | {item: ref.removed.pop(item)}
-    if walk.chance(0.5):
-        assert send_rows(walk, {item: rows[item]})["restored"] == 1
-    else:
-        assert change_pool(walk, "restorations", {"item_ids": [item]})["restored"] == 1
     ref.rows = {each: rows[each] for each in ref.order if each in rows}
     ref.bring_back(item)
+
+
+@rule(after=remove_a_row)
+def restore_a_row(walk, ref):
+    item = walk.choose(ref.removed)
+    note_return(ref, item, change_pool(walk, "restorations", {"item_ids": [item]}))
+
+
+@rule(after=remove_a_row)
+def send_a_removed_row_again(walk, ref):
+    item = walk.choose(ref.removed)
+    note_return(ref, item, send_rows(walk, {item: ref.removed[item]}))
+
+
+@rule()
+def try_to_merge_rows_that_are_no_references(walk, ref):
+    body = {"item_ids": walk.random.sample(ref.items, 2), "same": True}
+    walk.api.send(
+        "PUT", f"/v1/pools/{walk.info['pool_id']}/duplicates", body, status=422, wait=WAIT
+    )
 
 
 @invariant(every=3)
