@@ -1,6 +1,6 @@
 """Bringing a session up to its pool's revision: all that it keeps by row follows the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from operator import eq
 
@@ -19,13 +19,14 @@ from sparseband.service.pools.items import block_rows, fetch_rows, to_batch
 from sparseband.service.pools.records import ReadyPool
 from sparseband.service.pools.versions import Move, moves_of
 from sparseband.service.revisions.renames import rename_items
-from sparseband.service.storage.schema import leases, queue, sessions
+from sparseband.service.storage.schema import leases, queue, second_looks, sessions
 from sparseband.service.storage.sessions import (
     SessionRecord,
     forget_learner_state,
     session_by_key,
     update_session,
 )
+from sparseband.service.storage.statements import among
 
 
 def sessions_on(db: sa.Connection, pool_key: int) -> Sequence[int]:
@@ -67,6 +68,7 @@ def _move(
     on_screen = {lease.original for lease in all_leases(db, session)}
     repoint(db, session, leases.c.original, heirs, drop_the_rest=True)
     session = move_answers(db, session, moves, heirs, on_screen, pool.merges_references)
+    _forget_undone_rewrites(db, session, pool, moves)
     rename_items(db, session, moves)
     session = hold_out(db, session, waiting_rows(db, session, session.open_audit))
     announce_if_audited(db, session)
@@ -77,15 +79,35 @@ def _as_seen(
     db: sa.Connection, session: SessionRecord, pool: ReadyPool, moves: Sequence[Move]
 ) -> Sequence[Move]:
     """A change to columns that the session hides casts no doubt on a label."""
+    rewrites = {m.old.row: m.new.row for m in moves if m.new and m.change == "rewrite"}
+    unseen = _look_the_same(db, session, pool, rewrites if session.hidden_columns else {})
+    return [move._replace(change="edit") if move.old.row in unseen else move for move in moves]
+
+
+def _forget_undone_rewrites(
+    db: sa.Connection, session: SessionRecord, pool: ReadyPool, moves: Sequence[Move]
+) -> None:
+    """A row that is again as it was labeled needs no second look."""
+    ours = (second_looks.c.session_key == session.key) & among(second_looks.c.row, "rows")
+    changed = [move.new.row for move in moves if move.new and not move.keeps_features]
+    looks = db.execute(sa.select(second_looks).where(ours), {"rows": changed})
+    if undone := _look_the_same(db, session, pool, {look.row: look.labeled_row for look in looks}):
+        db.execute(second_looks.delete().where(ours), {"rows": undone})
+
+
+def _look_the_same(
+    db: sa.Connection, session: SessionRecord, pool: ReadyPool, other_versions: Mapping[int, int]
+) -> set[int]:
+    """The rows that this session's labelers cannot tell from their other version."""
     shown = compared_of(each for each in pool.columns if each.name not in session.hidden_columns)
 
     def features(rows: Sequence[int]) -> list[object]:
         batch = to_batch(pool, fetch_rows(db, pool.key, rows))
         return [key.features for key in keys_of(batch, shown)]
 
-    pairs = [(m.old.row, m.new.row) for m in moves if m.new and m.change == "rewrite"]
-    unseen: set[int] = set()
-    for start in range(0, len(pairs) if session.hidden_columns else 0, step := block_rows(pool)):
-        olds, news = zip(*pairs[start : start + step], strict=True)
-        unseen.update(compress(olds, map(eq, features(olds), features(news))))
-    return [move._replace(change="edit") if move.old.row in unseen else move for move in moves]
+    pairs = list(other_versions.items())
+    same: set[int] = set()
+    for start in range(0, len(pairs), step := block_rows(pool)):
+        rows, others = zip(*pairs[start : start + step], strict=True)
+        same.update(compress(rows, map(eq, features(rows), features(others))))
+    return same

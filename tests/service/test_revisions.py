@@ -65,6 +65,15 @@ def test_a_rewritten_row_waits_for_another_look_until_a_person_answers(client, p
     assert (session.info().edited, list(session.edited())) == (0, [])
 
 
+def test_a_rewrite_that_is_undone_needs_no_other_look(client, pool, session):
+    session.label({"003": "spam", "006": "spam"})
+    client.add_rows(pool.id, [ROWS[3] | {"text": OTHER_WORDS}, ROWS[6] | {"text": "Not the same"}])
+    assert session.info().edited == 2
+    client.add_rows(pool.id, [ROWS[3]])
+    assert [item.id for item in session.edited()] == ["006"]
+    assert labels_of(session) == {"003": "spam", "006": "spam"}
+
+
 def test_a_removed_row_leaves_everything_and_comes_back_whole(client, pool, session, tmp_path):
     session.run(message_oracle, labels=20)
     gone = [*list(labels_of(session))[:2], session.next().items[0].id]

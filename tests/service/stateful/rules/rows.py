@@ -55,7 +55,23 @@ def fix_a_row(walk, ref):
 
 @rule(cards=2)
 def rewrite_a_row(walk, ref):
+    rewrite(walk, ref, lone_item(walk))
+
+
+@rule()
+def rewrite_a_row_and_put_it_back(walk, ref):
     item = lone_item(walk)
+    require(item not in ref.rewritten)
+    text = ref.rows[item]
+    rewrite(walk, ref, item)
+    ref.rows[item] = text
+    assert send_rows(walk, {item: text})["changed_ids"] == [item]
+    ref.retire(item, "edit", for_good=True)
+    ref.rewritten.discard(item)
+    ref.second_looks.discard(item)
+
+
+def rewrite(walk, ref, item):
     ref.rows[item] = " ".join(f"{walk.random.random():.6f}" for _ in range(6))
     assert send_rows(walk, {item: ref.rows[item]})["changed_ids"] == [item]
     ref.retire(item, "edit", for_good=True)
