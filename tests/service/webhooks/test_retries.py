@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from sparseband import ApiError, Client
+from sparseband.local import local_server
 from sparseband.service import jobs
 from sparseband.service.config import Config
 from sparseband.service.context import Context
@@ -14,7 +16,7 @@ from sparseband.service.storage.backends import connect
 from sparseband.service.webhooks import job, management
 from sparseband.wire.webhooks import NewWebhook
 from tests.support.receivers import listening
-from tests.support.samples import CLASSES, message_oracle
+from tests.support.samples import CLASSES, csv_bytes, message_oracle, messages
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 ALL = Paging(after=None, limit=100)
@@ -55,17 +57,35 @@ class Sending:
         return management.list_deliveries(self.context, self.session.id, self.id, ALL).deliveries
 
 
+@pytest.fixture(scope="module")
+def default_server(new_database):
+    with local_server(database=new_database()) as server:
+        yield server
+
+
 @pytest.fixture
-def sending(server, client, pool, monkeypatch):
-    session = client.create_session(pool.id, CLASSES)
+def session(default_server, tmp_path):
+    (tmp_path / "rows.csv").write_bytes(csv_bytes(messages(60)))
+    with Client(default_server.url) as client:
+        yield client.create_session(client.upload(tmp_path / "rows.csv").id, CLASSES)
+
+
+@pytest.fixture
+def sending(default_server, session, monkeypatch):
     with listening() as receiver:
         config = Config(webhook_hosts=receiver.address)
-        context = Context.create(config, connect(server.settings["database"]))
+        context = Context.create(config, connect(default_server.settings["database"]))
         sending = Sending(context, session, receiver)
         for module in (jobs, job, management):
             monkeypatch.setattr(module, "time", SimpleNamespace(time=sending.now))
         yield sending
     session.remove_webhook(sending.id)
+
+
+def test_no_host_may_be_called_by_default(session, receiver):
+    with pytest.raises(ApiError, match="SPARSEBAND_WEBHOOK_HOSTS") as refusal:
+        session.add_webhook(receiver.url)
+    assert refusal.value.status == 422
 
 
 def test_a_message_is_tried_for_three_days_and_kept_for_a_retry(sending):

@@ -224,12 +224,6 @@ def test_a_retried_request_adds_one_webhook(calling, receiver):
     assert len(hooked.call("GET").json()["webhooks"]) == 1
 
 
-def test_no_host_may_be_called_by_default(http, session, receiver):
-    body = {"url": f"http://{receiver.address}/"}
-    reply = http.post(f"/v1/sessions/{session.id}/webhooks", json=body)
-    assert (reply.status_code, "SPARSEBAND_WEBHOOK_HOSTS" in reply.text) == (422, True)
-
-
 def test_only_listed_addresses_are_called_and_redirects_are_not_followed():
     with listening() as allowed, listening() as unlisted:
         config = Config(webhook_hosts=f" {allowed.address}, ")
