@@ -4,8 +4,7 @@ An edit retires a row and appends its new version, and a removal only retires. B
 the pool's `revision` reaches theirs, so a reader sees one revision whole.
 """
 
-from collections import Counter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -69,7 +68,10 @@ def removed_by(pool_key: int, revision: int) -> sa.Select[int]:
 
 
 def count_since(db: sa.Connection, pool_key: int, revision: int, rows: int) -> tuple[int, int]:
-    """Of a revision that had so many rows: how many have come since, and how many were changed."""
+    """Of a revision that had so many rows: how many have come since, and how many are changed.
+
+    An item counts as it is now, however many versions lie between.
+    """
     pool = db.execute(sa.select(pools).where(pools.c.key == pool_key)).one()
     if pool.revision == revision:  # pools grew without one in earlier releases
         return pool.rows - pool.retired_rows - rows, 0
@@ -78,19 +80,37 @@ def count_since(db: sa.Connection, pool_key: int, revision: int, rows: int) -> t
     )
     earlier = sa.select(sa.func.count()).select_from(retired_by(pool_key, revision).subquery())
     end = rows + db.execute(earlier).scalar_one()
-    its_own = sa.select(retirements.c.change, sa.func.count()).where(since, retirements.c.row < end)
-    changes = Counter(dict(db.execute(its_own.group_by(retirements.c.change)).all()))
-    removed = sa.select(retirements.c.row).where(
-        since, retirements.c.row < end, retirements.c.change == "removal"
+    replaced = sa.select(retirements.c.row).where(since, retirements.c.row < end).subquery()
+    removed, edited = db.execute(_count_fates(replaced, pool, end)).one()
+    return pool.rows - pool.retired_rows - rows + removed, removed + edited
+
+
+def _count_fates(retired: sa.Subquery, pool: sa.Row[Any], end: int) -> sa.Select[int, int]:
+    """How many of these rows' items are out of the pool, and how many are edited.
+
+    Their later versions lie from `end` on. Subqueries with offsets keep this a lookup for each row.
+    """
+    ours = versions.c.pool_key == pool.key
+    first_row = sa.select(versions.c.first_row).where(ours, versions.c.row == retired.c.row)
+    item = sa.func.coalesce(first_row.scalar_subquery(), retired.c.row).label("item")
+    then = sa.select(retired.c.row, item).offset(0).subquery()
+    later = sa.select(versions.c.row).where(
+        ours, versions.c.first_row == then.c.item, (versions.c.row + 0).between(end, pool.rows - 1)
     )
-    returned = sa.select(sa.func.count()).where(
-        versions.c.pool_key == pool_key,
-        versions.c.predecessor.in_(removed),
-        versions.c.change != "unrelated",
+    fates = sa.select(
+        then.c.row,
+        later.where(is_live(versions.c.row, pool.key, pool.revision)).label("now"),
+        later.where(versions.c.change.in_(("edit", "rewrite"))).offset(0).exists().label("edited"),
     )
-    gone = changes["removal"] - db.execute(returned).scalar_one()
-    added = pool.rows - pool.retired_rows - rows + gone
-    return max(0, added), changes["edit"] + changes["rewrite"] + changes["removal"]
+    row, now, was_edited = fates.offset(0).subquery().c
+    old, new = items.alias(), items.alias()
+    differences = sa.select(old.c.row).where(
+        (old.c.pool_key == pool.key) & (old.c.row == row),
+        (new.c.pool_key == pool.key) & (new.c.row == now),
+        (old.c.cells != new.c.cells) | old.c.vectors.is_distinct_from(new.c.vectors),
+    )
+    still_edited = was_edited & differences.offset(0).exists()
+    return sa.select(sa.func.count().filter(now.is_(None)), sa.func.count().filter(still_edited))
 
 
 def moves_of(db: sa.Connection, pool_key: int, revision: int) -> list[Move]:

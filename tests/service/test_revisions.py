@@ -270,6 +270,31 @@ def test_an_audit_keeps_speaking_of_the_rows_that_it_drew(client, pool, session)
     }
 
 
+def test_an_audit_counts_rows_as_they_are_now_whatever_lay_between(client, pool, session):
+    client.add_rows(pool.id, [with_a_typo(ROWS[20])])
+    client.remove_rows(pool.id, ["021"])
+    session.label({row["id"]: row["label"] for row in ROWS[:12]})
+    session.model()
+    audit = session.start_audit(20)
+
+    def since():
+        now = session.audit(audit.id)
+        return now.rows_added, now.rows_changed
+
+    client.add_rows(pool.id, [ROWS[20], with_a_typo(ROWS[22]), ROWS[23] | {"label": "other"}])
+    client.remove_rows(pool.id, ["024"])
+    assert since() == (0, 3)
+    client.add_rows(pool.id, [with_a_typo(ROWS[20]), ROWS[22]])
+    client.restore_rows(pool.id, ["024"])
+    assert since() == (0, 0)
+    client.add_rows(pool.id, [with_a_typo(ROWS[23])])
+    assert since() == (0, 1)
+    client.remove_rows(pool.id, ["022"])
+    client.add_rows(pool.id, messages(61)[60:])
+    client.restore_rows(pool.id, ["021"])
+    assert since() == (2, 2)
+
+
 def test_screening_evidence_survives_a_small_change_and_never_gains_from_one(client, upload):
     rows = [row for row in messages(450) if row["label"] == "ham" or int(row["id"]) < 30]
     pool = upload(rows)
