@@ -8,7 +8,7 @@ import pytest
 from sparseband.errors import InputError
 from sparseband.tables.batch import concatenate
 from sparseband.tables.cells.number_block import NumberCells
-from sparseband.tables.formats import grid, parquet, parquet_numbers, source, wide_lines
+from sparseband.tables.formats import grid, parquet, parquet_numbers, quoting, source, wide_lines
 from sparseband.tables.formats.wide import wide_columns
 from sparseband.tables.packing import pack_rows
 from sparseband.tables.reading import open_table
@@ -45,7 +45,7 @@ def both_ways(monkeypatch):
         for module in (source, parquet):
             monkeypatch.setattr(module, "CHUNK_ROWS", 5)
         together = outcome(path)
-        for module in (grid, parquet_numbers, wide_lines):
+        for module in (grid, parquet_numbers, quoting):
             monkeypatch.setattr(module, "FEWEST_COLUMNS", 10**6)
         return together, outcome(path)
 
@@ -116,7 +116,8 @@ def test_numbers_of_every_type_in_parquet(both_ways, tmp_path, monkeypatch):
 
 
 def test_one_stray_cell_slows_only_its_own_column():
-    rows = [wide_lines.as_line(",".join([cell] * WIDTH), ",") for cell in ("1.5", "", "NA", '"2"')]
+    cells = "1.5", "", "NA", '"2"'
+    rows = [wide_lines.as_line(",".join([cell] * WIDTH), ",", WIDTH) for cell in cells]
     first, *others = wide_columns([*rows, ["seven", *["7"] * (WIDTH - 1)]])
     assert first == ["1.5", None, "NA", "2", "seven"]
     assert all(isinstance(column, NumberCells) for column in others)

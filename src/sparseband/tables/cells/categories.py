@@ -7,7 +7,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from sparseband.tables.schema import Cell
 
@@ -31,9 +30,11 @@ def equal_as_numbers(words: Iterable[str]) -> tuple[str, str] | None:
     """Two of the words that are one number, and that differ by more than `7` and `7.0` do."""
     seen: dict[float, str] = {}
     for word in sorted(words):
-        with suppress(ValueError):
+        try:
             number = float(word.replace(",", "."))
-            first = seen.setdefault(number, word)
+        except ValueError:
+            continue
+        if (first := seen.setdefault(number, word)) != word:
             # Rounding leaves both 0.0 and -0.0, and `1,500` may be a thousand times `1.5`.
             is_comparable = number and math.isfinite(number) and ("," in first) == ("," in word)
             if is_comparable and plain_spelling(first) != plain_spelling(word):

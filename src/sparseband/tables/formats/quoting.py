@@ -3,14 +3,15 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sparseband.errors import InputError
+from sparseband.tables.cells.number_block import FEWEST_COLUMNS
 from sparseband.tables.cells.values import shown
 from sparseband.tables.formats.header import Row
-from sparseband.tables.formats.wide_lines import Line, as_line
+from sparseband.tables.formats.wide_lines import as_line
 from sparseband.tables.limits import CELL_CHARACTERS, LINE_CHARACTERS, check_limit
 
 csv.field_size_limit(max(csv.field_size_limit(), CELL_CHARACTERS))
@@ -36,10 +37,14 @@ class Dialect:
             return len(self.split(line))
         return line.count(self.delimiter) + 1
 
-    def unsplit(self, line: str) -> Line | None:
-        if self.padded or self.delimiter in (" ", NO_DELIMITER) or len(line) > CELL_CHARACTERS:
+    def plain_cells(self, line: str) -> Sequence[str] | None:
+        """None if the line needs the csv module, which takes several times as long."""
+        if self.delimiter == " " or len(line) > CELL_CHARACTERS:
             return None
-        return as_line(line, self.delimiter)
+        width = line.count(self.delimiter) + 1
+        if width >= FEWEST_COLUMNS and not self.padded and self.delimiter != NO_DELIMITER:
+            return as_line(line, self.delimiter, width)
+        return None if '"' in line else self.split(line)
 
 
 @dataclass
@@ -68,63 +73,66 @@ def read_rows(
 class _Feed:
     """Lines for the csv module, which can be given again after a row fails."""
 
-    def __init__(self, lines: Iterator[str], dialect: Dialect) -> None:
+    def __init__(self, lines: Iterator[str]) -> None:
         self._lines = lines
-        self._dialect = dialect
         self._again: deque[str] = deque()
         self._lines_reread = 0
-        self.number = 1
-        self.taken: list[str] = []
-        self.unsplit: Line | None = None  # a wide row, for which the module gets an empty line
+        self.number = 1  # of the row's first line
+        self.first = ""
+        self.further: list[str] = []
+
+    def take(self) -> str:
+        return self._again.popleft() if self._again else next(self._lines, "")
 
     def __iter__(self) -> Iterator[str]:
+        """Each `first` that is set, and as many further lines as its row asks for."""
         size = 0
-        while line := self._again.popleft() if self._again else next(self._lines, ""):
-            size = size + len(line) if self.taken else len(line)
-            if size > LINE_CHARACTERS:
-                what = f"Line {self.number}: the row's length"
+        while line := self.first or self.take():
+            if self.first:
+                self.first, size = "", len(line)
+            else:
+                what, size = f"Line {self.number}: the row's length", size + len(line)
                 check_limit(size, LINE_CHARACTERS, what, "Look there for an open quote.")
-            self.unsplit = None if self.taken else self._dialect.unsplit(line)
-            self.taken.append(line)
-            yield line if self.unsplit is None else "\n"
+                self.further.append(line)
+            yield line
 
-    def accept(self) -> None:
-        self.number += len(self.taken)
-        self.taken.clear()
-
-    def keep_first(self) -> str:
-        self._lines_reread += len(self.taken) - 1
+    def give_back(self, first: str) -> None:
+        self._lines_reread += len(self.further)
         if self._lines_reread > 1_000_000 + 10 * self.number:  # keeps the time linear
-            raise _stray_quote(self.number, self.taken[0])
-        self._again.extendleft(reversed(self.taken[1:]))
-        del self.taken[1:]
-        return self.taken[0]
+            raise _stray_quote(self.number, first)
+        self._again.extendleft(reversed(self.further))
+        self.further.clear()
 
 
 def _quoted_rows(
     lines: Iterator[str], dialect: Dialect, report: QuoteReport, width: int | None
 ) -> Iterator[Row]:
-    feed = _Feed(lines, dialect)
-    while True:
-        try:
-            for cells in _reader(iter(feed), dialect):
-                if len(feed.taken) > 1:
-                    report.spanning.append(feed.number)
-                    alone = (dialect.split(line) for line in feed.taken if not line.isspace())
-                    if all(len(split) == len(cells) for split in alone):
-                        report.maybe_merged.append(feed.number)
-                yield feed.number, feed.unsplit or cells
-                feed.accept()
-            return
-        except csv.Error as error:
-            if "field limit" in str(error) and len(feed.taken) == 1:
-                what = f"Line {feed.number}: a cell's length"
-                check_limit(CELL_CHARACTERS + 1, CELL_CHARACTERS, what, "Shorten it.")
-        yield feed.number, _alone(feed.keep_first(), feed.number, dialect, report, width)
-        feed.accept()
+    feed = _Feed(lines)
+    reader = _reader(feed, dialect)
+    while line := feed.take():
+        if (cells := dialect.plain_cells(line)) is None:
+            feed.first = line
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                if "field limit" in str(error) and not feed.further:
+                    what = f"Line {feed.number}: a cell's length"
+                    check_limit(CELL_CHARACTERS + 1, CELL_CHARACTERS, what, "Shorten it.")
+                feed.give_back(line)
+                reader = _reader(feed, dialect)
+                cells = _alone(line, feed.number, dialect, report, width)
+        yield feed.number, cells
+        if feed.further:
+            report.spanning.append(feed.number)
+            alone = (each for each in (line, *feed.further) if not each.isspace())
+            if all(dialect.count_cells(each) == len(cells) for each in alone):
+                report.maybe_merged.append(feed.number)
+            feed.number += len(feed.further)
+            feed.further.clear()
+        feed.number += 1
 
 
-def _reader(lines: Iterator[str], dialect: Dialect) -> Iterator[list[str]]:
+def _reader(lines: Iterable[str], dialect: Dialect) -> Iterator[list[str]]:
     skip = dialect.padded or dialect.delimiter == " "
     return csv.reader(lines, delimiter=dialect.delimiter, skipinitialspace=skip, strict=True)
 
@@ -135,7 +143,7 @@ def _alone(
     """Read a line that is not valid CSV: without space after its quotes, or else as typed."""
     with suppress(csv.Error):
         tight = re.sub(f'" +(?={re.escape(dialect.delimiter)}|$)', '"', line)
-        return next(_reader(iter([tight]), dialect))
+        return next(_reader([tight], dialect))
     cells = dialect.split(line)
     if width is not None and len(cells) != width:
         raise _stray_quote(number, line)

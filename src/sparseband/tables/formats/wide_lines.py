@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from sparseband.tables.cells.number_block import FEWEST_COLUMNS
-
 
 class Line(Sequence[str]):
     """A row whose cells hold no delimiter. It is split only if they are asked for."""
@@ -36,10 +34,8 @@ class Line(Sequence[str]):
         return isinstance(other, list) and self.text.startswith(other[0]) and self._cells == other
 
 
-def as_line(line: str, delimiter: str) -> Line | None:
-    """None if the line is narrow, or if it has a quote that does more than enclose a plain cell."""
-    if (width := line.count(delimiter) + 1) < FEWEST_COLUMNS:
-        return None
+def as_line(line: str, delimiter: str, width: int) -> Line | None:
+    """None if the line has a quote that does more than enclose a plain cell."""
     text = line.rstrip("\r\n")
     if '"' in text:
         mark = re.escape(delimiter)

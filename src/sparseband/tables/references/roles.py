@@ -1,7 +1,8 @@
 """Which column holds which part of a reference, under the names that databases give them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 
 from sparseband.tables.names import OWN_PREFIX, name_key
 from sparseband.tables.schema import Column, Role
@@ -47,7 +48,7 @@ def named_roles(names: Collection[str]) -> dict[str, Role]:
         return {name: _WEB_OF_SCIENCE[key] for name, key in keys.items() if key in _WEB_OF_SCIENCE}
     roles: dict[str, Role] = {}
     for role, pattern in _NAMES.items():
-        fitting = [name for name, key in keys.items() if re.fullmatch(pattern, key)]
+        fitting = _fitting(pattern, keys)
         roles |= dict.fromkeys(fitting if role == "keywords" else fitting[:1], role)
     return roles
 
@@ -58,9 +59,12 @@ def named_parts(names: Collection[str]) -> dict[str, str]:
     by_tag = _is_web_of_science(keys)
     parts: dict[str, str] = {}
     for part, (pattern, tag) in _DETAILS.items():
-        fitting = [n for n, key in keys.items() if re.fullmatch(tag if by_tag else pattern, key)]
-        parts |= dict.fromkeys(fitting[:1], part)
+        parts |= dict.fromkeys(_fitting(tag if by_tag else pattern, keys)[:1], part)
     return parts | named_roles(names)
+
+
+def _fitting(pattern: str, keys: Mapping[str, str]) -> list[str]:
+    return list(compress(keys, map(re.compile(pattern).fullmatch, keys.values())))
 
 
 def parts_of(columns: Sequence[Column]) -> dict[str, str]:
