@@ -78,7 +78,8 @@ class Selector:
         kept = order[: size + RUNNERS_UP]
         weights = np.zeros(len(kept))
         weights[:size] = solve_triangular(factor[:size, kept[:size]], gains[:size])
-        return Centre(candidates[kept], size, weights, intercept, mean[kept], block[:, kept])
+        features = block.take(kept, axis=1)
+        return Centre(candidates[kept], size, weights, intercept, mean[kept], features)
 
     def _candidates(self, examples: Examples, guided: Block, negligible: float) -> Indices:
         # A rare class's telling feature hardly varies over the pool, but it does over its labels.

@@ -47,7 +47,9 @@ def frontier_of(task: Task, belief: GuidedBelief) -> Frontier:
         scores = logits_of(guide_scores(task.shortlist, belief.training, belief.guide))
         margins = np.append(margins, Contest(scores + pseudolabels.offsets).margins)
     rows = np.concatenate([window.rows for window in windows])
-    places = np.intersect1d(askable(task, rows), np.unique(rows, return_index=True)[1])
+    places = askable(task, rows)
+    if len(windows) > 1:  # a row may be in both
+        places = np.intersect1d(places, np.unique(rows, return_index=True)[1], assume_unique=True)
     places = places[np.argsort(margins[places], kind="stable")]
     gaps = margins[places] / np.sqrt(min(belief.training.latents, 2))
     return Frontier(rows[places], gaps, places, windows)
