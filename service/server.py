@@ -19,7 +19,7 @@ from sparseband.service.app import create_app
 from sparseband.service.config import Config
 from sparseband.service.context import Context
 from sparseband.service.logs import configure_logs
-from sparseband.service.processes.pool import Processes, prepare_to_fork
+from sparseband.service.processes.pool import Processes
 from sparseband.service.storage.migrations import open_database
 from sparseband.service.worker import job_types, running_worker
 
@@ -61,8 +61,6 @@ def work(config: Config) -> None:
 
 def _start(config: Config) -> Context:
     configure_logs(config.log_level)
-    drivers = ["psycopg"] if config.database.startswith("postgres") else []
-    prepare_to_fork(*drivers, *config.preload.split())
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
     gc.enable()
     return Context.create(config, open_database(config.database))

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from sparseband.arrays import Indices, Vector
@@ -20,6 +19,8 @@ def lifted(scores: Vector, guesses: Indices, lifts: Vector) -> Vector:
 
 def learn_lifts(scores: Vector, guesses: Indices, positive: NDArray[np.bool_]) -> Vector:
     """(g,) by logistic regression on labeled rows, with `scores` that did not see their labels."""
+    from scipy.optimize import minimize  # slow to import, and only fits need it
+
     signs = np.column_stack([_signs(guesses), np.ones(len(guesses))])
     usual = np.append(np.full(guesses.shape[1], USUAL_LIFT), 0)
     precisions = np.append(np.full(guesses.shape[1], LIFT_DEVIATION), INTERCEPT_DEVIATION) ** -2

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from sparseband.arrays import Block, Marks, Vector
@@ -36,6 +35,8 @@ def fit_scaling(left_out: Block, marks: Marks, on_pool: Block) -> Scaling:
 
     A rare tag's scores stay low even where it is sure, so a score also counts by how unusual it is.
     """
+    from scipy.optimize import minimize  # slow to import, and only fits need it
+
     step, count = 1 + marks.size // MOST_MARKS, marks.shape[1]
     known, present = marks[::step] != UNKNOWN, marks[::step] == PRESENT
     mean, spread = on_pool.mean(axis=0, dtype=np.float64), on_pool.std(axis=0, dtype=np.float64)

@@ -4,9 +4,6 @@ A call is cancelled by ending its process. Otherwise the process waits for anoth
 warm. New ones are forked from one that has only imported the code, so they start at once.
 """
 
-import multiprocessing
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Hashable
@@ -24,23 +21,12 @@ from sparseband.service.errors import (
     UnavailableError,
 )
 from sparseband.service.processes.child import answer_calls
+from sparseband.service.processes.forking import START
 
 T = TypeVar("T")
 Watch = Callable[[], object]
 
 WATCH_SECONDS = 0.05
-if sys.platform == "win32":
-    _START = multiprocessing.get_context("spawn")
-else:
-    _START = multiprocessing.get_context("forkserver")
-
-
-def prepare_to_fork(*modules: str) -> None:
-    """Call this once, before any process is needed. Each will start with these modules too."""
-    os.environ["PYTHONSAFEPATH"] = "1"  # a user's numpy.py must not shadow ours
-    for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(threads, "1")  # several run at once, and their threads would fight
-    _START.set_forkserver_preload(["sparseband.service.preload", *modules])
 
 
 class _Process:
@@ -48,8 +34,8 @@ class _Process:
         self.topics: set[Hashable] = set()
         self.idle_since = time.monotonic()
         self._most_bytes = config.process_mb * MEGABYTE
-        self._pipe, theirs = _START.Pipe()
-        self._child = _START.Process(target=answer_calls, args=(theirs, config))
+        self._pipe, theirs = START.Pipe()
+        self._child = START.Process(target=answer_calls, args=(theirs, config))
         with closing(theirs):
             self._child.start()
         self._usage = psutil.Process(self._child.pid)

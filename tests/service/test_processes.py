@@ -8,15 +8,16 @@ import pytest
 from sparseband.service.cache import Cache
 from sparseband.service.config import Config
 from sparseband.service.errors import KeyReusedError, OutOfMemoryError, ProcessDiedError
-from sparseband.service.processes.pool import Processes, prepare_to_fork
+from sparseband.service.processes.forking import prepare_to_fork
+from sparseband.service.processes.pool import Processes
 from tests.service import work
 from tests.support.samples import eventually
 
 
 @pytest.fixture(scope="module")
 def config():
-    prepare_to_fork()
-    return Config(process_mb=400)
+    prepare_to_fork(config := Config(process_mb=400))
+    return config
 
 
 @pytest.fixture
@@ -101,3 +102,11 @@ def test_a_slot_holds_only_its_latest_versions(kept):
         assert cache.get("slot", version, lambda v=version: (v, 10), kept) == version
     assert cache.bytes == 10 * kept
     assert cache.get("slot", 40 - kept, lambda: ("loaded again", 10), kept) == 40 - kept
+
+
+def test_a_process_starts_with_the_code_of_jobs_and_requests_but_not_of_routes(processes):
+    """The fork server passes over a module that fails to load, and all would still work, slowly."""
+    loaded = processes.run("any", work.loaded_modules)
+    assert {"sparseband.service.fits.job", "sparseband.service.models.exports"} <= loaded
+    assert {"scipy.optimize", "sparseband.tables.formats.wide"} <= loaded
+    assert "sparseband.service.app" not in loaded

@@ -9,7 +9,7 @@ from sparseband.service import jobs
 from sparseband.service.config import Config
 from sparseband.service.context import Context
 from sparseband.service.errors import OUT_OF_MEMORY
-from sparseband.service.processes.pool import prepare_to_fork
+from sparseband.service.processes.forking import prepare_to_fork
 from sparseband.service.storage import schema
 from sparseband.service.storage.migrations import open_database
 from sparseband.service.worker import JobType, running_worker
@@ -21,8 +21,8 @@ TYPES = {"audit": JobType(work.job, starting=1, most=2), "import": JobType(work.
 
 @pytest.fixture
 def context(tmp_path):
-    prepare_to_fork()
     config = Config(database=f"sqlite:///{tmp_path}/jobs.db", process_mb=400)
+    prepare_to_fork(config)
     with closing(open_database(config.database)) as database:
         yield Context.create(config, database)
 

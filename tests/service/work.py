@@ -1,6 +1,7 @@
 """For the tests of processes and workers. A process imports its work by name."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -14,6 +15,10 @@ LONG = 100  # a job whose target is this or more never ends
 
 def process_id(context):
     return os.getpid()
+
+
+def loaded_modules(context):
+    return set(sys.modules)
 
 
 def count(context):

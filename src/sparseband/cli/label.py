@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, BadParameter, Option, echo
 
 from sparseband.cli.options import with_read_options
-from sparseband.cli.serve import DatabaseOption, PortOption
+from sparseband.cli.serve import DatabaseOption, PortOption, begin_loading
 from sparseband.learner.strategies import DEFAULT_RECALL, Goal
 from sparseband.tables.names import NameIndex
 
@@ -84,12 +84,12 @@ def label(
         _parse_names(classes, "--classes", 2) if classes else _parse_names(tags or "", "--tags", 1)
     )
     descriptions = _parse_descriptions(describe or [], names)
+    config = begin_loading(port=port, database=database, worker=True, log_level="warning")
 
     import threading
     import webbrowser
 
     from sparseband.service import server
-    from sparseband.service.config import load_config
     from sparseband.service.pools.records import show_pool
     from sparseband.service.pools.uploads import ImportOptions
     from sparseband.service.quickstart import sessions
@@ -142,7 +142,6 @@ def label(
         if browser:  # a terminal's browser would not return
             threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
 
-    config = load_config(port=port, database=database, worker=True, log_level="warning")
     server.serve(config, prepare)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, echo
 
 if TYPE_CHECKING:
+    from sparseband.service.config import Config
     from sparseband.service.storage.database import Database
 
 # None leaves a setting to its SPARSEBAND_* variable, and then to its default in `service.config`.
@@ -39,16 +40,7 @@ def serve(
 
     Every option has a variable, such as SPARSEBAND_PORT.
     """
-    gc.disable()  # while it imports; `server` turns it on again
-    from sparseband.service import server
-    from sparseband.service.config import load_config
-    from sparseband.service.context import Context
-    from sparseband.service.quickstart.demo import open_demo
-
-    def announce_demo(context: Context, url: str) -> None:
-        echo(f"The demo session is at {url}/#/sessions/{open_demo(context)}")
-
-    config = load_config(
+    config = begin_loading(
         host=host,
         port=port,
         database=database,
@@ -58,16 +50,32 @@ def serve(
         demo=demo,
         log_level=log_level,
     )
+    from sparseband.service import server
+    from sparseband.service.context import Context
+    from sparseband.service.quickstart.demo import open_demo
+
+    def announce_demo(context: Context, url: str) -> None:
+        echo(f"The demo session is at {url}/#/sessions/{open_demo(context)}")
+
     server.serve(config, announce_demo if config.demo else None)
 
 
 def worker(database: DatabaseOption = None, log_level: LogLevelOption = None) -> None:
     """Run imports and fits for servers that were started with --no-worker."""
-    gc.disable()  # while it imports; `server` turns it on again
+    config = begin_loading(database=database, worker=True, log_level=log_level)
     from sparseband.service import server
-    from sparseband.service.config import load_config
 
-    server.work(load_config(database=database, log_level=log_level))
+    server.work(config)
+
+
+def begin_loading(**flags: object) -> "Config":
+    """What a command does before it imports `server`."""
+    gc.disable()  # while it imports; `server` turns it on again
+    from sparseband.service.config import load_config
+    from sparseband.service.processes.forking import prepare_to_fork
+
+    prepare_to_fork(config := load_config(**flags))
+    return config
 
 
 def opened_database(url: str | None) -> "Database":
