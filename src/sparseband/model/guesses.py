@@ -90,9 +90,3 @@ class Weighing:
         each_class = np.repeat(np.arange(classes)[:, None], len(names), axis=1)
         weighed = self.probabilities(np.full((classes, classes), 1 / classes), each_class)
         require(bool(np.allclose(weighed.sum(axis=1), 1)), "a sound trust in the guesses")
-
-
-def first_guess(guesses: Indices) -> Indices:
-    """Each row's guess: that of the first source which has one."""
-    first = (guesses != NO_GUESS).argmax(axis=1)
-    return np.asarray(guesses[np.arange(len(guesses)), first])
