@@ -101,6 +101,7 @@ def print_report(problem: Problem, model: Model, info: ModelInfo, spent: int) ->
     elif weights and problem.planted is not None and not info.plain:
         console.print(_beside_planted(weights, problem.planted))
     elif weights:
+        console.print("The most important first: a weight counts more if its feature varies more.")
         console.print(_by_class(weights, problem.classes))
 
 
