@@ -42,6 +42,7 @@ class Progress:
     nothing_left: str | None = None  # why there is no more to ask, if so
     rows_left: float = math.inf  # that could still be asked
     at_chance: bool = False  # the newest model is
+    leeway: float = 1.0  # times the usual movement, within which it has settled
 
 
 class Advice(NamedTuple):
@@ -78,8 +79,9 @@ def judge_learning(progress: Progress, epsilon: float) -> Advice:
         return Advice("continue", "The model still gives every row the same class.")
     # With many classes a fit brings each of them fewer labels, and moves less without being calmer.
     dilution = math.sqrt(len(last.class_shares) / 2)
-    if movement > epsilon * evenness / dilution:
-        return Advice("continue", f"Each fit still changes {movement:.2%} of the predictions.")
+    if movement > (most := progress.leeway * epsilon * evenness / dilution):
+        moving = f"Each fit still changes {movement:.2%} of the predictions."
+        return Advice("continue", f"{moving} The model counts as settled at {most:.2%} or less.")
     settled = f"The model has settled: recent fits changed {movement:.2%} of its predictions each."
     if progress.unseen:
         settled += f" {_unseen(progress.unseen)} The model cannot predict what it has not seen."

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from sparseband.learner.stopping import Step
+from sparseband.learner.stopping import Progress, Step
 
-CALMER = 4.0  # a row has many boundaries to cross, so tags move more than classes at the same gain
+LEEWAY = 4.0  # a row has many boundaries to cross, so tags move more than classes at the same gain
 
 
-def as_two_classes(step: Step) -> Step:
-    movement = None if step.movement is None else step.movement / CALMER
-    return replace(step, movement=movement, class_shares=(0.5, 0.5))
+def as_two_classes(progress: Progress) -> Progress:
+    history = [replace(step, class_shares=(0.5, 0.5)) for step in progress.history]
+    return replace(progress, history=history, leeway=LEEWAY)
 
 
 def by_row(step: Step) -> Step:

@@ -44,11 +44,8 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
     epsilon = session.settings["epsilon"]
     target = None if epsilon is None else 1 - epsilon
     steps = {epoch: Step(*step) for epoch, *step in db.execute(_STEPS, {"session": session.key})}
-    history = list(steps.values())
-    if session.tags:  # whose movement is by tag, where an audit's accuracy is by row
-        history, steps = [*map(as_two_classes, history)], {n: by_row(s) for n, s in steps.items()}
     progress = Progress(
-        history=history,
+        history=list(steps.values()),
         unseen=_unseen_classes(session),
         epochs_left=len(session.plan) - session.epoch if session.plan else None,
         # A budget can be raised, so the advice is still of use once it is spent.
@@ -56,6 +53,8 @@ def _advise_classifying(db: sa.Connection, session: SessionRecord) -> Advice:
         rows_left=session.rows_left,
         at_chance=session.at_chance,
     )
+    if session.tags:  # whose movement is by tag, where an audit's accuracy is by row
+        progress, steps = as_two_classes(progress), {n: by_row(s) for n, s in steps.items()}
     if progress.nothing_left and not session.ended and (waiting := held_and_waiting(db, session)):
         reason = (
             f"The {waiting:,} rows that are left wait for an audit. "

@@ -2,6 +2,7 @@ import pytest
 
 from sparseband.learner.audits.estimates import ClassEstimates, Estimates, Interval
 from sparseband.learner.stopping import Progress, Step
+from sparseband.learner.tags.settling import as_two_classes
 from sparseband.service.audits.verdict import Audited, advise
 
 EVEN = (0.5, 0.5)
@@ -38,7 +39,7 @@ MOVING, SETTLED = history(*[0.03] * 10), history(0.2, *[0.004] * 10)
         (history(start=1000), "continue", "100 more labels"),
         (history(0.0, 0.0, stride=500), "continue", "a few more fits"),
         (SETTLED + history(0.0, start=200), "continue", "90 more labels"),
-        (MOVING, "continue", "3.00%"),
+        (MOVING, "continue", "3.00% of the predictions. The model counts as settled at 1.00% or"),
         (history(0.2, *[0.004] * 9), "continue", "still changes"),
         (SETTLED, "settled", "0.40%"),
         (history(*[0.004] * 5, start=1000, stride=20), "settled", "0.40%"),
@@ -53,6 +54,14 @@ MOVING, SETTLED = history(*[0.03] * 10), history(0.2, *[0.004] * 10)
 def test_advice_from_movement(steps, outcome, reason):
     assert advice(steps).outcome == outcome
     assert reason in advice(steps).reason
+
+
+@pytest.mark.parametrize(("movement", "outcome"), [(0.03, "settled"), (0.05, "continue")])
+def test_tags_may_move_more_and_are_told_how_much_they_do(movement, outcome):
+    steps = history(*[movement] * 10, shares=(0.1, 0.2, 0.05))
+    told = advise(as_two_classes(Progress(steps)), None, 0.01)
+    assert told.outcome == outcome
+    assert f"{movement:.2%}" in told.reason
 
 
 def test_a_looser_target_stops_sooner():
