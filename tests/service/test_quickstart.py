@@ -5,7 +5,8 @@ import uuid
 
 import pytest
 
-from sparseband import InputError
+from sparseband import Client, InputError
+from sparseband.local import local_server
 from sparseband.service.config import Config
 from sparseband.service.context import Context
 from sparseband.service.pools.uploads import ImportOptions
@@ -13,6 +14,22 @@ from sparseband.service.quickstart.local_file import LocalFile, copy_of
 from sparseband.service.quickstart.sessions import explain, open_session, take_guesses
 from sparseband.service.storage.migrations import open_database
 from tests.support.samples import CLASSES, csv_bytes, messages
+from tests.support.servers import OFTEN_NEEDED
+
+
+@pytest.fixture(scope="module")
+def server(new_database):
+    """A file is compared with every session's rows, and a shared server has hundreds."""
+    with local_server(database=new_database(), preload=OFTEN_NEEDED) as running:
+        yield running
+
+
+@pytest.fixture
+def client(server):
+    with Client(server.url) as connection:
+        yield connection
+        for session in list(connection.sessions()):
+            connection.session(session.id).delete()
 
 
 @pytest.fixture

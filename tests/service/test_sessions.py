@@ -20,12 +20,15 @@ from tests.support.samples import CLASSES, csv_bytes, messages
         ({"labels_column": "label", "classes": ["a", "b"]}, r"'ham' \(200\), 'spam' \(100\)"),
     ],
 )
-def test_bad_settings_are_refused_by_cause(client, pool, settings, cause):
-    before = [session.id for session in client.sessions()]
+def test_bad_settings_are_refused_by_cause(client, http, pool, settings, cause):
+    def newest():
+        return [each["id"] for each in http.get("/v1/sessions?limit=1").json()["sessions"]]
+
+    before = newest()
     with pytest.raises(ApiError, match=cause) as refusal:
         client.create_session(**{"pool_id": pool.id, "classes": CLASSES} | settings)
     assert refusal.value.status == 422
-    assert [session.id for session in client.sessions()] == before
+    assert newest() == before
 
 
 def test_defaults(session):

@@ -21,7 +21,7 @@ from sparseband.service.storage.backup import back_up, restore
 from sparseband.service.storage.migrations import open_database, revision_of
 from sparseband.service.storage.schema import metadata
 from tests.support.contents import read_everything
-from tests.support.samples import eventually, message_oracle
+from tests.support.samples import CLASSES, eventually, message_oracle, messages
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -121,17 +121,20 @@ def test_a_database_of_each_release_opens_whole_and_carries_on(new_database, rel
         assert client.create_session(info.pool_id, info.classes).next().items
 
 
-def test_a_backup_taken_while_people_label_is_consistent(server, session, new_database, tmp_path):
-    with ThreadPoolExecutor(1) as threads:
+def test_a_backup_taken_while_people_label_is_consistent(new_database, tmp_path):
+    with local_server(database=new_database()) as server, ThreadPoolExecutor(1) as threads:
+        client = Client(server.url)
+        session = client.create_session(client.upload(messages()).id, CLASSES)
         labeling = threads.submit(session.run, message_oracle, labels=80, batch=1)
         acknowledged = eventually(lambda: (count := session.info().labeled) >= 20 and count)
         back_up(server.settings["database"], tmp_path / "backup.db")
-    assert labeling.result() == 80
+        assert labeling.result() == 80
+        whole_history = list(session.history())
     restore(tmp_path / "backup.db", url := new_database())
     with local_server(database=url) as restored, Client(restored.url) as client:
         copy = client.session(session.id)
         history = list(copy.history())
-        assert history == list(session.history())[: len(history)]
+        assert history == whole_history[: len(history)]
         assert copy.info().labeled == len(list(copy.labels())) == len(history) >= acknowledged
         assert copy.model().labels_used > len(history) - 10
 

@@ -13,6 +13,7 @@ LONGEST_FIRST = (
     "login",
     "walks",
     "tests/service/test_faults.py",
+    "tests/service/test_quickstart.py",
     "tests/service/test_storage.py",
     "tests/cli/",
     "tests/test_",

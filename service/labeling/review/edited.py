@@ -14,8 +14,9 @@ from sparseband.wire.labeling import EditedItem, EditedItemPage
 
 
 def count_edited(db: sa.Connection, session: SessionRecord) -> int:
-    counted = sa.select(sa.func.count()).where(_waiting(session))
-    return db.execute(counted).scalar_one() if session.pool_revision else 0
+    if not session.pool_revision:
+        return 0
+    return db.execute(sa.select(sa.func.count()).where(_waiting(session))).scalar_one()
 
 
 def list_edited(
