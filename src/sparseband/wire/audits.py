@@ -170,7 +170,7 @@ class Audit(BaseModel):
     only_new: bool = Field(False, description="Whether it leaves the earlier rows out.")
     rows: int = Field(0, description="It speaks for the pool as it was at the draw, with these.")
     pool_revision: int = 0
-    rows_changed: int = Field(0, description="Of those, how many were edited or removed since.")
+    rows_changed: int = Field(0, description="How many of `rows` are now edited or removed.")
     rows_added: int = Field(0, description="To the pool since, for which it does not speak.")
     error: str | None = Field(description="Why the draw keeps failing.")
     progress: float | None = Field(None, description="Of a long draw, from 0 to 1.")

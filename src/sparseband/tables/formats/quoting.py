@@ -154,7 +154,7 @@ def _alone(
 def _stray_quote(number: int, line: str) -> InputError:
     quoted = line[line.find('"') :].rstrip()
     return InputError(
-        f"Line {number}: the quote that opens {shown(quoted)} does not close at the end of a cell"
-        f" within the limit of {CELL_CHARACTERS:,} characters. Double the quotes inside a cell, or"
-        " set `quotes` to false if they are ordinary characters in this file."
+        f"Line {number}: the quote that opens {shown(quoted)} does not close at the end of a cell."
+        " Close it, and double any quote inside the cell. Or set `quotes` to false if they are"
+        f" ordinary characters in this file. A cell has a limit of {CELL_CHARACTERS:,} characters."
     )
