@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from importlib.util import find_spec
 from typing import Any, Literal
 from urllib.parse import SplitResult, urlsplit
 
@@ -12,11 +13,12 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from sparseband.errors import InputError
 
 MEGABYTE = 2**20
+LEAST_PROCESS_MB = 200  # the code alone takes most of this
 _HOST_AND_PORT = re.compile(r"//([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?", re.ASCII)
 
 
 def _half_the_memory() -> int:
-    return int(psutil.virtual_memory().total) // 2 // MEGABYTE
+    return max(int(psutil.virtual_memory().total) // 2 // MEGABYTE, LEAST_PROCESS_MB)
 
 
 class Config(BaseSettings):
@@ -36,7 +38,7 @@ class Config(BaseSettings):
     waiting_requests: int = Field(200, ge=0)
     requests_per_minute: int | None = Field(None, ge=0)
     cache_mb: int = Field(2048, ge=1)
-    process_mb: int = Field(default_factory=_half_the_memory, ge=1)
+    process_mb: int = Field(default_factory=_half_the_memory, ge=LEAST_PROCESS_MB)
     preload: str = ""
     idle_seconds: float = Field(120, gt=0)
     fit_threads: int = Field(2, ge=1)
@@ -56,6 +58,15 @@ class Config(BaseSettings):
         if demo and not others.data.get("worker", True):
             raise ValueError("the demo needs a worker to import it; leave out --no-worker")
         return demo
+
+    @field_validator("preload")
+    @classmethod
+    def _only_installed_packages(cls, modules: str) -> str:
+        """The fork server would pass over a missing one in silence."""
+        for module in modules.split():
+            if not find_spec(module.partition(".")[0]):
+                raise ValueError(f"there is no module {module!r}")
+        return modules
 
     @field_validator("webhook_hosts")
     @classmethod
@@ -83,10 +94,15 @@ class Config(BaseSettings):
 
 def load_config(**flags: Any) -> Config:
     """Flags that were given win over the environment."""
+    given = {name: value for name, value in flags.items() if value is not None}
+
+    def as_set(name: str) -> str:
+        return f"--{name.replace('_', '-')}" if name in given else f"SPARSEBAND_{name.upper()}"
+
     try:
-        return Config(**{name: value for name, value in flags.items() if value is not None})
+        return Config(**given)
     except ValidationError as error:
-        faults = (f"SPARSEBAND_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
+        faults = (f"{as_set(str(e['loc'][0]))}: {e['msg']}." for e in error.errors())
         raise InputError(" ".join(faults)) from None
 
 

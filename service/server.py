@@ -30,13 +30,13 @@ log = structlog.get_logger()
 
 def serve(config: Config, prepare: Callable[[Context, str], None] | None = None) -> None:
     """`prepare` gets the server's address, and runs after the worker starts and before the API."""
+    listener = _listen(config)  # first, so that no database is migrated under a running server
     context = _start(config)
     if config.needs_login and not has_admin(context):
         raise SparsebandError(
             f"Serving on {config.host} this way needs authentication, and there is no admin token. "
             "Set SPARSEBAND_ADMIN_TOKEN, or run `sparseband token create NAME --role admin`."
         )
-    listener = _listen(config)
     url = _address(listener)
     with (
         Processes(config, config.idle_seconds, kept=1) as processes,
@@ -63,7 +63,9 @@ def _start(config: Config) -> Context:
     configure_logs(config.log_level)
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
     gc.enable()
-    return Context.create(config, open_database(config.database))
+    context = Context.create(config, open_database(config.database))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # from here on, there is tidying to do
+    return context
 
 
 def _run_api(app: Any, listener: socket.socket) -> None:

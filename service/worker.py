@@ -9,13 +9,14 @@ from typing import NamedTuple
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
+from sparseband.errors import SparsebandError
 from sparseband.learner.pool import WINDOW_ROWS
 from sparseband.service import jobs, purge
 from sparseband.service.audits.job import run_audit
 from sparseband.service.cleaning.job import run_rank
 from sparseband.service.config import Config
 from sparseband.service.context import Context
-from sparseband.service.errors import OutOfMemoryError, ProcessDiedError, UnavailableError
+from sparseband.service.errors import OutOfMemoryError, ProcessDiedError
 from sparseband.service.fits.job import run_fit
 from sparseband.service.fits.shortlists import run_scan
 from sparseband.service.jobs import Claim, ClaimLostError, JobKind
@@ -92,7 +93,7 @@ class _Worker:
         self.stop = threading.Event()
 
     def work(self) -> None:
-        with suppress(UnavailableError):  # a lease could run out while the code is first loaded
+        with suppress(SparsebandError):  # a lease could run out while the code is first loaded
             self._others.run("files", id)
         busy_at, pause = time.monotonic(), 0.0
         while not self.stop.wait(pause):

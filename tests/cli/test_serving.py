@@ -10,8 +10,9 @@ from contextlib import contextmanager
 import pytest
 from typer.testing import CliRunner
 
-from sparseband import ApiError, Client
+from sparseband import ApiError, Client, InputError
 from sparseband.cli import app
+from sparseband.service.config import load_config
 from tests.support.samples import csv_bytes, messages
 
 COMMAND = [sys.executable, "-m", "sparseband"]
@@ -82,6 +83,45 @@ def test_a_taken_port_gets_advice_that_label_can_follow(tmp_path):
     assert result.returncode == 1
     assert "in use" in result.stderr
     assert "--host" not in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "variables", "cause"),
+    [
+        ({"port": 99_999}, {}, "^--port: "),
+        ({"port": None}, {"SPARSEBAND_PORT": "99999"}, "^SPARSEBAND_PORT: "),
+        ({}, {"SPARSEBAND_PROCESS_MB": "60"}, "^SPARSEBAND_PROCESS_MB: .* 200"),
+        ({}, {"SPARSEBAND_PRELOAD": "json no_such.module"}, "no module 'no_such.module'"),
+    ],
+)
+def test_a_bad_setting_is_named_as_it_was_given(monkeypatch, flags, variables, cause):
+    for variable in variables.items():
+        monkeypatch.setenv(*variable)
+    with pytest.raises(InputError, match=cause):
+        load_config(**flags)
+
+
+def test_ctrl_c_ends_a_server_that_is_loading_whatever_an_import_does_with_it(tmp_path):
+    code = """
+import os, signal, sys, time
+from sparseband.cli import main
+
+class Careless:
+    def find_spec(self, name, *_):
+        if name == "fastapi":
+            try:
+                os.kill(os.getpid(), signal.SIGINT)
+                time.sleep(1)
+            except KeyboardInterrupt:
+                sys.exit("swallowed")
+
+sys.meta_path.insert(0, Careless())
+main()
+"""
+    command = [sys.executable, "-c", code, "serve", "--no-worker", "--port", "0"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=90)
+    assert (result.returncode, result.stderr) == (-signal.SIGINT, "")
 
 
 def test_the_demo_has_a_model_and_tokens_and_backups_work_beside_it(tmp_path, monkeypatch):

@@ -8,8 +8,9 @@ import pytest
 from sparseband.service import jobs
 from sparseband.service.config import Config
 from sparseband.service.context import Context
-from sparseband.service.errors import OUT_OF_MEMORY
+from sparseband.service.errors import OUT_OF_MEMORY, OutOfMemoryError
 from sparseband.service.processes.forking import prepare_to_fork
+from sparseband.service.processes.pool import Processes
 from sparseband.service.storage import schema
 from sparseband.service.storage.migrations import open_database
 from sparseband.service.worker import JobType, running_worker
@@ -77,6 +78,19 @@ def test_a_job_that_passes_the_cap_rests_and_says_why(context):
     write(context, jobs.request, "audit", 1)
     with running_worker(context, {"audit": JobType(work.hog)}):
         eventually(lambda: write(context, jobs.pending, "audit", 1).error == OUT_OF_MEMORY)
+
+
+def test_a_worker_whose_first_process_passes_the_cap_still_works(context, monkeypatch):
+    run = Processes.run
+
+    def fail_once(*_):
+        monkeypatch.setattr(Processes, "run", run)
+        raise OutOfMemoryError(OUT_OF_MEMORY)
+
+    monkeypatch.setattr(Processes, "run", fail_once)
+    write(context, jobs.request, "audit", 1)
+    with running_worker(context, TYPES):
+        eventually(lambda: write(context, jobs.pending, "audit", 1) is None)
 
 
 def test_a_job_that_keeps_killing_its_worker_rests_and_says_why(context, tmp_path):

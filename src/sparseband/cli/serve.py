@@ -1,6 +1,7 @@
 """`sparseband serve` and `sparseband worker`."""
 
 import gc
+import signal
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, echo
@@ -69,8 +70,9 @@ def worker(database: DatabaseOption = None, log_level: LogLevelOption = None) ->
 
 
 def begin_loading(**flags: object) -> "Config":
-    """What a command does before it imports `server`."""
-    gc.disable()  # while it imports; `server` turns it on again
+    """What a command does before it imports `server`, which undoes the first two steps."""
+    gc.disable()  # imports make little garbage
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # an import may swallow a KeyboardInterrupt
     from sparseband.service.config import load_config
     from sparseband.service.processes.forking import prepare_to_fork
 

@@ -249,6 +249,7 @@ def test_a_silent_receiver_is_given_up_on(monkeypatch):
 
 
 @pytest.mark.parametrize("hosts", ["http://127.0.0.1", "*", "127.0.0.1/hook", "127.0.0.1:port"])
-def test_a_list_of_hosts_that_would_match_nothing_is_refused(hosts):
+def test_a_list_of_hosts_that_would_match_nothing_is_refused(hosts, monkeypatch):
+    monkeypatch.setenv("SPARSEBAND_WEBHOOK_HOSTS", hosts)
     with pytest.raises(InputError, match="SPARSEBAND_WEBHOOK_HOSTS"):
-        load_config(webhook_hosts=hosts)
+        load_config()
