@@ -1,7 +1,7 @@
 """What held-out answers say of a model other than the one that they were drawn or judged by."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import median_filter
 
 from sparseband.arrays import Indices, Scores, Vector
 from sparseband.learner.calibration import Calibration, calibrate
@@ -13,8 +13,10 @@ def effective(weights: Vector, claimed: Vector | None = None) -> Vector:
     """Scaled to Kish's effective size. A curve in `claimed` needs them only beside neighbours."""
     if claimed is not None:
         order = np.argsort(claimed, kind="stable")
-        neighbours = sliding_window_view(np.pad(weights[order], 4, mode="edge"), 9)
-        weights = weights / np.median(neighbours, axis=1)[np.argsort(order, kind="stable")]
+        weights = (
+            weights
+            / median_filter(weights[order], 9, mode="nearest")[np.argsort(order, kind="stable")]
+        )
     return np.asarray(weights * weights.sum() / (weights @ weights))
 
 
