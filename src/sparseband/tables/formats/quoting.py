@@ -41,8 +41,7 @@ class Dialect:
         """None if the line needs the csv module, which takes several times as long."""
         if self.delimiter == " " or len(line) > CELL_CHARACTERS:
             return None
-        width = line.count(self.delimiter) + 1
-        if width >= FEWEST_COLUMNS and not self.padded and self.delimiter != NO_DELIMITER:
+        if not self.padded and (width := self.count_cells(line)) >= FEWEST_COLUMNS:
             return as_line(line, self.delimiter, width)
         return None if '"' in line else self.split(line)
 
@@ -91,8 +90,9 @@ class _Feed:
             if self.first:
                 self.first, size = "", len(line)
             else:
-                what, size = f"Line {self.number}: the row's length", size + len(line)
-                check_limit(size, LINE_CHARACTERS, what, "Look there for an open quote.")
+                if (size := size + len(line)) > LINE_CHARACTERS:
+                    what = f"Line {self.number}: the row's length"
+                    check_limit(size, LINE_CHARACTERS, what, "Look there for an open quote.")
                 self.further.append(line)
             yield line
 
