@@ -1,7 +1,19 @@
+from contextlib import closing
+
 import pytest
+import sqlalchemy as sa
 
 from sparseband import ApiError
+from sparseband.service.storage import schema
+from sparseband.service.storage.backends import connect
 from tests.support.samples import CLASSES, csv_bytes, messages
+
+
+def session_ids(server):
+    """Those that the API lists, which would take long to describe on a shared server."""
+    ids = schema.sessions.c.id
+    with closing(connect(server.settings["database"])) as database, database.read() as db:
+        return db.scalars(sa.select(ids).where(ids.is_not(None)).order_by(ids)).all()
 
 
 @pytest.mark.parametrize(
@@ -20,15 +32,12 @@ from tests.support.samples import CLASSES, csv_bytes, messages
         ({"labels_column": "label", "classes": ["a", "b"]}, r"'ham' \(200\), 'spam' \(100\)"),
     ],
 )
-def test_bad_settings_are_refused_by_cause(client, http, pool, settings, cause):
-    def newest():
-        return [each["id"] for each in http.get("/v1/sessions?limit=1").json()["sessions"]]
-
-    before = newest()
+def test_bad_settings_are_refused_by_cause(server, client, pool, settings, cause):
+    before = session_ids(server)
     with pytest.raises(ApiError, match=cause) as refusal:
         client.create_session(**{"pool_id": pool.id, "classes": CLASSES} | settings)
     assert refusal.value.status == 422
-    assert newest() == before
+    assert session_ids(server) == before
 
 
 def test_defaults(session):
